@@ -1,0 +1,1 @@
+"""Compile a guide's "if ... then ..." prose into typed conditions."""

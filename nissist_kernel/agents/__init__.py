@@ -1,0 +1,1 @@
+"""The paper's agents: each is one decision, made by rules."""

@@ -1,0 +1,1 @@
+"""Check a guide's branches against a result."""

@@ -1,0 +1,1 @@
+"""An incident as events, and the forms that it is stored in."""

@@ -1,0 +1,1 @@
+"""What may run, and with whose consent."""

@@ -1,10 +1,91 @@
-"""A condition, and the branch that it guards."""
+"""A condition, and the branch that it guards.
+
+A condition is a small tree of claims. A claim keeps the guide's own words for what it is about, because only a
+result can say which of them are columns and which are values.
+"""
+
+from typing import Literal
 
 from nissist_kb.frozen import Frozen
 
+Op = Literal["<", "<=", "==", "!=", ">=", ">"]
+Unit = Literal["", "percent", "seconds", "bytes", "cores"]
+Aggregate = Literal["", "max", "min", "avg", "median", "sum", "latest", "first", "top", "worst", "best", "distinct"]
+Quantifier = Literal["", "any", "all", "none", "most", "nearly_all", "several", "few", "not_all", "only"]
+Shape = Literal[
+    "", "rising", "falling", "flat", "spike", "dip", "step_up", "step_down", "sawtooth", "even", "concentrated"
+]
+
+
+class Bound(Frozen):
+    """A comparison with a quantity, which is in its unit's base: 2 minutes is 120 seconds."""
+
+    op: Op
+    value: float
+    unit: Unit = ""
+    written: float | None = None  # the number as the guide has it, for a column that does not say its unit
+
+
+class Term(Frozen):
+    """A word or a name in a claim.
+
+    A "word" must be accounted for by the result or the step, and a "hint" may be. A "literal" is quoted or looks like
+    a name. A "column" and a "value" are exact, as in a taught condition.
+    """
+
+    text: str
+    kind: Literal["word", "hint", "literal", "column", "value"] = "word"
+    role: Literal["subject", "counted", "predicate", "scope"] = "subject"
+    negated: bool = False
+    alternative: bool = False  # joined to the term before it by "or"
+    inherited: bool = False  # taken from a sibling or from the sentence that leads up to the branches
+
+
+class Window(Frozen):
+    """A stretch of time, in seconds from now: the last hour is -3600 to 0. None is open-ended."""
+
+    start: float | None = None
+    end: float | None = None
+
+
+class Relation(Frozen):
+    """A comparison with another column or row: the subject is `op` `factor` times the other."""
+
+    op: Op
+    other: tuple[Term, ...] = ()
+    factor: float = 1.0
+    roughly: bool = False
+
+
+class Claim(Frozen):
+    """One statement about a result. With nothing but terms, it says that they are there."""
+
+    terms: tuple[Term, ...] = ()
+    quantifier: Quantifier = ""  # of how many rows it is true
+    tally: tuple[Bound, ...] = ()  # the same as a number or a share: "two or more", "over half"
+    aggregate: Aggregate = ""
+    bounds: tuple[Bound, ...] = ()  # all of these hold
+    either: bool = False  # or one of them does: "1 or 2"
+    relation: Relation | None = None
+    shape: Shape = ""
+    level: Literal["", "high", "low", "blank"] = ""  # a size that has no number, or the lack of a value
+    window: Window | None = None
+    negated: bool = False  # denies the test of each row, inside the quantifier
+    where: tuple["Claim", ...] = ()  # only the rows of which these are true
+
 
 class Condition(Frozen):
-    """What must be true of a result for a branch to hold."""
+    """What must be true of a result for a branch to hold.
+
+    "otherwise" holds when every sibling fails. "unknown" is a part that only a person can judge.
+    """
+
+    kind: Literal["claim", "and", "or", "not", "otherwise", "unknown"] = "claim"
+    claim: Claim | None = None
+    parts: tuple["Condition", ...] = ()
+    origin: Literal["grammar", "taught", "model"] = "grammar"
+    wording: str = ""  # what the grammar read, so that a result's own names can correct the reading
+    context: str = ""  # the question or expectation that the wording leans on
 
 
 class Branch(Frozen):

@@ -1,0 +1,1 @@
+"""Finding the runbook for a text: by keyword, by meaning and by name."""

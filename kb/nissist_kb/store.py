@@ -1,0 +1,128 @@
+"""A knowledge base on disk: numbered SQLite files, each complete and never changed once it has its name.
+
+A build writes the next number under a draft name and renames it, so a kill leaves the last one whole. A reader holds its
+file open, so it keeps working after a later build has removed the name.
+"""
+
+import json
+import os
+import re
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterable, Mapping
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nissist_kb.errors import NissistError
+
+LOCK = "nissist-kb.lock"
+DRAFT = "nissist-kb.draft"
+GENERATION = re.compile(r"nissist-kb-(\d+)\.sqlite")
+SCHEMA = """
+    PRAGMA page_size = 16384;
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE parts (name TEXT PRIMARY KEY, content BLOB);
+    CREATE TABLE files (number INTEGER PRIMARY KEY, ids TEXT, guide TEXT, terms BLOB);
+"""
+
+
+@dataclass(frozen=True)
+class File:
+    """One file that a build looked at."""
+
+    folder: str
+    path: str
+    scope: str
+    stamps: dict[str, str]  # the state of the file and of each that it includes, when it was read
+    problem: str = ""  # why it could not be read
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a knowledge base was built from, and by what."""
+
+    code: str
+    model: str  # "" if it has no vectors
+    folders: list[str]
+    history: list[str]
+    files: list[File]
+
+
+class Row(NamedTuple):
+    """What is kept of one file, in the form that it is stored in, so that an unchanged file is only copied."""
+
+    ids: str  # JSON: the ids of its runbooks and nodes
+    guide: str  # JSON: the Guide
+    terms: bytes  # its share of the index
+
+
+class Snapshot:
+    """One generation, open for reading from any thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+        self._database = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+        weakref.finalize(self, self._database.close)
+        fields = json.loads(self.part("manifest"))
+        self.manifest = Manifest(**fields | {"files": [File(**file) for file in fields["files"]]})
+
+    def part(self, name: str) -> bytes:
+        return bytes(self._select("SELECT content FROM parts WHERE name = ?", name)[0][0])
+
+    def row(self, number: int) -> Row:
+        return Row(*self._select("SELECT ids, guide, terms FROM files WHERE number = ?", number)[0])
+
+    @cached_property
+    def homes(self) -> dict[str, int]:
+        """For the id of each runbook and node, the number of its file."""
+        rows = self._select("SELECT number, ids FROM files")
+        return {id_: number for number, ids in rows for id_ in json.loads(ids)}
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _select(self, statement: str, *values: object) -> list[Any]:
+        try:
+            with self._lock:
+                return self._database.execute(statement, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise NissistError(f"{self.path} is damaged ({error}). Delete it and run `nissist build`.") from error
+
+
+def latest(out: Path) -> Snapshot | None:
+    """The newest generation in a folder. None if there is none that this version can read."""
+    while generations := _generations(out):
+        path = generations[max(generations)]
+        try:
+            return Snapshot(path)
+        except (sqlite3.Error, NissistError, ValueError, TypeError, LookupError):
+            if os.path.lexists(path):  # otherwise a build has just replaced it
+                return None
+    return None
+
+
+def publish(out: Path, manifest: Manifest, rows: Iterable[Row], parts: Mapping[str, bytes]) -> Snapshot:
+    """Write the next generation and drop the older ones. The caller holds the lock."""
+    draft, older = out / DRAFT, _generations(out)
+    draft.unlink(missing_ok=True)
+    with closing(sqlite3.connect(draft)) as database:
+        database.executescript(SCHEMA)
+        database.execute("INSERT INTO parts VALUES ('manifest', ?)", [json.dumps(asdict(manifest)).encode()])
+        database.executemany("INSERT INTO parts VALUES (?, ?)", parts.items())
+        database.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", ((n, *row) for n, row in enumerate(rows)))
+        database.commit()
+    snapshot = Snapshot(draft.replace(out / f"nissist-kb-{max(older, default=0) + 1}.sqlite"))
+    for path in older.values():
+        with suppress(PermissionError):  # Windows keeps a file that is open; a later build removes it
+            path.unlink()
+    return snapshot
+
+
+def _generations(out: Path) -> dict[int, Path]:
+    named = ((GENERATION.fullmatch(path.name), path) for path in out.glob("nissist-kb-*.sqlite"))
+    return {int(match[1]): path for match, path in named if match}

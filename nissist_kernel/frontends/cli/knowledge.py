@@ -1,0 +1,103 @@
+"""`nissist build` and `nissist search`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from nissist_kb import KnowledgeBase
+
+KbOption = Annotated[Path | None, typer.Option("--kb", metavar="DIR", help="The knowledge base's folder.")]
+
+
+def build(
+    guides: Annotated[
+        list[Path] | None, typer.Argument(help="Folders of guides. Default: the configured ones.")
+    ] = None,
+    history: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A folder of past incidents.")] = None,
+    kb: KbOption = None,
+) -> None:
+    """Build the knowledge base from folders of guides, reading only what has changed."""
+    from nissist_kb.search.embedding import choose_embedder
+    from nissist_kernel.settings import load_settings
+
+    settings = load_settings()
+    choose_embedder()  # Asking for a build is the moment to try the download again, even if no guide has changed.
+    built = _build(guides or settings.guides, kb or settings.kb, history or settings.history)
+    for line in (*built.problems, built.notice):
+        if line:
+            typer.echo(line, err=True)
+    files, skipped = len(built.manifest.files), len(built.problems)
+    unread = f"; {skipped} could not be read" if skipped else ""
+    typer.echo(f"{_count(len(built.index), 'runbook')} from {_count(files - skipped, 'file')} in {built.path}{unread}")
+    if skipped == files:
+        raise typer.Exit(1)
+
+
+def search(
+    text: Annotated[list[str], typer.Argument(help="A symptom, an error message, an alert's name or its link.")],
+    kb: KbOption = None,
+    top: Annotated[int, typer.Option("--top", "-k", min=1, help="How many runbooks to show.")] = 5,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the hits as JSON.")] = False,
+) -> None:
+    """Find the runbooks for a symptom, best first."""
+    import nissist_kb
+    from nissist_kernel.agents.selector import select
+
+    query = " ".join(text)
+    if not query.strip():
+        raise nissist_kb.NissistError('Say what to look for: nissist search "pods keep restarting"')
+    knowledge = nissist_kb.load(kb) if kb else _configured()
+    if knowledge.notice:
+        typer.echo(knowledge.notice, err=True)
+    hits = [
+        {
+            "score": round(hit.score, 3),
+            "title": knowledge.runbook(hit.node.runbook).title,
+            "path": hit.node.source.path,
+            "line": hit.node.source.line,
+            "step": hit.node.id,
+            "intent": hit.node.intent,
+        }
+        for hit in knowledge.search(query, top)
+    ]
+    if as_json:
+        typer.echo(json.dumps(hits, indent=2))
+        return
+    for hit in hits:
+        typer.echo(f"{hit['score']:.2f}  {typer.style(hit['title'], bold=True)}\n      {hit['path']}:{hit['line']}")
+    if (selection := select(knowledge, query)).verdict != "chosen":
+        typer.echo(selection.reason)
+
+
+def _configured() -> "KnowledgeBase":
+    import nissist_kb
+    from nissist_kernel.settings import load_settings
+
+    settings = load_settings()
+    return _build(settings.guides, settings.kb, settings.history) if settings.guides else nissist_kb.load(settings.kb)
+
+
+def _build(guides: list[Path], out: Path, history: list[Path]) -> "KnowledgeBase":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
+
+    import nissist_kb
+
+    console = Console(stderr=True)
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    stages: dict[str, TaskID] = {}
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in stages:
+                stages[stage] = bar.add_task(stage)
+            bar.update(stages[stage], completed=done, total=total)
+
+        return nissist_kb.build(guides, out, history, show)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,77 @@
+"""Secrets stay out of cells: a cell holds a named reference, which is resolved when it runs."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+from nissist_kb.errors import NissistError
+from nissist_kb.masking import MASK, is_secret_name, mask
+from nissist_kernel.agents.quoting import fill
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# One plain word, so that no language's quoting alters it.
+_REFERENCE = re.compile(r"__secret_([A-Z0-9]+(?:_[A-Z0-9]+)*)__")
+_SHORTEST_MASKED = 4  # hiding every "1" or "ab" would ruin the output, and give the secret away
+
+
+class Vault:
+    """Holds secrets in memory only."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, str] = {}
+        self._spellings: set[str] = set()
+
+    def hide(self, name: str, value: str) -> str:
+        """Keep a value, and return the reference that stands for it in code."""
+        key = "_".join(re.findall(r"[A-Z0-9]+", name.upper())) or "VALUE"
+        while self._values.setdefault(key, value) != value:
+            key += "_2"  # a cell that holds the earlier reference must keep its meaning
+        self.watch(value)
+        return f"__secret_{key}__"
+
+    def watch(self, value: str) -> None:
+        """Mask this value from now on, also where it is printed line by line or escaped."""
+        spellings = {value, repr(value)[1:-1], *value.splitlines()}
+        self._spellings = self._spellings | {text for text in spellings if len(text.strip()) >= _SHORTEST_MASKED}
+
+    def reveal(self, language: str, code: str) -> str:
+        """The code with each reference replaced by its value, quoted for where it stands."""
+        values = [(*match.span(), self._value(match[1])) for match in _REFERENCE.finditer(code)]
+        return fill(language, code, values) if values else code
+
+    def _value(self, key: str) -> str:
+        variable = f"NISSIST_SECRET_{key}"
+        value = self._values.get(key, os.environ.get(variable))
+        if value is None:
+            raise NissistError(f"The secret {key} is never saved. Give it again, or set the variable {variable}.")
+        self.watch(value)
+        return value
+
+    def mask(self, text: str) -> str:
+        """Hide the values held here, and whatever looks like a secret."""
+        for value in sorted(self._spellings, key=len, reverse=True):
+            text = text.replace(value, MASK)
+        return mask(text)
+
+    def mask_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A copy that is safe to show or save. It reads every text cell, so give it a preview."""
+        masked = table.copy()
+        for index, (name, column) in enumerate(table.items()):
+            if column.dtype.kind == "O":
+                cell = self._hidden if is_secret_name(str(name)) else self._masked
+                masked.isetitem(index, column.astype(object).map(cell, na_action="ignore").to_numpy())
+        return masked
+
+    def _hidden(self, value: object) -> object:
+        return MASK if value else value
+
+    def _masked(self, value: object) -> object:
+        if isinstance(value, dict):
+            return {k: self._hidden(v) if is_secret_name(str(k)) else self._masked(v) for k, v in value.items()}
+        if isinstance(value, list):
+            return [self._masked(item) for item in value]
+        return self.mask(value) if isinstance(value, str) else value

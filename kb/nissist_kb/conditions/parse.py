@@ -1,11 +1,261 @@
-"""Compile sibling outcomes into conditions."""
+"""Compile sibling outcomes together, since each leans on the others for what it leaves unsaid."""
 
+import re
 from collections.abc import Sequence
+from copy import deepcopy
 
-from nissist_kb.conditions.types import Claim, Condition, Term
+from nissist_kb.conditions.clause import Draft
+from nissist_kb.conditions.compound import Compound, copy_test, inherited, read_compound
+from nissist_kb.conditions.tokens import Names, tokenize
+from nissist_kb.conditions.types import Bound, Condition, Op, Term, Window
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, pattern, stem
+
+OPPOSITE: dict[str, Op] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_UNKNOWN = Condition(kind="unknown")
+_OTHERWISE = Condition(kind="otherwise")
+_LONGEST = 400  # characters; anything longer is a paragraph and not an outcome
 
 
-def parse_outcomes(outcomes: Sequence[str], question: str = "") -> list[Condition | None]:
-    """One condition for each outcome; None where only a person can judge it."""
-    quoted = [outcome.split("`")[1::2] for outcome in outcomes]
-    return [Condition(claim=Claim(terms=(Term(text=q[0], kind="literal"),))) if q else None for q in quoted]
+def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | None = None) -> list[Condition | None]:
+    """One condition for each outcome, or None where only a person can judge it.
+
+    `question` is the prose that leads up to them. With `names`, a result's own words are not read as grammar.
+    """
+    setting = _Setting(question, names)
+    compounds = [read_compound(outcome[:_LONGEST], names) for outcome in outcomes]
+    conditions: list[Condition] = []
+    for at, (outcome, compound) in enumerate(zip(outcomes, compounds, strict=True)):
+        earlier = [draft for before in reversed(compounds[:at]) for draft in before.drafts]
+        later = [draft for after in compounds[at + 1 :] for draft in after.drafts]
+        if len(outcome) > _LONGEST:
+            conditions.append(_UNKNOWN)
+        elif at == 0 and setting.expected and len(outcome) > 12 and outcome in " ".join(question.split()):
+            conditions.append(setting.answer(yes=True))
+        elif _is_otherwise(outcome, compound):
+            alone = len(outcomes) == 1 or (at == 0 and setting.expected)
+            conditions.append(setting.answer(yes=False) if alone else _OTHERWISE)
+        elif (yes := _answer(outcome, compound)) is not None and (setting.expected or at):
+            conditions.append(_answered(yes, outcome, setting, conditions))
+        else:
+            for draft in compound.drafts:
+                _complete(draft, earlier + setting.drafts + later, setting)
+            conditions.append(_condition(compound, earlier + later))
+    return [
+        None if condition.kind == "unknown" else condition.model_copy(update={"wording": outcome, "context": question})
+        for outcome, condition in zip(outcomes, conditions, strict=True)
+    ]
+
+
+class _Setting:
+    """What the prose before the branches says: what is expected or asked, and what to look at."""
+
+    def __init__(self, prose: str, names: Names | None) -> None:
+        sentences = [s.strip() for s in re.split(r"(?<=[.?!])\s+|\n\n", prose) if s.strip()][-4:]
+        asking = [s for s in sentences if s.endswith("?") or pattern(r"\b<expectation>\b").search(s)]
+        self.expected = read_compound(_expectation(asking[-1]), names) if asking else None
+        self.asks = bool(asking) and asking[-1].endswith("?")
+        read = [read_compound(sentence[:_LONGEST], names) for sentence in reversed(sentences)]
+        self.drafts = (self.expected.drafts if self.expected else []) + [d for c in read for d in c.drafts]
+        self.topic = inherited([term for compound in read[:2] for draft in compound.drafts for term in draft.terms])
+        spread = any(pattern(r"\b(?:each|every|per|first)\b").search(sentence) for sentence in sentences[-1:])
+        picks = [d.aggregate for c in read[:2] for d in c.drafts if d.aggregate in ("top", "latest", "worst")]
+        most = any(pattern(r"\bwith the (?:most|highest|largest|biggest)\b").search(s) for s in sentences[-2:])
+        self.aggregate = "top" if most else picks[0] if picks and not spread else ""
+
+    def answer(self, yes: bool) -> Condition:
+        if not self.expected:
+            return _UNKNOWN
+        expected = deepcopy(self.expected)
+        for draft in expected.drafts:
+            draft.terms += self.topic if not draft.nouns else []
+            if not self.asks and not draft.counts and not draft.aggregate and (draft.bounds or draft.negated):
+                draft.quantifier = "all"  # what "should be" so, should be so in every row
+        condition = _condition(expected, [])
+        return condition if yes else _negate(condition)
+
+
+def _expectation(sentence: str) -> str:
+    """The part of a sentence that says what is expected or asked."""
+    sentence = pattern(r"^.*?\b(?:whether|(?:check|see|verify|confirm|ensure|make sure) (?:that|if))\b").sub("", sentence)
+    sentence = pattern(r"^\W*expect\w*(?: \w+)?\W*:\W*?(?=[\w`])|\bor not\b").sub("", sentence)
+    return pattern(r"(?:[,;]| -| —) (?:in which case|which|so|meaning|and if|because|since)\b.*").sub("", sentence)[:_LONGEST]
+
+
+def _is_otherwise(outcome: str, compound: Compound) -> bool:
+    if pattern(r"[\W_]*(?:<preamble>\b[, ]+)*<otherwise>[\W_]*").fullmatch(outcome):
+        return True
+    draft = compound.drafts[0]  # "any other reason", "for any other error, or none"
+    plain = len(draft.nouns) <= 1 and not draft.tests and not draft.negated and not draft.tally
+    return plain and bool(pattern(r"\b(?:any|all|every|some) other\b|^\W*(?:for |an)?other \w+\W*$").search(outcome))
+
+
+def _answer(outcome: str, compound: Compound) -> bool | None:
+    """Whether the outcome is a bare yes ("if so", "if it does") or a bare no. None if it says more."""
+    if word := pattern(r"[\W_]*(?:if |when )?(?:the answer is )?(yes|y|yep|no|n|nope)[\W_]*").fullmatch(outcome):
+        return word[1][0] in "yY"
+    draft = compound.drafts[0]
+    if len(compound.drafts) > 1 or draft.terms or draft.tests or draft.tally or "human" in draft.marks:
+        return None
+    if draft.quantifier and not (draft.quantifier == "none" and pattern(r"\b(?:not|n.t)\b").search(outcome)):
+        return None
+    return (not draft.negated and not draft.quantifier) != compound.negated
+
+
+def _answered(yes: bool, outcome: str, setting: _Setting, before: list[Condition]) -> Condition:
+    follows_statement = before and before[-1].kind != "unknown" and not setting.expected
+    if follows_statement or (before and not setting.expected):
+        return _negate(before[-1]) if len(before) == 1 else _OTHERWISE
+    if before and not setting.asks and not yes:
+        return _negate(before[-1]) if len(before) == 1 else setting.answer(yes=False)
+    assert setting.expected
+    first = setting.expected.drafts[0]
+    # After "there should be no errors", "if there are" is the unexpected side; "if so" is not.
+    echoes = not pattern(r"\b(?:so|yes|y|yep|no|nope|case|expected)\b|^\W*if not\W*$").search(outcome)
+    denied = first.negated or first.quantifier == "none"
+    return setting.answer(yes != (denied and echoes))
+
+
+def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
+    """Fill the slots that a draft leaves to its siblings, the nearest first."""
+    if draft.op and all(term.text in kind("thresholds") for term in draft.other) and draft.factor == 1:
+        _borrow_quantity(draft, others)
+    if "same" in draft.marks and not draft.window:
+        draft.window = next((other.window for other in others if other.window), None)
+    if not draft.tests and not _names_a_value(draft) and (draft.counts or draft.negated or "other" in draft.marks):
+        _borrow_test(draft, others)
+    for bound_at, bound in enumerate(draft.bounds):
+        model = next((b for other in others for b in other.bounds if b.unit and b.written == bound.written), None)
+        if model and not bound.unit and bound.value:
+            draft.bounds[bound_at] = model.model_copy(update={"op": bound.op})
+    source = next((other for other in others if _subject(other)), None)
+    if source:
+        draft.terms += [term for term in inherited(_subject(source)) if term not in draft.terms]
+    kin = next((other for other in others if other.aggregate and other not in setting.drafts), None)
+    if not draft.aggregate and not draft.shapes and (not draft.counts or "weak any" in draft.marks):
+        if kin and {stem(t.text) for t in draft.nouns if t.role == "subject" and t.kind == "word"} <= _stems(kin):
+            draft.aggregate = kin.aggregate
+        elif setting.aggregate:
+            draft.aggregate = setting.aggregate  # type: ignore[assignment]
+    draft.terms += [term for term in setting.topic if term not in draft.terms]
+
+
+def _stems(draft: Draft) -> set[str]:
+    return {stem(term.text) for term in draft.terms}
+
+
+def _subject(draft: Draft) -> list[Term]:
+    """The terms that say what a draft is about, as against the value that it tests for."""
+    if draft.tests or draft.tally:
+        return [term for term in draft.terms if not term.inherited]
+    valued = any(term.role == "predicate" for term in draft.nouns)
+    return [term for term in draft.terms if not term.inherited and term.role != "predicate" and (valued or term.kind != "literal")]
+
+
+def _names_a_value(draft: Draft) -> bool:
+    return any(term.kind == "literal" or term.role == "predicate" or is_state(term.text) for term in draft.nouns)
+
+
+def _borrow_quantity(draft: Draft, others: list[Draft]) -> None:
+    """Complete "if it is higher" or "anything less than that" with a sibling's number, window or other side."""
+    for other in others:
+        if other.bounds or (other.tally and other.tally[0].value > 1):
+            known = other.bounds or other.tally
+            edge = (max if draft.op in (">", ">=", "worse") else min)(known, key=lambda bound: bound.value)
+            op = {"~": "==", "better": "<", "worse": ">", "outside": "!="}.get(draft.op, draft.op)
+            if op in ("==", "!=") and edge.op != "==":
+                return
+            borrowed = [Bound.model_validate(edge.model_dump() | {"op": edge.op if op == ">=" == edge.op + "=" else op})]
+            if len(known) == 2 and draft.op == "<=":
+                borrowed = list(known)  # "within that range"
+            if other.bounds:
+                draft.bounds = borrowed
+            elif draft.tally:
+                return
+            else:
+                draft.tally = borrowed
+                draft.terms += [term for term in other.terms if term not in draft.terms and not term.inherited]
+            draft.op, draft.other = "", []
+            return
+        if other.window and draft.op in (">", "<", "<=", "outside"):
+            start, end = other.window.start, other.window.end
+            beyond = Window(start=end) if end else Window(end=start)
+            draft.window = other.window if draft.op in ("<", "<=") else beyond
+            draft.quantifier = draft.quantifier or ("" if draft.op in ("<", "<=") or draft.aggregate else "all")
+            draft.op, draft.other = "", []
+            return
+        if other.op and other.other and not any(term.text in kind("thresholds") - {"limit"} for term in other.other):
+            draft.other, draft.factor = list(other.other), other.factor
+            if not draft.nouns:
+                draft.terms += [term for term in other.terms if not term.inherited]
+            return
+
+
+def _borrow_test(draft: Draft, others: list[Draft]) -> None:
+    """Complete "if none is", "two or more" or "one in another state" with a sibling's test."""
+    if "row" in draft.marks and "be" not in draft.marks:
+        return
+    if "see" in draft.marks and draft.nouns:
+        return
+    source = next((other for other in others if other.tests or other.nouns), None)
+    if not source or source.level == "blank":
+        return
+    shared = all(stem(term.text) in _stems(source) or concepts(term.text) & {"host", "pod"} for term in draft.nouns)
+    if not (shared or "be" in draft.marks) or (draft.nouns and source.shapes):
+        return
+    negated = draft.negated
+    copy_test(source, draft)
+    draft.negated = (source.negated and not negated) or (negated and not source.negated)
+    draft.negated ^= "other" in draft.marks
+    if source.counts and source.tally and source.quantifier:
+        draft.tally = draft.tally or list(source.tally)
+    own = {stem(term.text) for term in draft.terms}
+    draft.terms += [term for term in source.terms if stem(term.text) not in own and not term.inherited]
+    if "pair" in draft.marks and draft.quantifier == "none":
+        draft.marks.add("neither")
+
+
+def _condition(compound: Compound, siblings: list[Draft]) -> Condition:
+    if any("neither" in draft.marks for draft in compound.drafts):
+        return _OTHERWISE
+    groups = [_join("and", [_leaf(draft, siblings) for draft in group]) for group in compound.groups]
+    condition = _join("or", groups)
+    return _negate(condition) if compound.negated else condition
+
+
+def _leaf(draft: Draft, siblings: list[Draft]) -> Condition:
+    if "human" in draft.marks or not (draft.tests or draft.counts or any(not t.inherited for t in draft.terms)):
+        return _UNKNOWN
+    draft = deepcopy(draft)
+    if "bare one" in draft.marks and "only" not in draft.marks and not draft.shapes:
+        # "If one is Pending" means any, unless a sibling is about more than one.
+        rivals = [other for other in siblings if other.tally or other.quantifier in ("all", "most", "several")]
+        values = {stem(term.text) for term in draft.nouns if term.role == "predicate"}
+        if not any(other.bounds == draft.bounds and values <= _stems(other) for other in rivals):
+            draft.tally, draft.quantifier = [], "any"
+    claim = draft.claim()
+    if "not all" in draft.marks:
+        rest = Condition(claim=claim.model_copy(update={"quantifier": "not_all"}))
+        return _join("and", [Condition(claim=claim), rest])
+    return Condition(claim=claim)
+
+
+def _join(how: str, parts: list[Condition]) -> Condition:
+    parts = list(dict.fromkeys(parts))
+    if len(parts) == 1 or all(part.kind == "unknown" for part in parts):
+        return parts[0] if parts else _UNKNOWN
+    return Condition(kind="and" if how == "and" else "or", parts=tuple(parts))
+
+
+def _negate(condition: Condition) -> Condition:
+    if condition.kind == "not":
+        return condition.parts[0]
+    return condition if condition.kind == "unknown" else Condition(kind="not", parts=(condition,))
+
+
+def is_concrete(outcome: str) -> bool:
+    """Whether the words have something that a result could be checked for: a name, number, count, state or shape."""
+    telling = ("literal", "number", "bound", "op", "shape", "level", "capacity", "quantifier", "exact", "factor", "time")
+    return any(
+        token.tag in telling or token.value == "row" or (token.tag == "word" and is_state(token.text))
+        for token in tokenize(outcome[:_LONGEST])
+    )

@@ -1,0 +1,194 @@
+"""Find where the outcome stops and its consequence starts, in one sentence."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from nissist_kb.conditions.parse import is_concrete
+from nissist_kb.conditions.passage import ARROW, masked
+from nissist_kb.conditions.tokens import tokenize
+from nissist_kb.conditions.vocabulary import is_state, pattern
+
+
+class Strength(IntEnum):
+    """How surely a sentence opens a branch."""
+
+    FAINT = 1  # only among siblings that are laid out in the same way
+    LIKELY = 2
+    SURE = 3
+
+
+@dataclass(frozen=True)
+class Opening:
+    outcome: str
+    rest: int  # where the consequence starts; 0 when the whole sentence is needed to make sense of it
+    strength: Strength
+    form: str
+
+
+_LABEL = rf"[*_]*\s*(?:{ARROW}|:(?=[*_]*(?:\s|$))|\s[-–—]{{1,2}}\s|—|\?(?=[*_]*(?:\s|$))|…|\.\.\.)[*_]*\s*"
+_CLAUSE_START = r"(?:you|we|it|its|that.?s|that is|this is|there.?s|there is|they|someone|somebody|something|please)\b"
+_LONGEST_OUTCOME = 24  # words
+
+
+def opening(sentence: str) -> Opening | None:
+    text = masked(sentence)
+    skipped = pattern(r"[^\w`\"“<>≥≤=~$.{'-]*(?:[*_]*(?:<caption>[*_]*:[*_]*\s+(?=\S)|<preamble>,?\s+(?=[*_]*(?:if|when|otherwise|should|unless|for|with|an?|any\w*|no)\b)))*[*_]*").match(text)
+    start = skipped.end() if skipped else 0
+    for form in (_otherwise, _conditional, _labelled, _trailing, _fragment):
+        if found := form(sentence, text, start):
+            unrelated = found.form != "otherwise" and pattern("<unrelated>").search(masked(found.outcome))
+            return None if unrelated or not found.outcome else found
+    return None
+
+
+def instructs(text: str) -> bool:
+    """Whether the text tells the reader to do something."""
+    lead_in = r"(?:^|[.,;:!?>→—–-]\s|\b(?:so|and|then|to|should|can|must|just|please)\s)[\s*_]*"
+    return bool(pattern(rf"{lead_in}<imperative>\b").search(masked(text)))
+
+
+def _cut(sentence: str, start: int, end: int, rest: int, strength: Strength, form: str) -> Opening:
+    outcome = " ".join(re.sub(r"\n\s*>", " ", sentence[start:end]).replace("**", "").split())
+    return Opening(outcome.strip(" ,;:.*_"), rest, strength, form)
+
+
+def _otherwise(sentence: str, text: str, start: int) -> Opening | None:
+    plain = pattern(r"(?:otherwise|or else|else|failing that|in (?:all|any|every) other cases?|if (?:not|so)(?=,|\s+(?:then|<imperative>|you|we|it|the)\b))\b[*_]*[,:]?\s*(?:then\b)?")
+    found = plain.match(text, start)
+    if found and pattern(r"\s*if\b").match(text, found.end()):
+        return _conditional(sentence, text, text.lower().index("if", found.end()))
+    found = found or pattern(rf"<otherwise>(?:{_LABEL}|,|\s+(?=<imperative>\b|and\b))").match(text, start)
+    if found:
+        end = start + len(re.sub(rf"(?:{_LABEL}|[,\s]|then)+$", "", found[0]))
+        return _cut(sentence, start, end, found.end(), Strength.SURE, "otherwise")
+    if found := pattern(r"in (?:that|this|which|either|those|these|both)(?: of (?:those|these))? cases?\b,?").match(text, start):
+        return _cut(sentence, start, found.end(), found.end(), Strength.FAINT, "that case")
+    return None
+
+
+def _conditional(sentence: str, text: str, start: int) -> Opening | None:
+    sure = pattern(r"<conditional>\b").match(text, start)
+    marker = sure or pattern(r"<circumstantial>\b").match(text, start)
+    if not marker:
+        return None
+    end, rest = _end_of_condition(sentence, text, marker.end())
+    if sure:
+        return _cut(sentence, start, end, rest, Strength.SURE if marker[0].lower() == "if" else Strength.LIKELY, "if")
+    other = _labelled(sentence, text, start)
+    if rest >= len(text) or (other and len(other.outcome) <= end - start):
+        return other
+    concrete = is_concrete(sentence[marker.end() : end]) or is_concrete(sentence[start:end])
+    return _cut(sentence, start, end, rest, Strength.LIKELY if concrete else Strength.FAINT, marker[0].lower())
+
+
+def _end_of_condition(sentence: str, text: str, start: int) -> tuple[int, int]:
+    """Where the clause after "if" ends, and where what follows it starts."""
+    end, rest = len(text), len(text)
+    for mark in pattern(rf",?\s+then\b,?\s*|{_LABEL}|[*_]*,[*_]*\s+|;").finditer(text, start):
+        listed = mark[0].strip() == ":" and pattern(r"[`\"]\S*\s*(?:,|then|or\b)").match(text, mark.end())
+        if not listed and not (mark[0].strip(" *_\n") == "," and _goes_on(sentence, text, mark.end())):
+            end, rest = mark.span()
+            break
+    # With no comma, the consequence starts at a new subject or an order that follows a complete test.
+    starters = rf"\s(?={_CLAUSE_START}|(?:the|an?|your|our|nothing|this|that)\s" + (r"|<imperative>\s)" if end == len(text) or text[end] == ";" else ")")
+    for gap in pattern(starters).finditer(text, start + 1, end):
+        if _is_complete(sentence[start : gap.start()], text[gap.end() : end]):
+            return gap.start(), gap.end()
+    if end == len(text) and (last := pattern(rf"(?<!\bif)(?<!that)(?<!and)(?<!but)(?<!\bor)\s(?={_CLAUSE_START}|<imperative>\s+(?:the|an?|it|to|`))").search(text, start + 4)):
+        return last.start(), last.end()
+    return end, rest
+
+
+def _goes_on(sentence: str, text: str, at: int) -> bool:
+    """Whether the words after a comma are still part of the condition."""
+    stop = pattern(rf",\s|\sthen\b|{_LABEL}").search(text, at)
+    if not stop or pattern(rf"[*_]*(?:<imperative>\s(?!(?:is|are)\b)|{_CLAUSE_START})").match(text, at):
+        return False
+    linked = pattern(r"(?:and|or|but|nor|e\.?.?g|i\.?.?e|ex|ix|such as|like|for example|for instance|say|especially|with|not|however|even|though|as in|meaning|whether)\b")
+    listed = pattern(r"[*_]*(?:[`\"]\S+|[\w-]+)[*_]*(?:,|\s(?:or|and)\s\S+,)").match(text, at)
+    return bool(linked.match(text, at) or (listed and is_concrete(sentence[at : stop.start()])))
+
+
+def _is_complete(condition: str, following: str) -> bool:
+    tokens = tokenize(condition)
+    if len(tokens) < 2 or pattern(r"(?:the (?:whole|entire|last|past|same|time|limit)|this|that)\b(?! is|.?s\b)").match(following):
+        return False
+    last = tokens[-1]
+    if not pattern(_CLAUSE_START).match(following) and len(following.split()) < 3:
+        return False
+    if last.tag == "op":
+        return last.text in ("equal", "differ", "identical", "higher", "lower", "the same") or bool(pattern(_CLAUSE_START + "(?<!its)").match(following) and last.text in ("match", "matches"))
+    said = any(token.tag in ("verb", "op", "soft_op", "shape", "quantifier") for token in tokens)
+    closing = last.tag in ("literal", "shape", "level", "post_op", "bound") or last.value == "capital" or is_state(last.text)
+    closing = closing or (last.tag == "number" and last.value != "fraction") or last.text in ("none", "nothing", "rows")
+    named = tokens[-2].text == "its" or tokens[-2].tag == "verb"
+    return (said and closing and tokens[0].tag != "" and any(t.tag != "literal" for t in tokens)) or (named and bool(pattern(r"that.?s|it.s").match(following)))
+
+
+def _labelled(sentence: str, text: str, start: int) -> Opening | None:
+    """ "No rows: ...", "Over 80% -> ...", "A flat line means ...", "Two or more is ..."."""
+    arrow = pattern(rf"\s*{ARROW}\s*").search(text, start)
+    ordered = pattern(r"<imperative>\s+(?:the|an?|it|to|your|with|for|at|`|\[)").match(text, start)
+    if ordered:
+        return None
+    candidates = sorted(_label_cuts(sentence, text, start), key=lambda found: (-found.strength, len(found.outcome)))
+    if arrow and arrow.start() > start and not (candidates and candidates[0].strength > Strength.FAINT and candidates[0].form in ("means", "label") and len(candidates[0].outcome) < arrow.start() - start - 12):
+        return _cut(sentence, start, arrow.start(), arrow.end(), Strength.SURE, "arrow")
+    return next((found for found in candidates if len(found.outcome.split()) <= _LONGEST_OUTCOME), None)
+
+
+def _label_cuts(sentence: str, text: str, start: int) -> Iterator[Opening]:
+    def strength(end: int) -> Strength:
+        continues = pattern(r"(?:this|that|these|those|it|they|you|we|there|which|so|then|do)\b(?! (?:see|get|are no|is no|all))").match(text, start)
+        return Strength.LIKELY if is_concrete(sentence[start:end]) and not continues else Strength.FAINT
+
+    label = pattern(rf"{_LABEL}|\s=\s(?=\D)(?!.*(?:{ARROW}|:\s))(?!`|true|false)").search(text, start + 1)
+    limit = label.start() if label else len(text)
+    if label and not pattern(r"(?:<caption>|<aside>|expect\w*(?: \w+)?)[*_]*").fullmatch(text, start, limit):
+        yield _cut(sentence, start, limit, label.end(), strength(limit), "question" if "?" in label[0] else "label")
+    short = label and len(text[start:limit].split()) <= 6
+    verbs = pattern(r",?\s(?:<hedge>\s)*(?:(?P<means><means>)|<copula>)\b(?!\s(?:where|whether|how|which|what)\b(?! (?:you|we)\b))|(?P<pause>,|\sand|,\s(?:and|so))\s(?=(?:then\s)?(?:<imperative>\s|" + _CLAUSE_START + r"|(?:the|this|that)\s\S+(?:\s\S+)?\s(?:is|are|has)\b))")
+    for verb in verbs.finditer(text, start + 1, limit):
+        before = text[start : verb.start()]
+        relative = pattern(r"\b(?:that|which|who|they|it|there|you|to|and|or|but|not)$").search(before) and not pattern(r"\b(?:than|of|above|below|over|under|beyond|past) that$").search(before)
+        if relative or (not verb["pause"] and (_is_predicate(sentence[verb.end() :], bool(verb["means"])) or (short and not verb["means"] and not is_concrete(before)))):
+            continue
+        if verb["pause"]:
+            yield _cut(sentence, start, verb.start(), verb.end(), strength(verb.start()), "pause")
+        else:
+            yield _cut(sentence, start, verb.start(), 0, strength(verb.start()), "means" if verb["means"] else "is")
+
+
+def _is_predicate(after: str, means: bool) -> bool:
+    """Whether the words after a verb are a test ("is `Failed`", "are above 5") and not a verdict ("is a leak")."""
+    tokens = [token for token in tokenize(after[:60]) if token.tag not in ("filler", "negation", "degree") and token.text != "be"]
+    if not tokens:
+        return True
+    first = tokens[0]
+    if means:
+        return first.tag in ("number", "op", "soft_op") and first.text != "one"
+    verdicts = ("fine", "normal", "ok", "okay", "healthy", "good", "bad", "trouble", "stuck", "dead", "broken")
+    stated = is_state(first.text) and first.text not in verdicts
+    return first.tag in ("literal", "number", "op", "soft_op", "shape", "level", "bound", "range", "capacity") or first.value == "capital" or stated
+
+
+def _trailing(sentence: str, text: str, start: int) -> Opening | None:
+    """ "Restart it if any pod is Pending."."""
+    marker = pattern(r"(?<!check)(?<!\bsee)(?<!\bas)(?<!even)(?<!determine)(?<!verify)(?<!confirm)(?<!\bout),?\s[*_]*(?P<word>(?:only )?(?:if|when|unless|provided|as long as|whenever))\s").search(text, start)
+    if not marker:
+        return None
+    stop = pattern(rf"[;.]$|,\s(?!(?:and|or|but)\b)|\s(?:because|since|so)\s|{_LABEL}").search(text, marker.end())
+    end = stop.start() if stop else len(text)
+    if not is_concrete(sentence[marker.end() : end]):
+        return None
+    ordered = instructs(sentence[: marker.start()]) or "when" not in marker["word"].lower()
+    return _cut(sentence, marker.start("word"), end, 0, Strength.LIKELY if ordered else Strength.FAINT, "trailing")
+
+
+def _fragment(sentence: str, text: str, start: int) -> Opening | None:
+    """ "No rows." as a sentence of its own."""
+    if len(text[start:].split()) > 9 or instructs(sentence) or pattern(r"(?:<caption>|<aside>)\W*").fullmatch(text, start):
+        return None
+    return _cut(sentence, start, len(text), len(text), Strength.FAINT, "fragment")

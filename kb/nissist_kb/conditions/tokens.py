@@ -1,0 +1,231 @@
+"""Cut an outcome into tagged tokens: names, quantities and the phrases of the grammar."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from nissist_kb.conditions.types import Unit
+from nissist_kb.conditions.vocabulary import phrases, stem, units
+
+
+@dataclass(frozen=True)
+class Token:
+    tag: str  # a table of grammar.toml, or "word" or "literal"
+    text: str
+    value: str = ""  # the entry of that table
+    number: float = 0.0  # in the base unit
+    unit: Unit = ""
+    written: float = 0.0
+
+
+@dataclass(frozen=True)
+class Names:
+    """What a result calls things, in lower case. These are never read as grammar."""
+
+    values: frozenset[str] = frozenset()
+    columns: frozenset[str] = frozenset()  # stems of the words in its column names
+
+
+_PIECE = re.compile(
+    r"""`+(?P<code>[^`]+)`+ | ["“](?P<quoted>[^"”]+)["”] | (?<!\w)['‘](?P<single>[^'’]+)['’](?!\w)
+    | (?P<name><[\w-]+>|\$?\{+\ ?[\w -]+\}+|\$[A-Za-z_]\w*|\d[xX]{2}(?=s?\b)|\d+/\d+\b|v?\d+(?:\.\d+){2,}\S*\b|0x\w+|\d\d:\d\d(?::\d\d)?)s?
+    | (?P<number>(?:(?<![\w%])-)?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?P<suffix>[A-Za-zµ]\w*)?
+    | (?P<word>e\.g\.|i\.e\.|[^\W\d]\w*(?:[-./:]\w+)*(?:(?<=[A-Z])%)?)
+    | (?P<sign>[<>=!]=|=>|<>|&&|\|\||\.\.|[<>=≥≤≠%+~&/,;:–×-])""",
+    re.X,
+)
+_COMPARISON = re.compile(r"\s*([\w.%\[\]-]*)\s*(==|!=|>=|<=|=|>|<|: )\s*(\"[^\"]*\"|'[^']*'|[\w./%-]+(?: ?[a-zA-Z%]{1,3})?)\s*")
+_QUANTITY = re.compile(r"-?[\d,]*\.?\d+ ?(%|[a-zA-Z]{1,3})?")
+_IDENTIFIER = re.compile(r".*([a-z][A-Z]|[A-Z]{2}[a-z]{2}|[_.:/%]|\d).*")
+_CONTRACTIONS = [
+    (r"\[([^\]]*)\]\([^)]*\)", r"\1"),
+    (r"\b(can)['’]?t\b|\bwon['’]t\b", "can not"),
+    (r"n['’]t\b|(?<=\bis)nt\b|(?<=\bdoes)nt\b|(?<=\bdo)nt\b|(?<=\bare)nt\b", " not"),
+    (r"\b(it|that|there|what|nothing|everything|something)['’]s\b|\b(there|that)s\b", r"\1\2 is"),
+    (r"['’]re\b", " are"),
+    (r"(?<=\w)['’](s|ve|ll|d)\b|\(s\)", ""),
+    (r"\bper cent\b", "percent"),
+    (r"&gt;", ">"),
+    (r"&lt;", "<"),
+]
+_LONGEST_PHRASE = 7
+_YIELDS_TO_VALUES = {"shape", "level", "aggregate", "capacity", "human", "filler", "verb", "op", "answer", "bound"}
+_YIELDS_TO_COLUMNS = {"shape", "level", "human", "filler", "capacity", "verb"}
+
+
+def tokenize(text: str, names: Names | None = None) -> list[Token]:
+    for old, new in _CONTRACTIONS:
+        # Code spans are left as they are.
+        text = "`".join(p if i % 2 else re.sub(old, new, p, flags=re.I) for i, p in enumerate(text.split("`")))
+    return _quantities(list(_tagged(list(_pieces(text)), names or Names())))
+
+
+def _pieces(text: str) -> Iterator[Token]:
+    for index, piece in enumerate(_PIECE.finditer(text)):
+        if quoted := piece["code"] or piece["quoted"] or piece["single"]:
+            yield from _quoted(quoted.strip())
+        elif piece["name"]:
+            yield Token("literal", piece["name"])
+        elif piece["number"]:
+            yield from _numeral(piece["number"], piece["suffix"] or "")
+        elif piece["word"]:
+            yield from _word(piece["word"], first=index == 0)
+        else:
+            yield Token("word", piece["sign"])
+
+
+def _quoted(text: str) -> Iterator[Token]:
+    quantity = _QUANTITY.fullmatch(text)
+    if quantity and (not quantity[1] or quantity[1].lower() in units()):
+        yield from _pieces(text)
+    elif (comparison := _COMPARISON.fullmatch(text)) and (comparison[1] or comparison[2] != ": "):
+        name, sign, value = comparison.groups()
+        if name:
+            yield Token("literal", name)
+        yield Token("word", "is" if sign in ("=", "==", ": ") else sign)
+        yield from _quoted(value.strip("\"'")) if value.strip("\"'") else [Token("word", "empty")]
+    elif text:
+        yield Token("literal", text.strip("\"'") or text)
+
+
+def _numeral(digits: str, suffix: str) -> Iterator[Token]:
+    number = float(digits.replace(",", ""))
+    if suffix == "s" and re.fullmatch(r"[45][0-3]\d", digits) and digits != "400":
+        yield Token("literal", digits)  # "429s" are status codes and not seconds
+    elif suffix == "s" and digits == "0":
+        yield Token("word", "zeros")
+    elif suffix == "th":
+        yield Token("word", f"p{digits}")
+    elif suffix == "M":
+        yield Token("number", digits + suffix, number=number * 1e6, written=number * 1e6)
+    elif suffix and suffix.lower() not in (*units(), "k", "x"):
+        yield Token("literal", digits + suffix)
+    else:
+        yield Token("number", digits, number=number, written=number)
+        if suffix:
+            yield Token("word", suffix.lower())
+
+
+def _word(word: str, first: bool) -> Iterator[Token]:
+    if word in ("e.g.", "i.e.") or word.lower() in units() or re.fullmatch(r"[Pp]\d\d", word):
+        yield Token("word", word.lower())
+    elif re.fullmatch(r"[A-Za-z]+([-/][a-z]+)+|(sub|over|under)-\d+\w*", word, re.I) and not re.search("[a-z][A-Z]", word):
+        yield from _pieces(word.replace("-", " ").replace("/", " / ").lower())
+    elif _IDENTIFIER.fullmatch(word):
+        yield Token("literal", word)
+    else:
+        shouted = word.isupper() and word.lower() in ("and", "or", "not", "no", "all", "any", "only", "none", "both")
+        yield Token("word", word, "capital" if word[0].isupper() and not first and not shouted and word != "I" else "")
+
+
+@cache
+def _openings() -> frozenset[tuple[str, ...]]:
+    return frozenset(phrase[:length] for phrase in phrases() for length in range(1, len(phrase) + 1))
+
+
+def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
+    at = 0
+    while at < len(pieces):
+        piece = pieces[at]
+        length, tag, value = _longest_phrase(pieces, at)
+        text = " ".join(part.text for part in pieces[at : at + length])
+        if length and not _is_name(text, tag, piece, names):
+            number = float(value) if tag in ("number", "multiplier", "fraction", "factor") else 0.0
+            yield Token(tag, text.lower(), value, number, written=number)
+            at += length
+            continue
+        if piece.text in (",", ":"):
+            yield Token("join", ",", "comma") if piece.text == "," else Token("verb", ":", "be")
+        else:
+            yield piece
+        at += 1
+
+
+def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
+    if text.lower() in names.values and tag in _YIELDS_TO_VALUES:
+        return True
+    if len(text) > 3 and stem(text) in names.columns and tag in _YIELDS_TO_COLUMNS:
+        return True
+    return piece.value == "capital" and " " not in text and tag in _YIELDS_TO_VALUES - {"aggregate", "verb", "filler"}
+
+
+def _longest_phrase(pieces: list[Token], at: int) -> tuple[int, str, str]:
+    """The longest phrase that starts here. A closing `#` looks ahead for a quantity, and `#ing` for a participle."""
+    best = (0, "", "")
+    key: tuple[str, ...] = ()
+    for length, piece in enumerate(pieces[at : at + _LONGEST_PHRASE], 1):
+        key += (stem(piece.text),)
+        if piece.tag == "literal" or key not in _openings():
+            break
+        following = pieces[at + length : at + length + 1]
+        for ahead in ((), *((mark,) for mark in _marks(following))):
+            if key + ahead in phrases() and (piece.tag == "word" or length > 1):
+                best = (length, *phrases()[key + ahead])
+    return best
+
+
+def _marks(following: list[Token]) -> Iterator[str]:
+    for token in following:
+        tag = phrases().get((stem(token.text),), ("", ""))[0]
+        if token.tag == "number" or tag in ("number", "fraction") or units().get(token.text, ("",))[0] == "seconds":
+            yield "#"
+        if token.text.endswith("ing"):
+            yield "#ing"
+
+
+def _quantities(tokens: list[Token]) -> list[Token]:
+    """Join each number with its multiplier and unit: "half a minute", "two hundred ms", "one in ten", "3x"."""
+    joined: list[Token] = []
+    for token in tokens:
+        if merged := _merge(joined, token):
+            dropped, token = merged
+            del joined[len(joined) - dropped :]
+        joined.append(token)
+    return [_percent(token, token.number) if token.tag == "fraction" else token for token in joined]
+
+
+def _merge(before: list[Token], token: Token) -> tuple[int, Token] | None:
+    """How many of the tokens before this one it absorbs, and what they make together."""
+    last = before[-1] if before else Token("", "")
+    plain = last.tag == "number" and not last.unit
+    spelt = token.text.lower()
+    if token.tag == "multiplier":
+        number = token.number * (last.number if plain else 1)
+        return int(plain or last.tag == "article"), Token("number", spelt, number=number, written=number)
+    if token.tag != "literal" and spelt in units():
+        return _with_unit(before, spelt)
+    if plain and spelt in ("x", "×", "fold"):
+        return 1, replace(last, tag="factor")
+    if token.tag == "number" and plain and last.value and token.value and last.number >= 20 > token.number:
+        return 1, replace(last, number=last.number + token.number, written=last.number + token.number)
+    if token.tag == "number" and last.text in ("in", "out of") and len(before) > 1:
+        part = before[-2]
+        if part.tag == "number" and not part.unit and part.number < token.number and last.text == "in":
+            return 2, _percent(part, part.number / token.number)
+    return None
+
+
+def _with_unit(before: list[Token], spelt: str) -> tuple[int, Token] | None:
+    unit, size = units()[spelt]
+    tail = [token.tag if token.text != "of" else "of" for token in before[-3:]]
+    if tail[-1:] == ["number"] and not before[-1].unit:
+        count, number = 1, before[-1].number
+    elif len(spelt) < 3 or spelt == "percentage" or not before:
+        return None
+    elif "fraction" in tail and set(tail[tail.index("fraction") + 1 :]) <= {"article", "of"}:
+        count = len(tail) - tail.index("fraction")
+        number = before[-count].number
+    elif before[-1].text.startswith("a couple"):
+        count, number = 1, 2
+    elif before[-1].value == "few":
+        count, number = 1, 4
+    elif tail[-1] in ("article", "time") or before[-1].text == "sub":
+        count, number = int(tail[-1] == "article"), 1
+    else:
+        return None
+    return count, Token("number", f"{number:g} {spelt}", number=number * size, unit=unit, written=number)
+
+
+def _percent(token: Token, share: float) -> Token:
+    return Token("number", token.text, "fraction", share * 100, "percent", share * 100)

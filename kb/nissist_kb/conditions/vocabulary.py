@@ -1,0 +1,121 @@
+"""The word lists in `data/`, loaded once and indexed by stem."""
+
+import re
+import threading
+import tomllib
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import product
+from typing import Any, cast
+
+import Stemmer
+
+from nissist_kb.conditions.types import Unit
+
+_STEMMER = Stemmer.Stemmer("english")
+_STEMMER_LOCK = threading.Lock()  # a stemmer keeps state, and checks run on several threads
+# Stemming would merge each of these with a word that means something else.
+_UNSTEMMED = frozenset(
+    "ones zeros zeroes tops hundreds thousands millions dozens others matches maxed being evening pending "
+    "outstanding means owner topped lasted seconds leading reading listing setting running".split()
+)
+_NAME_PART = re.compile(r"[Pp]\d\d+|\dxx|[KMGT]i?B(?![a-z])|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|%|[^\W\d_]+")
+
+
+@cache
+def _data(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "data" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    word = word.lower()
+    if word in _UNSTEMMED or word.endswith("ly"):
+        return word
+    with _STEMMER_LOCK:
+        return str(_STEMMER.stemWord(word))
+
+
+def name_parts(name: str) -> list[str]:
+    """The lower-case words of a name: "AvgLatencyMs" and "avg_latency_ms" give the same."""
+    return [part.lower() for part in _NAME_PART.findall(name)]
+
+
+def spellings(entry: str) -> list[list[str]]:
+    """Every phrase that an entry of the grammar stands for, as its words."""
+    found = []
+    for phrase in entry.split(","):
+        pieces = re.split(r"\(([^)]*)\)", phrase)
+        choices = [piece.split("|") if index % 2 else [piece] for index, piece in enumerate(pieces)]
+        found += [" ".join(choice).split() for choice in product(*choices)]
+    return [words for words in found if words]
+
+
+@cache
+def phrases() -> dict[tuple[str, ...], tuple[str, str]]:
+    """The tag and value of each phrase of the grammar. The first listing of a phrase wins."""
+    index: dict[tuple[str, ...], tuple[str, str]] = {}
+    for tag, entries in _data("grammar").items():
+        for value, entry in entries.items():
+            for words in spellings(entry):
+                index.setdefault(tuple(word if word[0] == "#" else stem(word) for word in words), (tag, value))
+    return index
+
+
+@cache
+def units() -> dict[str, tuple[Unit, float]]:
+    """Each spelling of a unit, with what it measures and its size."""
+    return {
+        spelling: (cast(Unit, unit), float(size))
+        for unit, sizes in _data("units").items()
+        for size, spelt in sizes.items()
+        for spelling in spelt.split()
+    }
+
+
+@cache
+def _concepts() -> dict[str, frozenset[str]]:
+    index: dict[str, frozenset[str]] = {}
+    for concept, words in _data("concepts")["synonyms"].items():
+        for word in words.split():
+            index[stem(word)] = index.get(stem(word), frozenset()) | {concept}
+    return index
+
+
+def concepts(word: str) -> frozenset[str]:
+    """What a word can mean: "behind" and "delay" are both "lag"."""
+    return _concepts().get(stem(word), frozenset())
+
+
+@cache
+def kind(name: str) -> frozenset[str]:
+    """A list under `[kinds]` in concepts.toml."""
+    return frozenset(_data("concepts")["kinds"][name].split())
+
+
+@cache
+def contrasts() -> tuple[frozenset[str], ...]:
+    return tuple(frozenset(line.split()) for line in _data("concepts")["kinds"]["contrasts"])
+
+
+@cache
+def states(name: str) -> frozenset[str]:
+    """The stems of a list under `[states]` in concepts.toml."""
+    return frozenset(stem(word) for word in _data("concepts")["states"][name].split())
+
+
+def is_state(word: str) -> bool:
+    return any(stem(word) in states(name) for name in ("good", "bad", "other"))
+
+
+@cache
+def wording(name: str) -> str:
+    """An entry of prose.toml as one regular expression."""
+    entry = _data("prose")[name]
+    return "(?:" + "|".join(entry.split() if isinstance(entry, str) else entry) + ")"
+
+
+@cache
+def pattern(template: str) -> re.Pattern[str]:
+    """Compile an expression in which `<name>` stands for an entry of prose.toml."""
+    return re.compile(re.sub(r"(?<!\?P)<([a-z_]+)>", lambda name: wording(name[1]), template), re.I | re.S)

@@ -1,0 +1,41 @@
+"""The word lists of lexicon.toml."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+_ENDINGS = ("s", "es", "ies", "ed", "d", "ied", "ing", "er", "r", "or")
+_SHORTEST_WITH_TYPOS = 6
+
+
+@cache
+def section(name: str) -> dict[str, str]:
+    return _lexicon()[name]
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    return frozenset(section("lists")[name].split())
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether it is an everyday word of incident reports, even a mistyped one, and so not a name."""
+    word = word.casefold()
+    if word in listed("function") or word in _forms() or re.fullmatch(r"[a-z]{4,}(ly|ness|ous)", word):
+        return True
+    swapped = {word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(1, len(word) - 1)}
+    lengthened = {word[:n] + letter + word[n:] for n in range(1, len(word)) for letter in "aeiou" + word[n - 1]}
+    return len(word) >= _SHORTEST_WITH_TYPOS and not _forms().isdisjoint(swapped | lengthened)
+
+
+@cache
+def _forms() -> frozenset[str]:
+    words = listed("ordinary") | listed("things") | listed("blanks") | listed("contrast")
+    stems = {stem for word in words for stem in (word, word.removesuffix("e").removesuffix("y"), word + word[-1])}
+    return words | {stem + ending for stem in stems for ending in _ENDINGS}
+
+
+@cache
+def _lexicon() -> dict[str, dict[str, str]]:
+    return tomllib.loads(files(__package__).joinpath("lexicon.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,145 @@
+"""Memory: all that an incident knows, and what a result adds to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from nissist_kb.masking import find_secrets, is_secret_name
+from nissist_kernel.agents.clock import stamp
+from nissist_kernel.agents.lexicon import listed
+from nissist_kernel.agents.names import Fit, Name, fit, read_name, spellings
+from nissist_kernel.matching.focus import pick_rows
+from nissist_kernel.matching.tables import as_table, named_values
+from nissist_kernel.record.values import Fact
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nissist_kb.nodes import Node
+    from nissist_kernel.engines.result import Result
+
+MOST_VALUES = 12
+MOST_NAMES = 80
+LONGEST_VALUE = 400
+_ROWS_GLANCED_AT = 2_000
+_TEXT_READ = 200_000
+
+_HANDS_ON = (
+    r"\b(?:that (?!the |your |a |an |no |this )(?:\w+ )?|call it |whichever "
+    r"|(?:take|note|note down|copy|pick|choose|grab) (?:the|its) (?:[\w-]+ ){0,2})[`$<{]*"
+)
+_KUBECTL = re.compile(r"\b(?:kubectl|oc)\b[^|;\n]*?\s(?:get|describe|top)((?:\s+[^\s|;]+)+)")
+_LISTING = re.compile(r"([\w-]+) (?:list|ls|show)\b|\b(?:list|get|Get)[ -]([A-Za-z][\w-]+)")
+_FLAG_WITH_VALUE = re.compile(
+    r"\s(?:-[nlo]|--(?:namespace|selector|output|context|field-selector|sort-by))\s+\S+|\s-\S+"
+)
+
+
+@dataclass(frozen=True)
+class Memory:
+    reports: Sequence[str]  # oldest first; a newer one corrects an older
+    facts: Sequence[Fact]  # oldest first
+    settings: Mapping[str, str]
+    variables: Mapping[str, object]  # the notebook's namespace
+    now: datetime  # the incident's clock
+    started: datetime | None
+    hide: Callable[[str, str], str]  # turns a secret into a named reference
+    guide: str = ""  # Runbook.text of the guide in use, which shows how its names look and are capitalised
+
+
+def remember(node: Node, result: Result, rows: tuple[int, ...] | None, step: int, words: str) -> tuple[Fact, ...]:
+    """What a result leaves for later steps. `rows` made the taken branch hold, and `words` is the guide's prose."""
+    if result.state != "ok":
+        return ()
+    inputs = [read_name(name) for hole in node.action.parameters for name in _input_names(hole.name, hole.column)]
+    facts = []
+    for spelling, values in _found(node, result, rows, words):
+        name = read_name(spelling)
+        kept = tuple(value for value in values if len(value) <= LONGEST_VALUE and not find_secrets(value))
+        if len(kept) < len(values) and len(kept) < 2:
+            continue  # The one that is left was never singled out.
+        handed_on = _is_handed_on(name, words)
+        # A step that was given a cluster lists the same one, or others to compare it with.
+        is_input = any(fit(given, name) == Fit.EXACT for given in inputs)
+        if kept and not is_secret_name(spelling) and (handed_on or not is_input):
+            origin = "branch" if handed_on and not is_input else "result"
+            facts.append(Fact.model_validate({"name": spelling, "values": kept, "origin": origin, "step": step}))
+    return tuple(sorted(facts, key=lambda fact: fact.origin != "branch")[:MOST_NAMES])
+
+
+def _input_names(name: str, column: str) -> list[str]:
+    return [name, column] if column and not read_name(name).contrasts else [name]
+
+
+def _found(node: Node, result: Result, rows: tuple[int, ...] | None, words: str) -> Iterator[tuple[str, list[str]]]:
+    subject = _subject(node.action.language, node.action.code or "")
+    table = as_table(result)
+    if table is not None and len(table):
+        chosen = _chosen(table, rows, words)
+        for position, column in enumerate(table.columns[:MOST_NAMES]):
+            if values := _distinct(chosen.iloc[:, position]):
+                yield _named(str(column).split(".")[-1], values, subject)
+    if result.text and (table is None or result.tables):
+        head = type(result)(text=result.text[:_TEXT_READ])
+        for name, values in list(named_values(head).items())[: 4 * MOST_NAMES]:
+            yield _named(name, values[:MOST_VALUES], subject)
+
+
+def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, words: str) -> pd.DataFrame:
+    """The rows that the branch holds for, narrowed to those that the words point at."""
+    held = table.iloc[list(rows)] if rows else table
+    picked = pick_rows(words, held.reset_index(drop=True)) if len(held) > 1 else None
+    return held.iloc[list(picked)] if picked else held
+
+
+def _distinct(column: pd.Series) -> list[str]:
+    """A few of the column's values: one only if every row has it."""
+    present = column.dropna()
+    if present.empty or isinstance(present.iloc[0], dict | list):
+        return []
+    glanced = present.iloc[:_ROWS_GLANCED_AT]
+    values = glanced[~glanced.astype(str).duplicated()].iloc[:MOST_VALUES].tolist()
+    if len(values) == 1 and len(present) > len(glanced):
+        values += present[present != values[0]].iloc[:1].tolist()
+    return [_text(value) for value in values]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return stamp(value) if value.tzinfo else value.isoformat()
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+
+
+def _named(name: str, values: list[str], subject: str) -> tuple[str, list[str]]:
+    """Say what a column called Name or Id is the name of, and drop what kubectl adds to a name."""
+    if subject and name.lower() in ("name", "names", "id"):
+        name = f"{subject} {name.lower()}"
+    head = read_name(name).head
+    if head in listed("kubernetes"):
+        values = [re.sub(rf"^{head}s?(?:\.\w+)?/|/[\d.]+$", "", value) for value in values]
+    return name, [value for value in values if value not in ("", "<none>", "<unknown>", "<nil>")]
+
+
+def _subject(language: str, code: str) -> str:
+    """The kind of thing that the code lists."""
+    if language in ("kusto", "sql"):
+        table = re.search(
+            r"\bfrom\s+(?:\w+\.)?(\w+)" if language == "sql" else r"^\s*(\w+)\s*(?:\||$)", code, re.I | re.M
+        )
+        return re.sub(r"_?(?:inventory|status|list|info|health)?(?:_CL)?$", "", table[1], flags=re.I) if table else ""
+    kinds = {
+        _FLAG_WITH_VALUE.sub("", rest).split()[0] for rest in _KUBECTL.findall(code) if _FLAG_WITH_VALUE.sub("", rest)
+    }
+    kinds = kinds or {first or second for first, second in _LISTING.findall(code)}
+    kind = kinds.pop() if len(kinds) == 1 else ""
+    return "" if "," in kind or kind == "all" else re.split(r"[/.]", kind)[0]
+
+
+def _is_handed_on(name: Name, words: str) -> bool:
+    """Whether the guide says to carry this value on: "go to step 5 with that account"."""
+    nouns = "|".join(map(re.escape, spellings(name.bare.head)))
+    return not name.generic and bool(re.search(rf"{_HANDS_ON}(?:{nouns})(?:[ _-]?(?:name|id))?\b", words, re.I))

@@ -1,0 +1,213 @@
+"""Take a report apart: a sentence, a ticket, or an alert as text or JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from nissist_kernel.agents.clock import read_stamp
+from nissist_kernel.agents.lexicon import listed, section
+
+URL = re.compile(r"https?://[^\s<>\"'`|\]]*[^\s<>\"'`|\].,;:!?)]")
+
+_DEEPEST = 12
+_LONGEST_VALUE = 300
+_MOST_WORDS = 6
+_KEY = r"[A-Za-z_][\w./-]{0,60}"
+_LINE = re.compile(
+    rf"[-*•>\s]*({_KEY}(?: [\w()]{{1,20}}){{0,3}})\**(?: ?:\**\s|\s+=\s|\t|:(?=[A-Za-z][\w.-]*$))\s*(.+)"
+)
+_ROW = re.compile(rf"\|\s*\**({_KEY}(?: \w{{1,20}}){{0,3}}):?\**\s*\|([^|]+)\|")
+_NEXT_PAIR = re.compile(r"(?:\s[|·•/]|[,;.])\s+(?=[A-Za-z][\w-]{0,30}(?: \w{1,20})?: )")
+_PAIR = re.compile(rf"""(?<![\w./?&=-])({_KEY})=(?![=~])("[^"\n]*"|'[^'\n]*'|[^\s,;)\]}}"']+)""")
+_FIRING = re.compile(r"\[(?:FIRING|RESOLVED|ALERT|Alerting|Triggered)(?::\d+)?\]:?\s*", re.I)
+_TICKET = re.compile(
+    r"^(?:ticket|incident|case|issue|icm)?\s*#?(?:[A-Z]{2,10}-?\d{2,}|(?<=[ #])\d{3,})(?:[:,]\s*|$)", re.I
+)
+_ALERT_NAME = re.compile(r"(?<![\w./=-])(?:[A-Z]{2,}|[A-Z]?[a-z]+\d*)(?:[A-Z]+[a-z\d]*){2,}+(?![\w/=-])")
+_RESOURCE = re.compile(
+    r"/subscriptions/([\w-]+)/resourcegroups/([\w.()-]+)/providers/[\w.]+((?:/[\w.-]+/[\w.-]*\w)+)", re.I
+)
+
+
+class Piece(NamedTuple):
+    role: Literal["label", "name", "title", "text", "link", "time"]
+    value: str
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    labels: dict[str, tuple[str, ...]]  # several values if it holds several alerts
+    names: tuple[str, ...]  # of alerts
+    titles: tuple[str, ...]
+    lines: tuple[str, ...]  # all that it says in words
+    links: tuple[str, ...]
+    started: datetime | None
+
+
+@lru_cache(maxsize=64)
+def read_report(text: str) -> Report:
+    pieces = list(dict.fromkeys(_pieces(text)))
+
+    def those(*roles: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(piece.value for piece in pieces if piece.role in roles))
+
+    return Report(_labels(pieces), those("name"), those("title"), those("title", "text"), those("link"), _began(pieces))
+
+
+def _pieces(text: str) -> Iterator[Piece]:
+    position = 0
+    for opening in re.finditer(r'(?:\[\s*)?\{\s*"', text):
+        if opening.start() < position:
+            continue
+        try:
+            document, end = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            break  # Cut off or mangled: its lines still read as "name": "value".
+        yield from _from_lines(text[position : opening.start()])
+        first = document[0] if isinstance(document, list) else document
+        yield from _from_json(document, "", listed("envelope_keys").isdisjoint(map(_plain, first)), 0)
+        position = end
+    yield from _from_lines(text[position:])
+    yield from _from_resource_ids(text)
+
+
+def _from_json(value: object, key: str, labelled: bool, depth: int) -> Iterator[Piece]:
+    """`labelled` says that the fields here describe the fault, and not the tool that reports it."""
+    if depth > _DEEPEST:
+        return
+    if isinstance(value, list):
+        firing = [item for item in value if not (isinstance(item, dict) and item.get("status") == "resolved")]
+        for item in firing or value:
+            yield from _from_json(item, key, labelled, depth + 1)
+    elif isinstance(value, dict):
+        yield from _from_object(value, key, labelled or _plain(key) in listed("label_keys"), depth)
+    elif isinstance(value, str) and ("\n" in value.strip() or value.startswith('{"')):
+        yield from _pieces(value)
+    elif isinstance(value, str) and _plain(key) == "tags" and ":" in value:
+        yield from (Piece("label", tag, name) for name, tag in re.findall(r"([\w.-]+):([^\s,]+)", value))
+    elif isinstance(value, str | int | float) and not isinstance(value, bool):
+        for piece in _from_field(key, str(value)):
+            if labelled or piece.role != "label" or piece.key != key:
+                yield piece
+
+
+def _from_object(fields: dict[str, object], key: str, labelled: bool, depth: int) -> Iterator[Piece]:
+    plain = {_plain(name): inner for name, inner in fields.items()}
+    if isinstance(name := plain.get("name", plain.get("key")), str) and "value" in plain:
+        yield from _from_json(plain["value"], name, True, depth + 1)
+    elif str(plain.get("type")).endswith("_reference") or key in ("service", "priority", "agent"):
+        # PagerDuty wraps its services, users and policies, each with a summary that is not the incident's.
+        if key == "service" and isinstance(service := plain.get("summary", plain.get("name")), str):
+            yield Piece("text", service)
+    else:
+        for name, inner in fields.items():
+            yield from _from_json(inner, name, labelled, depth + 1)
+
+
+def _from_field(key: str, value: str) -> Iterator[Piece]:
+    plain, value = _plain(key), value.strip()
+    if not value or plain in listed("noise_keys"):
+        return
+    if plain in listed("start_keys") and read_stamp(value):
+        yield Piece("time", value, plain)
+    elif URL.fullmatch(value):
+        if plain in listed("link_keys"):
+            yield Piece("link", value)
+        elif plain != "source":
+            yield Piece("label", value, key)
+    elif plain in listed("alert_keys") and len(value.split()) <= 2 * _MOST_WORDS:
+        yield Piece("name", value)
+        if " " in value:
+            yield from _from_words(value, "title")
+    elif plain in listed("title_keys") | listed("alert_keys"):
+        yield from _from_words(value, "title")
+    elif plain in listed("text_keys") or plain == "metricname":
+        yield from _from_words(value, "text")
+    elif len(value) <= _LONGEST_VALUE and (len(value.split()) <= _MOST_WORDS or plain.endswith("name")):
+        yield Piece("label", value, key)
+    else:
+        yield from _from_words(f"{key}: {value}", "text")
+
+
+def _from_lines(text: str) -> Iterator[Piece]:
+    for line in map(str.strip, text.splitlines()):
+        if quoted := re.fullmatch(r'"([^"]+)": ?"?(.*?)"?,?', line):
+            line = f"{quoted[1]}: {quoted[2].strip('[{')}"
+        if not re.search(r"\w", line) or re.fullmatch(r"```\w*|[\w ]{1,20}: ?", line):
+            continue
+        if ticket := _TICKET.match(line):
+            line = line[ticket.end() :]
+        first = _LINE.fullmatch(line)
+        for part in [line] if first and _plain(first[1]).endswith("name") else _NEXT_PAIR.split(line):
+            if keyed := _ROW.fullmatch(part) or _LINE.fullmatch(part):
+                yield from _from_field(keyed[1], keyed[2])
+            else:
+                yield from _from_words(part, "text")
+
+
+def _from_words(words: str, role: Literal["title", "text"]) -> Iterator[Piece]:
+    yield from (Piece("link", url) for url in URL.findall(words))
+    if firing := _FIRING.search(words):
+        words = words[: firing.start()] + words[firing.end() :]
+        if name := re.match(r"\w+[A-Z_]\w+", words[firing.start() :]):
+            yield Piece("name", name[0])
+    prose = URL.sub("", words)
+    for key, value in _PAIR.findall(prose):
+        value = value[1:-1] if value[0] in "\"'" else value.rstrip(".:!?")
+        yield from (piece for piece in _from_field(key, value) if piece.role not in ("text", "title"))
+    yield from (Piece("name", name) for name in _ALERT_NAME.findall(prose))
+    if words.strip():
+        yield Piece(role, words.strip())
+
+
+def _from_resource_ids(text: str) -> Iterator[Piece]:
+    for found in _RESOURCE.finditer(text):
+        yield Piece("label", found[0], "resource id")
+        yield Piece("label", found[1], "subscription id")
+        yield Piece("label", found[2], "resource group")
+        path = found[3].split("/")
+        for kind, name in zip(path[1::2], path[2::2], strict=True):
+            if noun := section("azure").get(kind.lower()):
+                yield Piece("label", name, f"{noun} name")
+
+
+def _labels(pieces: list[Piece]) -> dict[str, tuple[str, ...]]:
+    labels: dict[str, dict[str, None]] = {}
+    for piece in pieces:
+        for value in _values(piece) if piece.role == "label" and piece.key else ():
+            if value.casefold() not in listed("blanks") and not value.startswith(tuple(listed("exporters"))):
+                labels.setdefault(piece.key, {})[value] = None
+    # Prometheus moves a label aside when the scraped target has one of the same name.
+    for key in [key for key in labels if key.startswith("exported_")]:
+        labels[key.removeprefix("exported_")] = labels.pop(key)
+    return {key: tuple(values) for key, values in labels.items()}
+
+
+def _values(label: Piece) -> list[str]:
+    """A label's value without its decoration, or the items of a list. A display name is kept as it is."""
+    if quoted := re.fullmatch(r'"([^"]+)"|`([^`]+)`|“([^”]+)”|\*\*(.+)\*\*', label.value):
+        return [quoted[quoted.lastindex or 0]]
+    if " " in label.value and _plain(label.key).endswith("name") and not re.match(r"\S*[\d-]\S* \(", label.value):
+        return [label.value]
+    value = re.sub(r"^(\S+) \(.*\)$", r"\1", label.value).rstrip(".,;") or label.value
+    items = re.split(r",? and |, ?| or ", value)
+    return items if all(item and " " not in item for item in items) else [value]
+
+
+def _began(pieces: list[Piece]) -> datetime | None:
+    order = section("lists")["start_keys"].split()
+    moments = [(order.index(piece.key), read_stamp(piece.value)) for piece in pieces if piece.role == "time"]
+    # Alertmanager writes year 1 for a time that is not set.
+    real = [(rank, moment) for rank, moment in moments if moment and moment.year > 1970]
+    return min(real)[1] if real else None
+
+
+def _plain(key: str) -> str:
+    return re.sub(r"[\W_]", "", key).lower().removesuffix("utc")

@@ -1,17 +1,103 @@
 """Judge a step's branches against its result."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
+import numpy as np
+
+from nissist_kb.conditions.parse import parse_outcomes
+from nissist_kb.conditions.types import Branch, Condition
 from nissist_kb.nodes import Node
 from nissist_kernel.engines.result import Result
-from nissist_kernel.matching.decision import Decision, Judgement
+from nissist_kernel.matching.choose import choose, undecided
+from nissist_kernel.matching.claims import check_claim
+from nissist_kernel.matching.decision import Decision
+from nissist_kernel.matching.sheets import Sheet, names, sheets
+from nissist_kernel.matching.step import Step, step_of
+from nissist_kernel.matching.verdict import Verdict
+
+_FOR_A_PERSON = Verdict(None, "this takes a person's judgement")
+_COMMAND_ERROR = re.compile(r"(error|fatal)\b[ :]|unable to connect|the connection to the server", re.I)
 
 
 def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision:
-    """Which of the node's branches holds."""
-    text = result.text + "".join(table.to_csv() for table in result.tables)
-    found = [bool(b.condition and b.condition.claim and b.condition.claim.terms[0].text in text) for b in node.branches]
-    judgements = tuple(Judgement(holds=hit or None, evidence="It is in the result" if hit else "") for hit in found)
-    taken = found.index(True) if sum(found) == 1 else None
-    reason = "" if taken is not None else "Cannot tell which branch holds."
-    return Decision(judgements=judgements, taken=taken, reason=reason, ranking=tuple(range(len(found))))
+    """Which of the node's branches holds, with the evidence for each. `code` is the step as it ran."""
+    if result.state != "ok":
+        return undecided(len(node.branches), "The step did not give a complete result.")
+    views = sheets(result)
+    conditions = read_against(node.branches, views)
+    verdicts = judge(conditions, views, step_of(node, now, code))
+    if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2 and " logs " not in code:
+        # The command's own complaint is no answer, unless a branch is about that very message.
+        verdicts = [v if v.holds and any(t.startswith("“") for t in v.tests) else Verdict(None, "the command printed an error") for v in verdicts]
+    return choose(verdicts, conditions)
+
+
+def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Condition | None]:
+    """The branches' conditions, read again with the result's own names in mind: here `Stable` may be a value."""
+    conditions = [branch.condition for branch in branches]
+    read = [condition for condition in conditions if condition and condition.origin == "grammar" and condition.wording]
+    if not read:
+        return conditions
+    wordings = [c.wording if c and c.wording else b.outcome for b, c in zip(branches, conditions, strict=True)]
+    again = parse_outcomes(wordings, read[0].context, names(views))
+    return [new if old is None or old in read else old for old, new in zip(conditions, again, strict=True)]
+
+
+def judge(conditions: Sequence[Condition | None], views: list[Sheet], step: Step) -> list[Verdict]:
+    verdicts = [check(condition, views, step) if condition else _FOR_A_PERSON for condition in conditions]
+    rest = [at for at, condition in enumerate(conditions) if condition and condition.kind == "otherwise"]
+    others = [verdict for at, verdict in enumerate(verdicts) if at not in rest]
+    return [_otherwise(others, len(rest)) if at in rest else verdict for at, verdict in enumerate(verdicts)]
+
+
+def _otherwise(siblings: list[Verdict], rivals: int) -> Verdict:
+    if held := next((verdict for verdict in siblings if verdict.holds), None):
+        return Verdict(False, held.evidence)
+    if doubt := next((verdict for verdict in siblings if verdict.holds is None or verdict.loose), None):
+        return Verdict(None, doubt.evidence, unread=True)
+    if not siblings or rivals > 1:
+        return Verdict(None, "it is not clear what this is the alternative to", unread=True)
+    return Verdict(True, " and ".join(dict.fromkeys(verdict.evidence for verdict in siblings)))
+
+
+def check(condition: Condition, views: list[Sheet], step: Step) -> Verdict:
+    if condition.claim:
+        return check_claim(condition.claim, views, step)
+    parts = [check(part, views, step) for part in condition.parts]
+    if condition.kind == "not":
+        return parts[0].negated()
+    if condition.kind == "or":
+        return _either(parts)
+    return _both(parts, condition) if condition.kind == "and" else _FOR_A_PERSON
+
+
+def _either(parts: list[Verdict]) -> Verdict:
+    if held := [part for part in parts if part.holds]:
+        return replace(min(held, key=lambda part: part.loose), edge=None)
+    if doubts := [part for part in parts if part.holds is None]:
+        return min(doubts, key=lambda part: part.unread)
+    return Verdict(False, _together(parts), loose=any(part.loose for part in parts))
+
+
+def _both(parts: list[Verdict], condition: Condition) -> Verdict:
+    if failed := [part for part in parts if part.holds is False and not part.loose]:
+        return Verdict(False, failed[0].evidence)
+    if open_parts := [part for part in parts if not part.holds]:
+        # A branch that is true as far as it can be read is a live rival to its siblings.
+        if any(part.holds and part.tests for part in parts):
+            return Verdict(None, open_parts[0].evidence)
+        return min(open_parts, key=lambda part: (part.holds is None, part.unread))
+    masks = [part.rows for part in parts if part.rows is not None and part.rows.any()]
+    rows = np.all(masks, axis=0) if masks else None
+    later = [part.claim for part in condition.parts[1:] if part.claim]
+    if rows is not None and not rows.any() and any(not claim.quantifier and not claim.tally and not claim.aggregate and not any(t.role == "subject" and t.kind != "hint" and not t.inherited for t in claim.terms) for claim in later):
+        return Verdict(False, f"{_together(parts)}, but never in the same row")
+    tests = frozenset(test for part in parts for test in part.tests)
+    return Verdict(True, _together(parts), any(part.loose for part in parts), rows=rows, tests=tests, reach=max(part.reach for part in parts))
+
+
+def _together(parts: list[Verdict]) -> str:
+    return " and ".join(dict.fromkeys(part.evidence for part in parts))

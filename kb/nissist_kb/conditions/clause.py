@@ -292,6 +292,11 @@ class _Reader:
         return number.value == "fraction" and bool(rest) and rest[0].text in ("the", "its", "as", "what", "that")
 
     def _number(self, token: Token) -> None:
+        previous = self.tokens[self.at - 2] if self.at > 1 else Token("", "")
+        if token.text == "one" and (previous.tag in ("aggregate", "other", "level", "pronoun") or previous.text in ("the", "which") or is_state(previous.text)):
+            return  # "the last one"
+        if token.text == "two" and previous.text in ("the", "these", "those"):
+            return
         if self._is_factor(token):
             if self._peek().text == "times":
                 self._take()

@@ -80,7 +80,7 @@ def _joins_statements(join: Token, left: list[Token], right: list[Token]) -> boo
         return said and bool(right_tags & {*_TESTS, "quantifier"}) and left[-1].tag not in _NOUNS
     if left[-1].tag == "number" and right[0].tag == "number":
         between = len(left) > 1 and any(t.value == "between" for t in left[-3:])
-        return not (between or (join.value != "and" and not right_tags & {"verb", "post_op"}))
+        return not (between or (join.value != "and" and not (right_tags & {"verb", "post_op"} and left_tags & {"verb", "op", "soft_op"})))
     if join.value in ("or", "comma") and left[-1].tag in _NOUNS:
         nouns_only = right_tags <= {*_NOUNS, "filler", "article", "preposition"}
         both_values = left[-1].tag == "literal" == right[0].tag and not right_tags & {*_TESTS}
@@ -173,7 +173,7 @@ def _settle(draft: Draft) -> None:
             draft.quantifier, draft.negated = "none", False  # "does not show X"
     if "only" in marks and not draft.counts and not draft.tests and draft.nouns:
         draft.quantifier = "only"
-    if "indefinite" in marks and not draft.counts and not draft.aggregate and not draft.shapes:
+    if "indefinite" in marks and not draft.counts and not draft.aggregate and not draft.shapes and draft.level != "blank":
         draft.quantifier = "any"
         marks.add("weak any")
     if any(stem(term.text) == "expir" for term in draft.terms) and draft.bounds and draft.bounds[0].op == "==":

@@ -63,6 +63,9 @@ def _otherwise(sentence: str, text: str, start: int) -> Opening | None:
     if found:
         end = start + len(re.sub(rf"(?:{_LABEL}|[,\s]|then)+$", "", found[0]))
         return _cut(sentence, start, end, found.end(), Strength.SURE, "otherwise")
+    if found := pattern(r"(<otherwise>)\s+(?:<hedge>\s)*(?:<means>|<copula>)\b").match(text, start):
+        if len(found[1].split()) > 1:
+            return _cut(sentence, start, found.end(1), 0, Strength.SURE, "otherwise")
     if found := pattern(r"in (?:that|this|which|either|those|these|both)(?: of (?:those|these))? cases?\b,?").match(text, start):
         return _cut(sentence, start, found.end(), found.end(), Strength.FAINT, "that case")
     return None
@@ -141,7 +144,7 @@ def _labelled(sentence: str, text: str, start: int) -> Opening | None:
 
 def _label_cuts(sentence: str, text: str, start: int) -> Iterator[Opening]:
     def strength(end: int) -> Strength:
-        continues = pattern(r"(?:this|that|these|those|it|they|you|we|there|which|so|then|do)\b(?! (?:see|get|are no|is no|all))").match(text, start)
+        continues = pattern(r"(?:this|that|these|those|it|they|you|we|there|which|so|then|do|what|how|note|remember)\b(?! (?:see|get|are no|is no|all))").match(text, start)
         return Strength.LIKELY if is_concrete(sentence[start:end]) and not continues else Strength.FAINT
 
     label = pattern(rf"{_LABEL}|\s=\s(?=\D)(?!.*(?:{ARROW}|:\s))(?!`|true|false)").search(text, start + 1)
@@ -153,7 +156,7 @@ def _label_cuts(sentence: str, text: str, start: int) -> Iterator[Opening]:
     for verb in verbs.finditer(text, start + 1, limit):
         before = text[start : verb.start()]
         relative = pattern(r"\b(?:that|which|who|they|it|there|you|to|and|or|but|not)$").search(before) and not pattern(r"\b(?:than|of|above|below|over|under|beyond|past) that$").search(before)
-        if relative or (not verb["pause"] and (_is_predicate(sentence[verb.end() :], bool(verb["means"])) or (short and not verb["means"] and not is_concrete(before)))):
+        if relative or (not verb["pause"] and (_is_predicate(sentence[verb.end() :], bool(verb["means"] or pattern(r"(?:will|would|can|may|might|won.t)$").search(verb[0]))) or (short and not verb["means"] and not is_concrete(before)))):
             continue
         if verb["pause"]:
             yield _cut(sentence, start, verb.start(), verb.end(), strength(verb.start()), "pause")
@@ -167,6 +170,8 @@ def _is_predicate(after: str, means: bool) -> bool:
     if not tokens:
         return True
     first = tokens[0]
+    if first.tag == "soft_op" and not any(token.tag == "number" for token in tokens[1:3]):
+        return False
     if means:
         return first.tag in ("number", "op", "soft_op") and first.text != "one"
     verdicts = ("fine", "normal", "ok", "okay", "healthy", "good", "bad", "trouble", "stuck", "dead", "broken")

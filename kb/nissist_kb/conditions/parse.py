@@ -38,7 +38,7 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
             conditions.append(_answered(yes, outcome, setting, conditions))
         else:
             for draft in compound.drafts:
-                _complete(draft, earlier + setting.drafts + later, setting)
+                _complete(draft, earlier + setting.drafts + later + setting.prose, setting)
             conditions.append(_condition(compound, earlier + later))
     return [
         None if condition.kind == "unknown" else condition.model_copy(update={"wording": outcome, "context": question})
@@ -55,7 +55,8 @@ class _Setting:
         self.expected = read_compound(_expectation(asking[-1]), names) if asking else None
         self.asks = bool(asking) and asking[-1].endswith("?")
         read = [read_compound(sentence[:_LONGEST], names) for sentence in reversed(sentences)]
-        self.drafts = (self.expected.drafts if self.expected else []) + [d for c in read for d in c.drafts]
+        self.prose = [draft for compound in read for draft in compound.drafts]
+        self.drafts = self.expected.drafts if self.expected else []
         self.topic = inherited([term for compound in read[:2] for draft in compound.drafts for term in draft.terms])
         spread = any(pattern(r"\b(?:each|every|per|first)\b").search(sentence) for sentence in sentences[-1:])
         picks = [d.aggregate for c in read[:2] for d in c.drafts if d.aggregate in ("top", "latest", "worst")]
@@ -129,9 +130,13 @@ def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
             draft.bounds[bound_at] = model.model_copy(update={"op": bound.op})
     source = next((other for other in others if _subject(other)), None)
     if source:
-        draft.terms += [term for term in inherited(_subject(source)) if term not in draft.terms]
-    kin = next((other for other in others if other.aggregate and other not in setting.drafts), None)
-    if not draft.aggregate and not draft.shapes and (not draft.counts or "weak any" in draft.marks):
+        # A sibling's subject is this one's too, if it has none: "if it is higher" must account for "error rate".
+        stated = any(source is other for other in setting.prose)
+        same = not stated and not any(term.role != "predicate" or draft.tests for term in draft.nouns) and "row" not in draft.marks
+        borrowed = [t.model_copy(update={"role": "subject"}) if t.role == "predicate" else t for t in _subject(source)]
+        draft.terms += [term for term in (borrowed if same else inherited(borrowed)) if term not in draft.terms]
+    kin = next((other for other in others if other.aggregate and other not in setting.prose), None)
+    if not draft.aggregate and not draft.shapes and not draft.tally and draft.quantifier in ("", "any") and (not draft.quantifier or "weak any" in draft.marks or setting.aggregate == "top"):
         if kin and {stem(t.text) for t in draft.nouns if t.role == "subject" and t.kind == "word"} <= _stems(kin):
             draft.aggregate = kin.aggregate
         elif setting.aggregate:
@@ -145,10 +150,12 @@ def _stems(draft: Draft) -> set[str]:
 
 def _subject(draft: Draft) -> list[Term]:
     """The terms that say what a draft is about, as against the value that it tests for."""
-    if draft.tests or draft.tally:
-        return [term for term in draft.terms if not term.inherited]
+    own = [term for term in draft.terms if not term.inherited]
+    if draft.tests:
+        return own
     valued = any(term.role == "predicate" for term in draft.nouns)
-    return [term for term in draft.terms if not term.inherited and term.role != "predicate" and (valued or term.kind != "literal")]
+    named = [term for term in own if term.role != "predicate" or (term.kind == "hint" and not valued)]
+    return [term for term in named if not is_state(term.text.removeprefix("un")) and (valued or term.kind != "literal")]
 
 
 def _names_a_value(draft: Draft) -> bool:

@@ -145,7 +145,8 @@ def _outermost(accepted: dict[int, Opening], parts: list[Piece], texts: list[str
         said = (texts[last][kept[last].rest :] + " ".join(texts[last + 1 : at])).strip(" *_")
         under_colon = part.depth > owner.depth and owner.opens != "item" and this.strength < Strength.SURE
         explains = this.form not in ("if", "otherwise", "arrow") and part.opens in ("", "line") and not said
-        if not ((in_item and listed and not closes) or under_colon or explains):
+        repeats = at == last + 1 and not kept[last].rest and pattern(r"if (?:so|(?:you|there) (?:see|find|are|is) (?:any|one|them|that|this|it))").fullmatch(this.outcome)
+        if not ((in_item and listed and not closes) or under_colon or explains or repeats):
             kept[at] = this
     return kept
 

@@ -1,0 +1,205 @@
+"""One column of a result, read as numbers, times, truths or text only when a claim needs it."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nissist_kb.conditions.types import Unit
+from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, states, stem, units
+
+Mask = NDArray[np.bool_]
+Numbers = NDArray[np.float64]
+
+_AMOUNT = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+(?:e[-+]?\d+)?)) ?(%|[A-Za-zµ]+)?(?: \(.*\)| ago)?")
+_COMPOUND = re.compile(r"(?:\d+(?:\.\d+)?(?:ms|[ydhms]) ?){2,}")
+_CLOCK = re.compile(r"(?:(\d+)\.)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
+_FRACTION = re.compile(r"(?:\w+: )?(\d+)(%?)/(\d+)%?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?|\w{3}, \d\d? \w{3} \d{4} .*|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4}.*")
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_FEW = 2000  # distinct texts that are worth reading one by one
+
+
+class Column:
+    def __init__(self, name: str, series: "pd.Series[object]", block: tuple[str, ...] = ()) -> None:
+        self.name = name
+        self.series = series
+        self.parts = name_parts(name)
+        self.key = "".join(self.parts)
+        self.stems = frozenset(stem(part) for part in self.parts)
+        self.block = frozenset(stem(part) for outer in block for part in name_parts(outer))  # what it is nested in
+
+    @cached_property
+    def concepts(self) -> frozenset[str]:
+        parts = [part for part in self.parts if part != self._named_unit[2] or self._named_unit[0] == "percent"]
+        joined = [first + second for first, second in zip(parts, parts[1:], strict=False)]
+        return frozenset(concept for part in parts + joined for concept in concepts(part))
+
+    @cached_property
+    def _factors(self) -> tuple[NDArray[np.intp], list[str]]:
+        """Each row's index into the distinct texts. A null is -1."""
+        try:
+            codes, distinct = pd.factorize(self.series)
+        except TypeError:  # cells that hold lists or objects
+            codes, distinct = pd.factorize(self.series.map(str, na_action="ignore"))
+        whole = self.series.dtype.kind == "f"
+        return codes, [f"{value:.15g}" if whole else str(value).strip() for value in distinct.tolist()]
+
+    @property
+    def codes(self) -> NDArray[np.intp]:
+        return self._factors[0]
+
+    @property
+    def texts(self) -> list[str]:
+        """The distinct values."""
+        return self._factors[1]
+
+    @property
+    def is_varied(self) -> bool:
+        return len(self.texts) > _FEW
+
+    def text(self, row: int) -> str:
+        return self.texts[self.codes[row]] if self.codes[row] >= 0 else ""
+
+    def rows_with(self, chosen: list[bool] | Mask) -> Mask:
+        """The rows whose value is one of the chosen distinct texts."""
+        return np.append(np.asarray(chosen, dtype=bool), False)[self.codes]
+
+    @cached_property
+    def blank(self) -> Mask:
+        if not self._is_stored_as_text or self.is_varied:
+            return self.series.isna().to_numpy(dtype=bool)
+        return self.rows_with([not text or text.lower() in _blanks() for text in self.texts]) | (self.codes < 0)
+
+    @property
+    def _is_stored_as_text(self) -> bool:
+        return self.series.dtype.kind not in "iufbmM"
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        cells = (str(cell).strip() for cell in self.series.head(200).dropna().tolist())
+        return [cell for cell in cells if cell and cell.lower() not in _blanks() and cell != "<unknown>"]
+
+    @cached_property
+    def _named_unit(self) -> tuple[Unit, float, str]:
+        """The unit in the column's name, its size, and how it is spelt there."""
+        for at, part in reversed(list(enumerate(self.parts))):
+            timed = any(concepts(other) & {"age", "lag", "latency", "wait", "free", "expiry"} for other in self.parts)
+            doubtful = len(part) == 1 or part == "min"
+            if part not in units() or (at and self.parts[at - 1] == "per") or "/" in self.name:
+                continue
+            if part == "%" or not doubtful or (at and at == len(self.parts) - 1 and timed):
+                return (*units()[part], part)
+        return "", 1.0, ""
+
+    @cached_property
+    def _measured(self) -> tuple[Numbers, Unit, float] | None:
+        unit, size, _ = self._named_unit
+        if self.series.dtype.kind == "m":
+            return (self.series / pd.Timedelta(seconds=1)).to_numpy(dtype=float, na_value=np.nan), "seconds", 1.0
+        if self.series.dtype.kind in "iuf":
+            return self.series.to_numpy(dtype=float, na_value=np.nan) * size, unit, size
+        cpu = "cpu" in self.concepts or unit == "cores"
+        if not self._is_stored_as_text or not self._sample or not all(_amount(cell, cpu) for cell in self._sample[:20]):
+            return None
+        amounts = [_amount(text, cpu) or (np.nan, "") for text in self.texts]
+        printed = next((found for _, found in amounts if found), "")
+        values = np.array([value * (1 if found else size) for value, found in amounts] + [np.nan])
+        return values[self.codes], printed or unit, size
+
+    @property
+    def numbers(self) -> Numbers | None:
+        """The values in their unit's base, with NaN for a null. None unless the column holds quantities."""
+        return self._measured[0] if self._measured else None
+
+    @property
+    def unit(self) -> Unit:
+        return self._measured[1] if self._measured else ""
+
+    @property
+    def size(self) -> float:
+        """The size of the unit that the column's name gives."""
+        return self._measured[2] if self._measured else 1.0
+
+    @cached_property
+    def times(self) -> Numbers | None:
+        """Seconds since the epoch. A time with no zone is UTC."""
+        dated = self._is_stored_as_text and self._sample and all(_DATE.fullmatch(cell) for cell in self._sample[:20])
+        if self.series.dtype.kind != "M" and not dated:
+            return None
+        iso = not dated or self._sample[0][0].isdigit()
+        stamps = pd.to_datetime(self.series, utc=True, errors="coerce", format="ISO8601" if iso else "mixed")
+        return ((stamps - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(seconds=1)).to_numpy(dtype=float, na_value=np.nan)
+
+    @cached_property
+    def truths(self) -> Mask | None:
+        """The rows that are true, for a column of flags or of fractions such as READY 2/2."""
+        cells = {cell.lower() for cell in self._sample}
+        if not cells:
+            return None
+        flagged = self.parts[:1] in (["is"], ["has"]) or any(stem(part) in states("good") for part in self.parts[-1:])
+        if cells - {"unknown"} <= _TRUTHS.keys() and cells != {"unknown"}:
+            return self.rows_with([_TRUTHS.get(text.lower(), False) for text in self.texts])
+        if flagged and cells <= {"0", "1"} and self.numbers is not None:
+            return np.asarray(self.numbers == 1)
+        if all(re.fullmatch(r"\d+/\d+", cell) for cell in cells):
+            return self.rows_with([len(set(text.split("/"))) == 1 for text in self.texts])
+        return None
+
+    @cached_property
+    def is_label(self) -> bool:
+        """Whether its numbers name things, as status codes and partitions do."""
+        return bool(self.parts) and self.parts[-1] in kind("labels") and not self.unit
+
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether its values are names or messages."""
+        if self.times is not None:
+            return False
+        return self.numbers is None or self.is_label or (self._is_stored_as_text and "/" in "".join(self._sample[:1]))
+
+    @property
+    def is_measure(self) -> bool:
+        return self.numbers is not None and not self.is_label
+
+    def show(self, value: float) -> str:
+        """A number in the column's own unit."""
+        if self.unit == "percent":
+            return f"{value:.4g}%"
+        if self._named_unit[0] or not self.unit:
+            return f"{value / self.size:,.10g}" if abs(value / self.size) >= 1000 else f"{value / self.size:.4g}"
+        return show_quantity(value, self.unit)
+
+
+def show_quantity(value: float, unit: Unit) -> str:
+    """A quantity in the largest everyday unit that keeps it above 1."""
+    names = {"seconds": ("d", "h", "min", "s", "ms"), "bytes": ("TB", "GB", "MB", "KB", "B")}.get(unit)
+    if not names:
+        return f"{value:,.6g}" + {"percent": "%", "cores": " cores"}.get(unit, "")
+    name = next((name for name in names if abs(value) >= units()[name.lower()][1]), names[-1])
+    return f"{value / units()[name.lower()][1]:.3g} {name}"
+
+
+def _blanks() -> frozenset[str]:
+    return states("blank")
+
+
+def _amount(cell: str, cpu: bool) -> tuple[float, Unit] | None:
+    """A printed quantity: "88%", "3h12m", "512Mi", "250m", "00:01:12", "4 (2m ago)" or the first half of "2/3"."""
+    if found := _AMOUNT.fullmatch(cell):
+        number, spelt = float(found[1].replace(",", "")), found[2] or ""
+        if spelt == "m" and cpu:
+            return number / 1000, "cores"
+        spelt = {"K": "kb", "M": "mb", "T": "tb"}.get(spelt, spelt.lower())
+        if not spelt:
+            return number, ""
+        return (number * units()[spelt][1], units()[spelt][0]) if spelt in units() else None
+    if _COMPOUND.fullmatch(cell):
+        return sum(float(n) * units()[spelt][1] for n, spelt in re.findall(r"([\d.]+)([a-z]+)", cell)), "seconds"
+    if found := _CLOCK.fullmatch(cell):
+        return sum(float(n or 0) * size for n, size in zip(found.groups(), (86400, 3600, 60, 1), strict=True)), "seconds"
+    if found := _FRACTION.fullmatch(cell):
+        return float(found[1]), "percent" if found[2] else ""
+    return None

@@ -1,0 +1,98 @@
+"""Turn a test of each row into a verdict on them all."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nissist_kb.conditions.types import Bound, Claim, Quantifier
+from nissist_kernel.matching.columns import Mask, Numbers
+from nissist_kernel.matching.verdict import Verdict
+
+COMPARE: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": np.isclose,
+    "!=": lambda left, right: ~np.isclose(left, right),
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+_REACH = {"several": 1, "most": 2, "nearly_all": 3, "all": 4, "only": 4, "none": 4}
+
+
+@dataclass(frozen=True, eq=False)
+class RowTest:
+    passes: Mask
+    unknown: Mask  # rows that are null where it matters
+    says: str  # completes "3 of 5 rows have ...": "Lag above 30"
+    usual: Quantifier = ""  # what the guide means when it does not say of how many rows
+    weights: Numbers | None = None  # how many things each row stands for
+    single: str = ""  # the evidence, when there is only one row
+    edge: tuple[str, float] | None = None
+    loose: bool = False
+
+
+def quantify(claim: Claim, test: RowTest, scope: Mask) -> Verdict:
+    """Rows that are null could go either way, so the verdict stands only if it is the same both ways."""
+    quantifier = claim.quantifier
+    passes = test.passes
+    if claim.negated:
+        passes = ~passes
+    if not quantifier and not claim.tally:
+        usual = test.usual
+        quantifier = {"any": "all", "all": "any"}.get(usual, usual) if claim.negated else usual  # type: ignore[assignment]
+    weighed = test.weights is not None and (quantifier in ("most", "nearly_all", "few", "several") or bool(claim.tally))
+    weights = np.nan_to_num(test.weights[scope]) if test.weights is not None and weighed else np.ones(int(scope.sum()))
+    unknown = test.unknown[scope]
+    sure = float(weights[passes[scope] & ~unknown].sum())
+    doubtful, total = float(weights[unknown].sum()), float(weights.sum())
+    outcomes = {enough(quantifier, claim.tally, count, total) for count in (sure, sure + doubtful)}
+    evidence = _evidence(test, scope, weights, weighed)
+    if doubtful and (len(outcomes) > 1 or doubtful == total):
+        return Verdict(None, f"{int(unknown.sum())} of {len(unknown)} rows have no value to tell {test.says} by")
+    holds, loose = outcomes.pop() if len(outcomes) == 1 else (None, False)
+    if holds is None and not quantifier and not claim.tally:
+        evidence += ", and the guide does not say how many must"
+    tests = frozenset({("not " if claim.negated != (quantifier == "none") else "") + test.says})
+    rows = scope & passes & ~test.unknown
+    edge = test.edge if not claim.negated and quantifier != "none" else None
+    reach = _REACH.get(quantifier, 0) or int(any(bound.value > 1 or bound.op in (">", "==") for bound in claim.tally))
+    return Verdict(holds, evidence, loose or test.loose, rows=rows, tests=tests, edge=edge, reach=reach)
+
+
+def enough(quantifier: Quantifier, tally: tuple[Bound, ...], count: float, total: float) -> tuple[bool | None, bool]:
+    """Whether so many of the total satisfy the quantifier, and whether only loosely."""
+    share = count / total if total else 0.0
+    if tally:
+        fits = all(COMPARE[bound.op](100 * share if bound.unit else count, bound.value) for bound in tally)
+        return bool(fits) != (quantifier == "none"), False
+    match quantifier:
+        case "any":
+            return count > 0, False
+        case "all" | "only":
+            return share == 1, False
+        case "none":
+            return count == 0, False
+        case "not_all":
+            return share < 1, count == 0
+        case "most":
+            return (share > 0.5 if not 0.5 < share < 0.52 else None), False
+        case "nearly_all":
+            return (True if share >= 0.75 else None if share > 0.6 else False), share == 1
+        case "several":
+            return count > 1, share == 1 or count == 2
+        case "few":
+            small = count > 0 and (share <= 0.34 or (count <= 5 and share == 1) or (count <= 3 and share < 0.5))
+            return (True if small else None if count and (share < 0.5 or count <= 9) and share != 1 else False), count == 1 or share == 1
+    return (share == 1 if share in (0, 1) else None), False
+
+
+def _evidence(test: RowTest, scope: Mask, weights: Numbers, weighed: bool) -> str:
+    if len(weights) == 1 and test.single:
+        return test.single
+    count = weights[test.passes[scope] & ~test.unknown[scope]].sum()
+    if weighed:
+        return f"{count:,.0f} of the {weights.sum():,.0f} counted have {test.says}"
+    return f"{count:,.0f} of {len(weights):,} rows {'has' if count == 1 else 'have'} {test.says}"

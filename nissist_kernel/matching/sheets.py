@@ -1,0 +1,123 @@
+"""The views of a result that a claim can be checked against: its table, its named values and its lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from nissist_kb.conditions.tokens import Names
+from nissist_kb.conditions.vocabulary import name_parts
+from nissist_kernel.engines.result import Result
+from nissist_kernel.matching.columns import Column, Mask
+from nissist_kernel.matching.tables import Path, as_table, fields, printed_grid
+
+_KEY_HEADINGS = {"counter", "metric", "key", "setting", "variable", "property", "parameter", "stat", "measure", "name"}
+_MOST_FIELDS = 5000  # lines; longer output is a log, and is searched as text
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Columns of one length. In a sheet of fields, a row that lacks a field is simply not about it."""
+
+    kind: Literal["table", "inner", "fields", "lines"]
+    columns: tuple[Column, ...]
+    size: int
+    keyed: bool = False  # each row is a different metric, so its value column means nothing without a row's name
+
+    @property
+    def everything(self) -> Mask:
+        return np.ones(self.size, dtype=bool)
+
+    @cached_property
+    def clock(self) -> Column | None:
+        """The column that puts the rows in time order."""
+        return next((column for column in self.columns if column.times is not None), None)
+
+
+def sheets(result: Result) -> list[Sheet]:
+    """The main view first."""
+    table = as_table(result)
+    if table is not None:
+        return list(_with_pivot(table, "table"))
+    lines = [line for line in result.text.splitlines() if line.strip()]
+    views = [sheet for grid in _inner_grids(lines[:_MOST_FIELDS]) for sheet in _with_pivot(grid, "inner")]
+    if len(lines) <= _MOST_FIELDS and (records := _records(result.text)):
+        views.insert(0, _fields_sheet(records))
+    return [*views, Sheet("lines", (Column("output", pd.Series([line.strip() for line in lines], dtype=object)),), len(lines))]
+
+
+def names(views: list[Sheet]) -> Names:
+    """What the result calls things."""
+    columns = [column for sheet in views if sheet.kind != "lines" for column in sheet.columns]
+    small = [column for column in columns if len(column.series) <= _MOST_FIELDS and column.is_text]
+    return Names(
+        values=frozenset(text.lower() for column in small for text in column.texts if len(text) < 30),
+        columns=frozenset(word for column in columns for word in column.stems),
+    )
+
+
+def table_sheet(table: pd.DataFrame) -> Sheet:
+    return next(_with_pivot(table, "table"))
+
+
+def _with_pivot(table: pd.DataFrame, kind: Literal["table", "inner"]) -> Iterator[Sheet]:
+    """The table, and for one of names and values, a second view with a column for each name."""
+    columns = tuple(Column(str(name), series) for name, series in table.items())
+    pair = _name_and_value(columns) if 0 < len(table) <= 200 else None
+    if pair and pair[1].key == "status" and kind == "inner":
+        pair, columns = None, _fields_sheet([{(pair[0].text(row),): pair[1].text(row) for row in range(len(table))}]).columns
+        yield Sheet("fields", columns, 1)
+        return
+    yield Sheet(kind, columns, len(table), keyed=bool(pair) and len(table) > 1 and pair is not None and pair[0].key != "name")
+    if pair:
+        yield _fields_sheet([{(pair[0].text(row),): pair[1].text(row) for row in range(len(table))}])
+
+
+def _name_and_value(columns: tuple[Column, ...]) -> tuple[Column, Column] | None:
+    by_key = {column.key: column for column in columns}
+    if "type" in by_key and "status" in by_key and by_key["status"].truths is not None:
+        return by_key["type"], by_key["status"]  # Kubernetes conditions
+    value = next((column for column in columns if column.parts[-1:] == ["value"]), None)
+    name = next((c for c in columns if c is not value and set(c.parts) & _KEY_HEADINGS and c.is_text), None)
+    return (name, value) if name and value and len(name.texts) == len(name.series) else None
+
+
+def _inner_grids(lines: list[str]) -> Iterator[pd.DataFrame]:
+    """Tables inside other output, each marked by a rule under its header."""
+    for at, line in enumerate(lines[1:], 1):
+        if re.fullmatch(r"\s*-{2,}(\s+-{2,})+\s*", line):
+            indent = len(line) - len(line.lstrip())
+            rows = lines[at + 1 :]
+            end = next((i for i, row in enumerate(rows) if row[:indent].strip() or re.match(r"[\w ]+:(\s|$)", row)), None)
+            if grid := printed_grid([row[indent:] for row in [lines[at - 1], line, *rows[:end]]]):
+                yield pd.DataFrame(grid[1:], columns=grid[0])
+
+
+def _records(text: str) -> list[dict[Path, str]]:
+    """Named values in order. A name that comes again starts the next record."""
+    records: list[dict[Path, str]] = []
+    for path, value in fields(text):
+        if not records or path in records[-1]:
+            records.append({})
+        records[-1][path] = value
+    for record in records:
+        for path in [path for path in record if name_parts(path[-1]) == ["type"]]:
+            status = next((v for p, v in record.items() if p[:-1] == path[:-1] and p[-1].lower() == "status"), "")
+            if status.lower() in ("true", "false", "unknown"):
+                record[(*path[:-1], record[path])] = status
+    return records
+
+
+def _fields_sheet(records: list[dict[Path, str]]) -> Sheet:
+    paths = list(dict.fromkeys(path for record in records for path in record))[:300]
+    blocks = {path[:-1] for path in paths}
+    columns = tuple(
+        Column(path[-1], pd.Series([record.get(path) for record in records], dtype=object), path[:-1])
+        for path in paths
+        if path not in blocks or any(record.get(path) for record in records)
+    )
+    return Sheet("fields", columns, len(records))

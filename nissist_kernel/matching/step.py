@@ -1,0 +1,48 @@
+"""What is known of a step besides its result: its own words, the values that filled it, and the time."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from nissist_kb.conditions.vocabulary import concepts, name_parts, stem
+from nissist_kb.nodes import Action, Node
+
+
+@dataclass(frozen=True)
+class Step:
+    now: float = 0.0  # seconds since the epoch
+    text: str = ""
+    code: str = ""
+    stems: frozenset[str] = frozenset()
+    concepts: frozenset[str] = frozenset()
+    filled: dict[str, str] = field(default_factory=dict)  # each placeholder's value, by its name
+
+    def mentions(self, word: str) -> bool:
+        parts = name_parts(word)
+        return all(stem(part) in self.stems or concepts(part) & self.concepts for part in parts)
+
+
+def step_of(node: Node, now: datetime, code: str) -> Step:
+    contexts = {link.condition.context for link in node.branches if link.condition}
+    text = " ".join([node.intent, node.action.text, *contexts])
+    words = name_parts(f"{text} {code or node.action.code or ''}")
+    meant = frozenset(concept for word in words for concept in concepts(word))
+    return Step(now.timestamp(), text, code, frozenset(map(stem, words)), meant, _filled(node.action, code))
+
+
+def _filled(action: Action, code: str) -> dict[str, str]:
+    """Recover the values by laying the guide's code over the code that ran."""
+    template, at, found = action.code or "", 0, {}
+    holes = sorted((span, parameter.name) for parameter in action.parameters for span in parameter.spans)
+    following = [span[0] for span, _ in holes[1:]] + [len(template)]
+    previous = 0
+    for ((start, end), name), stop in zip(holes, following, strict=False):
+        before, after = template[previous:start], template[end:stop]
+        if not code.startswith(before, at):
+            break
+        at += len(before)
+        close = code.find(after, at) if after else len(code)
+        if close < 0:
+            break
+        found[name], at, previous = re.sub(r"^(['\"])(.*)\1$", r"\2", code[at:close]), close, end
+    return found

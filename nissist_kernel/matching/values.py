@@ -1,0 +1,103 @@
+"""Find a guide's names and words among the values of a column."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from nissist_kb.conditions.vocabulary import concepts, name_parts, states, stem
+from nissist_kernel.matching.columns import Column, Mask
+
+_DENIALS = ("not", "no", "non", "0", "without")
+
+
+def equal_rows(column: Column, text: str) -> Mask:
+    """The rows whose whole value is the text, whatever its case and separators."""
+    wanted = _squeezed(text)
+    if column.is_varied:
+        return column.rows_with([cell.lower() == text.lower() for cell in column.texts])
+    return column.rows_with([_squeezed(cell) == wanted or cell == text for cell in column.texts]) if wanted else column.rows_with([cell == text for cell in column.texts])
+
+
+def containing_rows(column: Column, text: str) -> Mask:
+    """The rows whose value has the text in it as whole words. `5xx`, `*`, `...` and `<name>` are wildcards."""
+    blob = "\n".join(cell.replace("\n", " ") for cell in column.texts) if column.is_varied else None
+    wanted = _search_pattern(text)
+    if blob is None:
+        return column.rows_with([bool(wanted.search(cell)) for cell in column.texts])
+    # One pass over all the text is far quicker than a call for each of half a million cells.
+    chosen = np.zeros(len(column.texts), dtype=bool)
+    longest = max(re.findall(r"[a-z]+", re.sub(r"<.*?>|xx", " ", text.lower())), key=len, default="")
+    if longest in (lowered := blob.lower()):
+        chosen[:] = [longest in low and bool(wanted.search(cell)) for low, cell in zip(lowered.split("\n"), column.texts, strict=True)]
+    return column.rows_with(chosen)
+
+
+def word_rows(column: Column, word: str, whole: bool) -> Mask:
+    """The rows whose value is, or has in it, a form of a plain word: "failing" finds Failed and SyncFailure."""
+    if column.is_varied:
+        return equal_rows(column, word) if whole else containing_rows(column, word)
+    exact = equal_rows(column, word)
+    if exact.any() and whole:
+        return exact
+    wanted = stem(word)
+    meant = concepts(word) & {"error", "success", "timeout", "throttle", "oom", "reject", "primary", "secondary"}
+    if "error" in meant and wanted not in ("fail", "failur", "error"):
+        meant = frozenset()
+
+    def fits(cell: str) -> bool:
+        said = _affirmed(cell)
+        if whole and len(name_parts(cell)) != 1:
+            return False
+        return wanted in said or any(concepts(part) & meant for part in said.values())
+
+    return column.rows_with([fits(cell) for cell in column.texts]) | exact
+
+
+def health(column: Column) -> tuple[Mask, Mask] | None:
+    """The rows that are in a good state and those in a bad one, if the column is one of states."""
+    if not column.is_text or column.is_varied or len(column.texts) > 30:
+        return None
+    kinds = [_health(text) for text in column.texts]
+    if not any(kinds):
+        return None
+    return column.rows_with([k == "good" for k in kinds]), column.rows_with([k == "bad" for k in kinds])
+
+
+@lru_cache(maxsize=4096)
+def _health(cell: str) -> str:
+    parts = name_parts(cell)
+    if len(parts) > 4 or any(character.isdigit() for character in cell):
+        return ""
+    if stem("".join(parts)) in states("bad") or any(word in states("bad") for word in _affirmed(cell)):
+        return "bad"
+    if parts[:1] == ["not"] and any(stem(part) in states("good") for part in parts):
+        return "bad"
+    whole = stem("".join(parts))
+    return "good" if whole in states("good") else "other" if whole in states("other") else ""
+
+
+@lru_cache(maxsize=8192)
+def _affirmed(cell: str) -> dict[str, str]:
+    """The words of a value by stem, less those that it denies, as "NotReady" and "no errors" do."""
+    parts = name_parts(cell)
+    kept = [part for before, part in zip(["", *parts], parts, strict=False) if before not in _DENIALS]
+    joined = [first + second for first, second in zip(parts, parts[1:], strict=False)]
+    return {stem(word): word for word in kept + joined}
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\s_-]|^[<\"']|[>\"'.]$", "", text.lower())
+
+
+@lru_cache(maxsize=512)
+def _search_pattern(text: str) -> re.Pattern[str]:
+    if re.fullmatch(r"\d[xX]{2}", text):
+        return re.compile(rf"(?<![\d.:]){text[0]}(?:\d\d|xx)(?![\d.])", re.I)
+    text = text.strip(" .…*") or text
+    pieces = re.split(r"\.\.\.|…|\*|(?<=\s)<[\w -]+>|\b[NXM]\b", text)
+    body = ".*?".join(r"[\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", piece.strip()))) for piece in pieces)
+    # A word may also start or end at a change of case, but "Ready" is not in "NotReady".
+    start = r"(?<![\d.])" if text[0].isdigit() else r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))" if text[0].isalpha() else ""
+    end = r"(?!\.?\d|ms)" if text[-1].isdigit() else r"(?:s|ed)?(?![a-z])" if text[-1].isalpha() else ""
+    return re.compile(rf"(?<!Not)(?<!not )(?<!NOT )(?<!Not )(?<!NOT_)(?<!not_){start}(?i:{body}){end}")

@@ -1,0 +1,39 @@
+"""What checking one condition gives."""
+
+from dataclasses import dataclass, replace
+
+from nissist_kernel.matching.columns import Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    holds: bool | None
+    evidence: str
+    loose: bool = False  # true only in a wide sense, or false only because the words are nowhere to be found
+    unread: bool = False  # cannot tell because of the words, and not because of the data
+    rows: Mask | None = None  # of the main table
+    tests: frozenset[str] = frozenset()  # what was found true, to tell a narrower branch from a wider one
+    edge: tuple[str, float] | None = None  # a column with a direction, and how far out on it the test lies
+    reach: int = 0  # how strong the quantifier is
+
+    def negated(self) -> "Verdict":
+        if self.holds is None:
+            return self
+        if self.loose and not self.holds:
+            return replace(self, holds=None, loose=False, unread=True)
+        return Verdict(not self.holds, self.evidence, self.loose, rows=None if self.rows is None else ~self.rows)
+
+
+class CannotTell(Exception):  # noqa: N818 - it is an answer, and reads as one
+    """Raised with the reason, from wherever a check finds that it cannot go on."""
+
+    def __init__(self, reason: str, unread: bool = False) -> None:
+        super().__init__(reason)
+        self.verdict = Verdict(None, reason, unread=unread)
+
+
+def agreed(verdicts: list[Verdict], doubt: str) -> Verdict:
+    """The verdict that every possible reading gives. Doubt about a reading matters only if they differ."""
+    if len({verdict.holds for verdict in verdicts}) > 1:
+        return Verdict(None, doubt)
+    return verdicts[0]

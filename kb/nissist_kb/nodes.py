@@ -63,6 +63,9 @@ class Node(Frozen):
     reading: str = ""  # the guide's words on how to read the result (Markdown, with its links and images)
     example: str = ""  # the guide's sample output
     warnings: tuple[str, ...] = ()
+    hypothesis: str = ""  # the heading of the hypothesis that it tests, shared by all its checks
+    supports: tuple[str, ...] = ()  # the signs for that hypothesis
+    weakens: tuple[str, ...] = ()  # and those against it
 
     @property
     def branches(self) -> tuple[Link, ...]:

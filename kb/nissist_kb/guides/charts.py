@@ -1,0 +1,131 @@
+"""Mermaid flowcharts, which give the order of a runbook's steps when their boxes name its headings."""
+
+import re
+from dataclasses import dataclass, field
+
+from nissist_kb.conditions.parse import parse_outcomes
+from nissist_kb.conditions.types import Branch
+from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
+from nissist_kb.guides.outline import Outline
+from nissist_kb.guides.targets import Targets
+from nissist_kb.guides.words import content_words, instructs, plain
+
+_BOX = re.compile(r"\s*(\w+(?:-\w+)*)(?:([\[({>][\[({/\\]*)\s*(?:\"([^\"]*)\"|([^\])}]*))[/\\]?[\])}]+)?(?::::\w+)?\s*")
+_ARROW = re.compile(
+    r"(?:(?:--|==|-\.) *(?![->=.])(\"[^\"]*\"|[^\n]+?) *)??(?:-{2,}>|={2,}>|-?\.+->|-{3,})\s*(?:\|([^|]*)\|)?"
+)
+_NOT_AN_EDGE = re.compile(r"\s*(?:%%|(?:subgraph|end|style|classDef|class|click|linkStyle|direction)\b)")
+
+
+@dataclass
+class Box:
+    label: str
+    is_question: bool = False
+    arrows: list[tuple[str, str]] = field(default_factory=list)  # the label, and the name of the box it points at
+
+
+def parse_chart(source: str) -> dict[str, Box]:
+    """The boxes of a flowchart by name, in order of appearance. Any other kind of diagram has none."""
+    header = re.search(r"^\s*(?:flowchart|graph)\b[ \w]*", source, re.M)
+    boxes: dict[str, Box] = {}
+    for line in re.findall(r"(?:\"[^\"]*\"|\[[^\]\n]*\]|[^;\n])+", source[header.end() :]) if header else ():
+        if not _NOT_AN_EDGE.match(line):
+            _read_statement(line, boxes)
+    return boxes
+
+
+def _read_statement(line: str, boxes: dict[str, Box]) -> None:
+    position, label = 0, ""
+    sources: list[str] = []
+    group: list[str] = []
+    while found := _BOX.match(line, position):
+        box = boxes.setdefault(found[1], Box(found[1]))
+        if found[2]:
+            box.label, box.is_question = _label(found[3] or found[4] or "") or found[1], found[2].startswith("{")
+        for source in sources:
+            boxes[source].arrows.append((label, found[1]))
+        group.append(found[1])
+        if line.startswith("&", found.end()):
+            position = found.end() + 1
+        elif arrow := _ARROW.match(line, found.end()):
+            position, label, sources, group = arrow.end(), _label(arrow[1] or arrow[2] or ""), group, []
+        else:
+            return
+
+
+def _label(text: str) -> str:
+    return plain(text.strip().strip('"').replace("\\n", " "))
+
+
+def follow_chart(flow: Flow, outline: Outline, targets: Targets) -> bool:
+    """Link a runbook by its chart. A chart that does not name the runbook's own steps is only a picture."""
+    for part in flow.parts:
+        for block in outline.between(part.start, part.end, "chart") if part.heading.section == "flow" else ():
+            boxes = parse_chart(block.text)
+            steps = {name: step for name, box in boxes.items() if (step := _step_named(box, flow, targets))}
+            runnable = {step.part for step in flow.spine if step.code}
+            covered = runnable & {step.part for step in steps.values()}
+            asks = any(len(box.arrows) > 1 for box in boxes.values())
+            if asks and (2 * len(covered) > len(runnable) or not runnable):
+                _ChartLinker(flow, part, block.start, boxes, steps).link()
+                return True
+    return False
+
+
+def _step_named(box: Box, flow: Flow, targets: Targets) -> Draft | None:
+    said = content_words(box.label)
+    alike = [heading for heading in flow.heading.walk() if said and content_words(heading.title) == said]
+    heading = targets.named(box.label, flow) or next(iter(alike), None)
+    return targets.start_of(heading) if heading and heading is not flow.heading else None
+
+
+class _ChartLinker:
+    def __init__(self, flow: Flow, part: Part, start: int, boxes: dict[str, Box], steps: dict[str, Draft]) -> None:
+        self.flow, self.part, self.start, self.boxes, self.steps = flow, part, start, boxes, steps
+        self.linked: set[str] = set()
+        self.pending: list[str] = []
+
+    def link(self) -> None:
+        pointed_at = {name for box in self.boxes.values() for _, name in box.arrows}
+        first = next((name for name in self.boxes if name not in pointed_at), next(iter(self.boxes)))
+        # An opening box such as "Alert fires" is no step.
+        if first not in self.steps and len(self.boxes[first].arrows) == 1 and not instructs(self.boxes[first].label):
+            first = self.boxes[first].arrows[0][1]
+        self.flow.entry = self._step(first)
+        self.flow.spine = []
+        for step in self.flow.drafts:
+            step.sibling = False
+        while self.pending:
+            self._link_box(self.pending.pop())
+
+    def _step(self, name: str) -> Draft:
+        if name not in self.steps:
+            box = self.boxes[name]
+            self.steps[name] = Draft(self.part, self.start, box.label, label=box.label, is_fix=not box.arrows)
+            self.flow.drafts.append(self.steps[name])
+        if name not in self.linked:
+            self.linked.add(name)
+            self.pending.append(name)
+        return self.steps[name]
+
+    def _link_box(self, name: str) -> None:
+        box, step = self.boxes[name], self.steps[name]
+        if step in step.part.steps:
+            step = step.part.steps[-1]
+        if (
+            len(box.arrows) == 1
+            and (after := box.arrows[0][1]) not in self.steps
+            and self.boxes[after].is_question
+            and not box.is_question
+        ):
+            box = self.boxes[after]  # a diamond asks about the box before it
+        if len(box.arrows) == 1 and not (box.is_question and box.arrows[0][0]):
+            step.onward = Edge.to(self._step(box.arrows[0][1]))
+        elif box.arrows:
+            question = box.label if box.is_question else ""
+            labels = [label or self.boxes[target].label for label, target in box.arrows]
+            step.onward, step.branches = None, []
+            for label, (_, target), condition in zip(labels, box.arrows, parse_outcomes(labels, question), strict=True):
+                outcome = f"{question}{' ' if question.endswith('?') else ': '}{label}" if question else label
+                branch = Branch(outcome=outcome, consequence=self.boxes[target].label, condition=condition)
+                step.branches.append(Edge(branch, self._step(target)))

@@ -1,0 +1,83 @@
+"""Nodes and links while they are being joined up. Only the reader sees these; it hands out frozen records."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from nissist_kb.conditions.types import Branch
+from nissist_kb.guides.code import effect
+from nissist_kb.guides.sections import Heading
+
+
+@dataclass(eq=False)
+class Edge:
+    branch: Branch
+    target: "Draft | None" = None
+    href: str | None = None
+    intent: str | None = None
+    values: dict[str, str] = field(default_factory=dict)
+    is_own: bool = False  # the target is written inside the branch
+
+    @classmethod
+    def to(cls, target: "Draft") -> "Edge":
+        return cls(Branch(outcome=""), target)
+
+    @property
+    def leads_on(self) -> bool:
+        return bool(self.target or self.href or self.intent)
+
+
+@dataclass(eq=False)
+class Draft:
+    part: "Part"
+    start: int  # its offset in the page
+    text: str = ""
+    language: str = "manual"
+    code: str | None = None
+    label: str = ""  # a better name than its part's, if it has one
+    type: Literal["step", "faq", "term", "note"] = "note"  # it becomes a step once the flow can reach it
+    is_fix: bool = False
+    sibling: bool = False
+    reading: str = ""
+    example: str = ""
+    warnings: list[str] = field(default_factory=list)
+    branches: list[Edge] = field(default_factory=list)
+    onward: Edge | None = None
+
+    @property
+    def effect(self) -> str:
+        return effect(self.language, self.code) if self.code else ""
+
+    @property
+    def edges(self) -> list[Edge]:
+        return [*self.branches, self.onward] if self.onward else self.branches
+
+
+@dataclass(eq=False)
+class Part:
+    """The text under a heading, or one numbered item or one fix in it."""
+
+    heading: Heading
+    start: int
+    end: int
+    number: str = ""
+    is_item: bool = False
+    outcome: str = ""  # set if it opens one of a menu of fixes
+    steps: list[Draft] = field(default_factory=list)  # in order, without those that belong to a branch
+    supports: tuple[str, ...] = ()
+    weakens: tuple[str, ...] = ()
+
+    @property
+    def has_code(self) -> bool:
+        return any(step.code for step in self.steps)
+
+
+@dataclass(eq=False)
+class Flow:
+    """One runbook in the making."""
+
+    heading: Heading
+    parts: list[Part]
+    drafts: list[Draft]
+    spine: list[Draft] = field(default_factory=list)  # the steps in page order, less fixes and remarks
+    menu: list[Edge] = field(default_factory=list)
+    entry: Draft | None = None

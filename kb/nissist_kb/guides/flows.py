@@ -1,0 +1,188 @@
+"""A runbook's shape: which parts are checks, which are fixes, and which are only remarks."""
+
+from nissist_kb.conditions.parse import parse_outcomes
+from nissist_kb.conditions.types import Branch
+from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
+from nissist_kb.guides.outline import Outline
+from nissist_kb.guides.parts import condition_of, cut
+from nissist_kb.guides.sections import CHECKING, FIXING, Heading
+from nissist_kb.guides.steps import StepReader
+from nissist_kb.guides.words import first_word, instructs, is_conditional, is_instruction, plain, sentences, words
+
+_LONGEST_SUMMARY_OF_A_FIX = 1200
+
+
+def read_flow(top: Heading, outline: Outline) -> Flow:
+    parts = [part for heading in top.walk() for part in cut(heading, outline)]
+    flow = Flow(top, parts, [draft for part in parts for draft in StepReader(outline, part).read()])
+    _fold_introductions(flow)
+    fixes = _group_fixes(flow)
+    in_a_fix = {part for fix in fixes for part in fix}
+    checks = [part for part in parts if part not in in_a_fix and part.heading.kind in (*CHECKING, "verification")]
+    has_code = any(part.has_code for part in checks)
+    flow.spine = [step for part in checks if _is_step(part, has_code) for step in part.steps]
+    flow.menu = [_menu_entry(fix, outline) for fix in fixes]
+    _set_aside_fixes(flow)
+    _compile_menu(flow.menu)
+    flow.entry = flow.spine[0] if flow.spine else _entry_without_checks(flow, outline)
+    return flow
+
+
+def _fold_introductions(flow: Flow) -> None:
+    """Words that only lead up to a step become its text, so that they do not stop autopilot."""
+    for index in range(len(flow.parts) - 2, -1, -1):
+        part = flow.parts[index]
+        following = next((later for later in flow.parts[index + 1 :] if later.steps), None)
+        if not part.steps or part.has_code or part.steps[0].branches or part.supports or not following:
+            continue
+        if following.outcome or following.heading.kind != part.heading.kind or part.heading.section != "flow":
+            continue
+        intro, step = part.steps[0], following.steps[0]
+        if part.is_item:
+            is_first = not any(earlier.has_code for earlier in flow.parts[:index] if earlier.heading is part.heading)
+            folds = is_first and following.heading is part.heading and following.has_code
+            folds = folds and (step.is_fix or not instructs(intro.text, "acting")) and not _is_mentioned(part, flow)
+        elif following.heading is part.heading:
+            folds = True
+        else:
+            folds = (
+                following.start < part.heading.last
+                and part.heading.kind in CHECKING
+                and part.heading is not flow.heading
+            )
+        if folds:
+            step.label = step.label or (plain(step.text) if following.is_item else "")
+            step.text = f"{intro.text}\n\n{step.text}".strip()
+            step.warnings[:0] = intro.warnings
+            part.steps = []
+            flow.drafts.remove(intro)
+
+
+def _is_mentioned(part: Part, flow: Flow) -> bool:
+    said = (edge.branch.consequence.lower() for draft in flow.drafts for edge in draft.branches)
+    return any(f"step {part.number}" in words for words in said)
+
+
+def _is_step(part: Part, has_code: bool) -> bool:
+    """Whether a part is something to do. Among runnable checks, prose must be numbered or a hypothesis to count."""
+    if not part.steps or part.has_code:
+        return bool(part.steps)
+    step, heading = part.steps[0], part.heading
+    if part.supports or part.weakens:
+        return True
+    asks = bool(step.branches) or instructs(step.text) or is_instruction(heading.title) or heading.title.endswith("?")
+    if part.number:
+        return asks
+    return not has_code and (asks or heading.named == "diagnosis") and (heading.kind != "" or heading.level > 0)
+
+
+def _group_fixes(flow: Flow) -> list[list[Part]]:
+    """The parts of the mitigation sections, as one list for each fix."""
+    fixes: list[list[Part]] = []
+    previous: Part | None = None
+    for part in flow.parts:
+        heading = part.heading
+        runs_on = (
+            previous is not None
+            and heading.kind == ""
+            and bool(heading.number)
+            and heading.level >= previous.heading.level
+            and not flow.heading.children[0].number
+        )
+        if (heading.kind not in FIXING and not runs_on) or (heading.kind == "verification" and not fixes):
+            previous = None
+            continue
+        if heading.kind == "verification" and heading.level <= fixes[-1][0].heading.level:
+            for fix in fixes:
+                fix.append(part)
+        elif (
+            previous is None
+            or part.outcome
+            or (part.start == heading.body and _opens_a_fix(heading, fixes[-1][0].heading))
+        ):
+            fixes.append([part])
+        else:
+            fixes[-1].append(part)
+        previous = part
+    fixes = [fix for fix in fixes if any(part.steps for part in fix if part.heading.kind != "verification")]
+    return [fix for fix in fixes if len(fixes) == 1 or not _only_introduces(fix)]
+
+
+def _opens_a_fix(heading: Heading, current: Heading) -> bool:
+    if heading.named in ("mitigation", "escalation"):
+        return True
+    if current.named != "mitigation" and heading.start < current.last:
+        return False
+    is_sequel = bool(heading.number) and (is_instruction(heading.title) or heading.anchors[0].startswith("step"))
+    return not is_sequel and heading.kind == "mitigation"
+
+
+def _only_introduces(fix: list[Part]) -> bool:
+    first = fix[0]
+    steps = [step for part in fix if part.heading.kind != "verification" for step in part.steps]
+    is_bare = first.heading.named == "mitigation" and not first.outcome and len(steps) == 1 and not steps[0].code
+    return is_bare and (not instructs(steps[0].text, "acting") or steps[0].text.endswith(":"))
+
+
+def _menu_entry(fix: list[Part], outline: Outline) -> Edge:
+    steps = [step for part in fix for step in part.steps]
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        step.is_fix = True
+        step.onward = Edge.to(following) if following else None
+    own = [part for part in fix if part.heading.kind != "verification"]
+    summary = "\n\n".join(filter(None, (outline.prose(part.start, part.end) for part in own)))
+    has_outcomes = any(step.branches for step in steps)
+    if has_outcomes or len(summary) > _LONGEST_SUMMARY_OF_A_FIX:
+        summary = steps[0].text
+    return Edge(Branch(outcome=fix[0].outcome or fix[0].heading.title, consequence=summary), steps[0])
+
+
+def _set_aside_fixes(flow: Flow) -> None:
+    """Move to the menu each fix among the checks that the page offers, and does not order."""
+    for step in flow.spine[1:]:
+        opening = next((s for s in reversed(sentences(step.text)) if is_conditional(plain(s))), "")
+        title, is_first = step.part.heading.title, step is step.part.steps[0] and not step.part.number
+        named = is_first and (is_conditional(title) or first_word(title) in words("acting"))
+        if step.is_fix and step in flow.spine and (opening or named):
+            rest = step.part.steps[step.part.steps.index(step) :]
+            steps = rest if named else [other for other in rest if other.start == step.start]
+            for earlier, later in zip(steps, steps[1:], strict=False):
+                earlier.onward = Edge.to(later)
+            flow.spine = [other for other in flow.spine if other not in steps]
+            outcome = title if named else condition_of(plain(opening))
+            flow.menu.append(Edge(Branch(outcome=outcome, consequence=step.text), step))
+
+
+def _compile_menu(menu: list[Edge]) -> None:
+    """A fix that is named by what it does, as in "Restart the pod", states no condition."""
+    stated = [
+        edge
+        for edge in menu
+        if edge.target
+        and (
+            is_conditional(edge.branch.outcome)
+            or not (is_instruction(edge.branch.outcome) or edge.target.part.heading.named)
+        )
+    ]
+    for edge, condition in zip(stated, parse_outcomes([edge.branch.outcome for edge in stated]), strict=True):
+        edge.branch = edge.branch.model_copy(update={"condition": condition})
+
+
+def _entry_without_checks(flow: Flow, outline: Outline) -> Draft:
+    """With nothing to check, an incident starts at the only fix, or else at what the page has to say."""
+    if len(flow.menu) == 1 and flow.menu[0].target and not is_conditional(flow.menu[0].branch.outcome):
+        return flow.menu[0].target
+    candidates = [
+        part for part in flow.parts if part.steps and part.heading.kind in (*CHECKING, "symptoms", "background")
+    ]
+    candidates.sort(key=lambda part: part.heading.kind == "background")
+    if part := next((part for part in candidates if part.has_code and not flow.menu), None) or next(
+        iter(candidates), None
+    ):
+        flow.spine = list(part.steps)
+        return part.steps[0]
+    top = flow.parts[0]
+    text = "" if flow.menu else outline.prose(top.start, flow.heading.last)
+    top.steps = flow.spine = [Draft(top, flow.heading.start, text or flow.heading.title)]
+    flow.drafts.insert(0, top.steps[0])
+    return top.steps[0]

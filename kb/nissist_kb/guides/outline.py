@@ -1,0 +1,184 @@
+"""A page as a list of blocks, each with its place in the text."""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from nissist_kb.errors import NissistError
+from nissist_kb.guides.code import Snippet, read_block
+from nissist_kb.guides.page import MAX_BLOCKS, MAX_NESTING, Page
+from nissist_kb.guides.words import pattern, plain
+
+BOLD_LINE = 7  # the level of a heading that is only a bold line
+
+# HTML is left as paragraphs, since an HTML block would swallow a fence that follows it closely.
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("table").disable(["inline", "html_block"])
+_BOLD = re.compile(r"(\*\*|__)((?:(?!\1).){2,120})\1:?(?: *<br ?/?>)?")
+_WARNING = re.compile(rf"[\s>*_\[!]*(?:{pattern('warning').pattern})(?:[*_]*[:!\]]|\*\*|\s*$|(?<=[⚠️]))", re.I | re.M)
+
+Kind = Literal["heading", "paragraph", "item", "table", "code", "chart", "warning"]
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Kind
+    start: int  # offsets in the outline's text
+    end: int
+    depth: int = 0  # how many list items it lies in
+    text: str = ""
+    level: int = 0  # of a heading
+    number: str = ""  # of an item in a numbered list
+    snippet: Snippet = field(default_factory=Snippet)
+    indented: bool = False  # code with no fence
+
+    @property
+    def is_code(self) -> bool:
+        return bool(self.snippet.language)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A stretch of the page, moved to the left margin, that can map its offsets back."""
+
+    text: str
+    starts: tuple[int, ...]  # of its lines
+    origins: tuple[int, ...]  # where each of those lies in the page, and then where the last ends
+
+    def origin(self, offset: int) -> int:
+        row = bisect_right(self.starts, offset) - 1
+        return min(self.origins[row] + offset - self.starts[row], self.origins[row + 1])
+
+
+class Outline:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.text = "".join(f"{text}\n" for _, text in page.lines)
+        self._rows = [0, *accumulate(len(text) + 1 for _, text in page.lines)]
+        self.references: dict[str, dict[str, dict[str, str]]] = {}
+        self.blocks = self._read(_PARSER.parse(self.text, self.references))
+        self._starts = [block.start for block in self.blocks]
+
+    def line(self, offset: int) -> int:
+        """The line of the file that an offset came from."""
+        row = min(bisect_right(self._rows, offset), len(self.page.lines)) - 1
+        return self.page.lines[row][0] if row >= 0 else 1
+
+    def between(self, start: int, end: int, *kinds: Kind) -> list[Block]:
+        """The blocks that start in a stretch, of these kinds or of any."""
+        found = self.blocks[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+        return [block for block in found if not kinds or block.kind in kinds]
+
+    def codes(self, start: int, end: int) -> list[Block]:
+        return [block for block in self.between(start, end, "code") if block.is_code]
+
+    def excerpt(self, start: int, end: int) -> Excerpt:
+        unfenced = [block for block in self.between(start, end, "code") if block.indented]
+        opening, closing = {block.start for block in unfenced}, {block.end for block in unfenced}
+        lines, origins, margin, position = [], [], 1000, start
+        for line in self.text[start:end].split("\n"):
+            indent = len(line) - len(line.lstrip(" "))
+            starts_midway = position == start and start > 0 and self.text[start - 1] != "\n"
+            if line.strip() and not starts_midway:
+                margin = min(margin, indent - 4 * (position in opening))
+            cut = max(0, min(indent, margin))
+            fence = " " * max(0, indent - cut - 4) + "```"
+            before = f"{fence}\n" if position in opening else ""
+            origins.append(position + cut)
+            position += len(line) + 1
+            lines.append(before + line[cut:] + (f"\n{fence}" if position in closing else ""))
+        starts = (0, *accumulate(len(line) + 1 for line in lines[:-1]))
+        return Excerpt("\n".join(lines), starts, (*origins, max(start, end)))
+
+    def prose(self, start: int, end: int, without: list[tuple[int, int]] | None = None) -> str:
+        """The Markdown of a stretch, less its runnable code, charts, warnings and any other stretches given."""
+        blocks = self.between(start, end, "code", "chart", "warning")
+        holes = [(block.start, block.end) for block in blocks if block.is_code or block.kind != "code"]
+        pieces = []
+        for hole_start, hole_end in [*sorted(holes + (without or [])), (end, end)]:
+            if hole_start > start:
+                pieces.append(self.excerpt(start, min(hole_start, end)).text.strip())
+            start = max(start, hole_end)
+        text = "\n\n".join(piece for piece in pieces if re.search(r"[^\W\d]", piece))
+        return self._inline_references(text)
+
+    def warning(self, block: Block) -> str:
+        text = re.sub(r"^ *(?:> ?)+", "", self.excerpt(block.start, block.end).text, flags=re.M)
+        return self._inline_references(re.sub(r"\[!(\w+)\]\s*", lambda kind: f"**{kind[1].title()}:** ", text).strip())
+
+    def _inline_references(self, text: str) -> str:
+        """Links by reference, written out, because a passage is shown far from the definitions."""
+        known = self.references.get("references", {})
+
+        def write_out(link: re.Match[str]) -> str:
+            target = known.get((link[2] or link[1]).upper())
+            return f"[{link[1]}]({target['href']})" if target else link[0]
+
+        if not known:
+            return text
+        text = re.sub(r"^\[[^\[\]]+\]: .*$", "", text, flags=re.M).strip()
+        return re.sub(r"\[([^\[\]]+)\](?:\[([^\[\]]*)\]|(?![(\[]))", write_out, text)
+
+    def _read(self, tokens: list[Token]) -> list[Block]:
+        blocks: list[Block] = []
+        depth = quotes = 0
+        counts: list[int] = []  # the next number of each open list; 0 for bullets
+        for index, token in enumerate(tokens):
+            depth += (token.type == "list_item_open") - (token.type == "list_item_close")
+            quotes += token.nesting * (token.tag == "blockquote")
+            if depth + quotes > MAX_NESTING:
+                raise NissistError(f"Its lists and quotes nest over the limit of {MAX_NESTING} deep. Flatten them.")
+            if token.tag in ("ol", "ul"):
+                counts = (
+                    [*counts, int(token.attrs.get("start", 1)) * (token.tag == "ol")]
+                    if token.nesting > 0
+                    else counts[:-1]
+                )
+            if not token.map:
+                continue
+            start, end = self._rows[token.map[0]], self._rows[min(token.map[1], len(self._rows) - 1)]
+            if token.type == "list_item_open":
+                # Authors either number every item 1, or number them all themselves.
+                number = token.info and (token.info if token.info != "1" else str(counts[-1]))
+                blocks.append(Block("item", start, end, depth - 1, number=number))
+                counts[-1] += 1
+            elif token.type in ("fence", "code_block"):
+                blocks.append(_code(token, start, end, depth))
+            elif (
+                token.type in ("blockquote_open", "paragraph_open")
+                and _WARNING.match(self.text, start, end)
+                and not (quotes and token.tag == "p")
+            ):
+                blocks.append(Block("warning", start, end, depth))
+            elif token.type == "heading_open":
+                kind: Kind = "paragraph" if quotes else "heading"
+                blocks.append(Block(kind, start, end, depth, tokens[index + 1].content, int(token.tag[1])))
+            elif token.type == "paragraph_open":
+                blocks += _paragraph(tokens[index + 1].content, start, end, depth, nested=bool(depth or quotes))
+            elif token.type == "table_open":
+                blocks.append(Block("table", start, end, depth))
+        if len(blocks) > MAX_BLOCKS:
+            raise NissistError(f"It is over the limit of {MAX_BLOCKS:,} paragraphs. Split it into smaller guides.")
+        return blocks
+
+
+def _code(token: Token, start: int, end: int, depth: int) -> Block:
+    if token.info.strip().lower() == "mermaid":
+        return Block("chart", start, end, depth, token.content)
+    snippet = read_block(token.info.strip(), token.content)
+    return Block("code", start, end, depth, snippet=snippet, indented=token.type == "code_block")
+
+
+def _paragraph(text: str, start: int, end: int, depth: int, nested: bool) -> list[Block]:
+    """A paragraph, or the heading that a bold first line stands for."""
+    first, _, rest = text.partition("\n")
+    bold = None if nested else _BOLD.fullmatch(first.strip())
+    if not bold or plain(first).endswith((".", "!")):
+        return [Block("paragraph", start, end, depth, text)]
+    middle = start + len(first) + 1 if rest else end
+    heading = Block("heading", start, middle, depth, first, BOLD_LINE)
+    return [heading, Block("paragraph", middle, end, depth, rest)] if rest else [heading]

@@ -1,0 +1,196 @@
+"""The holes in a step's code: placeholders in every spelling, and sample values that stand in for the incident's."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from nissist_kb.guides.placeholders import Hole, find_holes
+from nissist_kb.guides.words import pattern, plain, sentences, shorten
+from nissist_kb.nodes import Parameter
+
+_ASSIGNMENT = re.compile(
+    r"^[ \t]*(?:export +|let +|\$(?:env:)?)?(\w+) *= *(?:\"([^\"\n`]*)\"|'([^'\n]*)'|(<[^<>\n]+>|[\w./:@-]*))[ \t]*;?[ \t]*(?:(?:#|//)(.*))?$",
+    re.M,
+)
+_COMPUTED = re.compile(r"^[ \t]*(?:export +(?=\w+=)|\$(?=\w+ *=))?(\w+)(?:=| *= )", re.M)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?")
+_COMPARISON = r"(?:[=!]=|[=!]~|[<>]=?|=|!?(?:has|contains|startswith|endswith|in~?|has_any|between)(?:_cs)?)"
+_RESOURCE = re.compile(
+    r"\b(?:get|describe|delete|edit|patch|scale|label|annotate|restart|status|top|debug)(?: +-\S+ +\S+)* +([a-z][\w.]*)[ /]+$"
+)
+
+Kind = Literal["text", "number", "time", "duration"]
+
+
+@dataclass(frozen=True)
+class Assigned:
+    """What an earlier block of the guide gave a variable. With no value, its code computes it."""
+
+    value: str | None
+    comment: str = ""
+
+
+def only_assigns(language: str, code: str) -> bool:
+    """Whether a block does nothing but give variables literal values, for later steps to use."""
+    lines = [line for line in code.split("\n") if line.strip() and not line.lstrip().startswith(("#", "//"))]
+    return all(_literal(line, language) for line in lines)
+
+
+def _literal(line: str, language: str) -> re.Match[str] | None:
+    found = _ASSIGNMENT.fullmatch(line)
+    if not found or "$(" in (found[2] or "") or (language != "bash" and re.match(r"[A-Za-z_]", found[4] or "")):
+        return None
+    return found
+
+
+def assignments(language: str, code: str) -> dict[str, Assigned]:
+    """The variables that a block leaves behind for later ones."""
+    if language == "kusto" and not only_assigns(language, code):
+        return {}
+    found = {name: Assigned(None) for name in _COMPUTED.findall(code)} if language in ("bash", "powershell") else {}
+    for line in code.split("\n"):
+        if (literal := _literal(line, language)) and "$" not in (value := literal[2] or literal[3] or literal[4] or ""):
+            found[literal[1]] = Assigned(value, (literal[5] or "").strip())
+    return found
+
+
+def find_parameters(
+    language: str, code: str, words: str = "", assigned: dict[str, Assigned] | None = None
+) -> tuple[Parameter, ...]:
+    """`words` is the prose that may explain them, nearest first, and `assigned` what earlier blocks set."""
+    assigned = assigned or {}
+    computed = {name for name, earlier in assigned.items() if earlier.value is None}
+    by_name: dict[str, list[Hole]] = {}
+    for hole in find_holes(language, code, computed):
+        by_name.setdefault(hole.name, []).append(hole)
+    return tuple(_parameter(holes, code, words, assigned.get(name)) for name, holes in by_name.items())
+
+
+def _parameter(holes: list[Hole], code: str, words: str, earlier: Assigned | None) -> Parameter:
+    name, example, default = holes[0].name, holes[0].example, None
+    description = _description(code[holes[0].start : holes[0].end], name, words)
+    if earlier and earlier.value is not None and not example:
+        description = earlier.comment or description
+        if _is_sample(name, earlier.value):
+            example = "" if earlier.value.startswith("<") else earlier.value
+        else:
+            default = earlier.value
+    if _is_optional(holes[0], code):
+        default = ""
+    column = next(filter(None, (_column(hole, code) for hole in holes)), "")
+    example = example or _example(name, words)
+    return Parameter(
+        name=name,
+        spans=tuple((hole.start, hole.end) for hole in holes),
+        kind=_kind(holes[0], code, example or default or ""),
+        description=description,
+        example=example,
+        default=default,
+        column=column,
+    )
+
+
+def _is_sample(name: str, value: str) -> bool:
+    if not value or _DATE.fullmatch(value) or re.search(r"<.*>|\{.*\}|YOUR_|xxx", value):
+        return True
+    return bool(pattern("made_up").search(value) or pattern("identity").search(name))
+
+
+def _variable(hole: Hole, code: str) -> str | None:
+    """The variable that a hole is assigned to."""
+    found = re.search(
+        r"(?:^|;)\s*(?:let +|export +)?(\$?\w+) *= *[\"']?$", code[max(0, hole.start - 80) : hole.start], re.M
+    )
+    return found[1] if found and found.end() == min(hole.start, 80) else None
+
+
+def _is_optional(hole: Hole, code: str) -> bool:
+    variable = re.escape(_variable(hole, code) or hole.name)
+    return re.search(rf"(?:{variable} *== *(?:''|\"\")|isempty\({variable}\)) +or\b", code) is not None
+
+
+def _uses(hole: Hole, code: str) -> Iterator[str]:
+    """The code just before a hole, and before each use of the variable that it is assigned to."""
+    variable = _variable(hole, code)
+    starts = (
+        [use.start() for use in re.finditer(rf"\$?(?<!\w){re.escape(variable)}\b(?! *=)", code)]
+        if variable
+        else [hole.start]
+    )
+    for start in starts:
+        yield code[max(0, start - 100) : start].rsplit("\n", 1)[-1].rstrip("\"'@")
+
+
+def _column(hole: Hole, code: str) -> str:
+    for before in _uses(hole, code):
+        if flag := re.search(r"(?:^| )--?([A-Za-z][\w-]*)[ =]+$", before):
+            return {"n": "namespace", "g": "resource-group", "c": "container"}.get(
+                flag[1], flag[1] if len(flag[1]) > 1 else ""
+            )
+        if compared := re.search(rf"(\w+)[)\]'\"]* *(?<![A-Za-z_](?=[a-z])){_COMPARISON} *(?:\w*\( *)*$", before):
+            return compared[1]
+        if resource := _RESOURCE.search(before):
+            return resource[1]
+        if re.search(r"^\s*(?:kubectl|oc) .*\b(?:logs|exec|rsh)(?: +-[nc] +\S+| +-\S+)* +$", before):
+            return "pod"
+        if re.search(r"\b(?:drain|cordon|uncordon) +$", before):
+            return "node"
+    return ""
+
+
+def _kind(hole: Hole, code: str, value: str) -> Kind:
+    uses = list(_uses(hole, code))
+    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", hole.name).lower()))
+    if any(re.search(r"(?:\bago|timespan)\( *$|--since[ =]$", use) for use in uses) or re.fullmatch(
+        r"\d+[smhd]", value
+    ):
+        return "duration"
+    if _DATE.fullmatch(value) or any(re.search(r"datetime\( *$", use) for use in uses):
+        return "time"
+    if words & {"duration", "lookback", "timespan"}:
+        return "duration"
+    if words & {"time", "date", "timestamp", "datetime"} and not words & {"zone", "range", "window", "format", "out"}:
+        return "time"
+    is_bare = code[hole.start - 1 : hole.start] not in "\"'"
+    counts = is_bare and (
+        words & {"count", "replicas", "port", "threshold"}
+        or re.search(r"(?:\| *(?:take|top|limit)|\w [<>]=) +$", uses[0] if uses else "")
+    )
+    return "number" if counts else "text"
+
+
+def _mentions(name: str, words: str) -> Iterator[str]:
+    """The sentences that speak of a name, however they space or case it."""
+    pieces = re.findall(r"[a-z\d]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    pieces = [piece for piece in pieces if piece not in ("your", "here", "name")] or pieces
+    if not pieces or pieces[0] not in words.lower():
+        return
+    spelled = re.compile(r"(?<![a-z])" + r"[\s_-]?".join(pieces) + r"(?![a-z])", re.I)
+    for paragraph in re.split(r"\n\s*\n|\n(?=\|)", words):
+        if spelled.search(paragraph):
+            yield from (sentence for sentence in sentences(paragraph) if spelled.search(sentence))
+
+
+def _description(spelling: str, name: str, words: str) -> str:
+    explains = re.compile(
+        r"\b(?:replace|substitute|swap in|put in|fill in|call it|where|name of|you need|provide|set|is the)\b|^\||: | [-–—] ",
+        re.I,
+    )
+    for sentence in _mentions(name, words):
+        text = plain(sentence)
+        is_named = re.search(rf"(?<![\w-]){re.escape(spelling)}(?![\w-])", sentence) and not re.search(
+            rf"\w [^`]*{re.escape(spelling)}[^`]*`", "".join(re.findall(r"`[^`]*`", sentence))
+        )
+        if (is_named and explains.search(text)) or re.search(
+            r"\b(?:replace|substitute|swap in|put in|fill in|you need|provide)\b", text, re.I
+        ):
+            return shorten(text.strip("| ").replace(" | ", ": "), 200)
+    return ""
+
+
+def _example(name: str, words: str) -> str:
+    for sentence in _mentions(name, words):
+        if found := re.search(r"(?:looks? like|e\.g\.|for example|such as),?:? +`([^`\s<>]+)`", sentence):
+            return found[1]
+    return ""

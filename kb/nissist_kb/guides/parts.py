@@ -1,0 +1,81 @@
+"""Cutting the text under a heading into numbered steps, or into the fixes of a menu."""
+
+import re
+
+from nissist_kb.guides.code import inline_commands
+from nissist_kb.guides.drafts import Part
+from nissist_kb.guides.outline import Block, Outline
+from nissist_kb.guides.sections import Heading
+from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, shorten, words
+
+_MENU_TITLE = re.compile(r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives)$", re.I)
+_END_OF_CONDITION = re.compile(r"[,:;.](?:\s|$)| then | you (?:can|may|should|must|need|will|could)\b")
+
+
+def cut(heading: Heading, outline: Outline) -> list[Part]:
+    """The parts of a heading's own text. The first is whatever comes before any item, and may be empty."""
+    parts = [Part(heading, heading.body, heading.end, heading.number)]
+    fixes = _fixes(heading, outline) if heading.kind == "mitigation" and not is_conditional(heading.title) else []
+    starts = [Part(heading, block.start, heading.end, outcome=condition_of(_words(block, outline))) for block in fixes]
+    inside = [(block.start, block.end) for block in fixes]
+    for item in _numbered_steps(heading, outline):
+        if not any(start <= item.start < end for start, end in inside):
+            starts.append(Part(heading, item.start, heading.end, item.number, is_item=True))
+    for part in sorted(starts, key=lambda part: part.start):
+        parts[-1].end = part.start
+        parts.append(part)
+    return parts
+
+
+def condition_of(text: str) -> str:
+    """The "if ..." that a fix opens with, or else its first words."""
+    ending = _END_OF_CONDITION if is_conditional(text) else re.compile(r"[.:](?:\s|$)| \(")
+    masked = re.sub(r"`[^`]*`|\"[^\"]*\"", lambda span: "_" * len(span[0]), text)
+    end = ending.search(masked)
+    return shorten(text[: end.start()] if end else text, 240)
+
+
+def _words(block: Block, outline: Outline) -> str:
+    """A block's first paragraph on one line, keeping its code spans."""
+    first = next(iter(outline.between(block.start, block.end, "paragraph")), None)
+    return " ".join(first.text.replace("**", "").split()) if first else ""
+
+
+def _top_level(heading: Heading, outline: Outline) -> list[Block]:
+    return [block for block in outline.between(heading.body, heading.end) if block.depth == 0]
+
+
+def _fixes(heading: Heading, outline: Outline) -> list[Block]:
+    """The paragraphs or items that each open a fix. An "if" in the middle of a procedure is a branch of it instead."""
+    blocks = [block for block in _top_level(heading, outline) if block.kind in ("paragraph", "item")]
+    conditional = [block for block in blocks if is_conditional(_words(block, outline))]
+    if conditional:
+        before = outline.between(heading.body, conditional[0].start)
+        if not any(block.is_code or block.number for block in before):
+            numbered = [block for block in blocks if block.number]
+            return [block for block in conditional if not block.number or all(b in conditional for b in numbered)]
+    bullets = [block for block in blocks if block.kind == "item" and not block.number]
+    if _MENU_TITLE.search(heading.title) and not outline.codes(heading.body, bullets[0].start if bullets else 0):
+        return [block for block in bullets if _words(block, outline)]
+    return []
+
+
+def _numbered_steps(heading: Heading, outline: Outline) -> list[Block]:
+    items = [block for block in _top_level(heading, outline) if block.number]
+    if not items:
+        return []
+    text = outline.text[items[0].start : items[-1].end]
+    mentioned = set(re.findall(r"\b(?:step|item) #?(\d+)", text.lower()))
+    if not (mentioned or outline.codes(items[0].start, items[-1].end) or inline_commands(text)):
+        return []
+    # After a query, a numbered list is that query's outcomes unless it gives orders.
+    if outline.codes(heading.body, items[0].start) and not is_instruction(plain(_words(items[0], outline))):
+        return []
+    steps = items[:1]
+    for item in items[1:]:
+        opening = plain(_words(item, outline))
+        follows_code = bool(outline.codes(steps[-1].start, item.start))
+        is_remark = follows_code and first_word(opening) in words("reading") and not outline.codes(item.start, item.end)
+        if item.number in mentioned or not (is_remark or is_conditional(opening)):
+            steps.append(item)
+    return steps

@@ -1,0 +1,202 @@
+"""One file, from its bytes to frozen runbooks and nodes."""
+
+import hashlib
+import re
+from collections import Counter
+from pathlib import Path
+
+from nissist_kb.errors import NissistError
+from nissist_kb.guides import runbooks
+from nissist_kb.guides.answers import add_answers
+from nissist_kb.guides.charts import follow_chart
+from nissist_kb.guides.drafts import Draft, Edge, Flow
+from nissist_kb.guides.flows import read_flow
+from nissist_kb.guides.formats import load_page
+from nissist_kb.guides.linkers import link
+from nissist_kb.guides.outline import Outline
+from nissist_kb.guides.parameters import Assigned, assignments, find_parameters
+from nissist_kb.guides.sections import find_runbooks
+from nissist_kb.guides.shell import Whereabouts
+from nissist_kb.guides.targets import Targets
+from nissist_kb.guides.words import is_conditional, plain, sentences, shorten, slug
+from nissist_kb.nodes import Action, Guide, Link, Node, Runbook, Source
+
+
+def read_outline(folder: Path, path: str) -> Outline:
+    try:
+        return Outline(load_page(folder, path))
+    except OSError as error:
+        raise NissistError(
+            f"{path}: It cannot be opened ({error.strerror}). Check its name and permissions."
+        ) from error
+    except NissistError as error:
+        raise NissistError(f"{path}: {error}") from error
+
+
+def read(folder: Path, path: str, scope: str) -> Guide:
+    outline = read_outline(folder, path)
+    flows = [read_flow(top, outline) for top in find_runbooks(outline, path)]
+    targets = Targets(flows, path)
+    for flow in flows:
+        link(flow, targets)
+        follow_chart(flow, outline, targets)
+        add_answers(flow, outline)
+        _spread_warnings(flow)
+    _mark_steps(flows)
+    return _Freezer(outline, Source(folder=str(folder.resolve()), path=path, line=1), scope, flows).guide(targets)
+
+
+def _spread_warnings(flow: Flow) -> None:
+    """A "Things not to do" section, or a closing "Never ...", is about every fix of the runbook."""
+    general = [step.text for step in flow.drafts if step.part.heading.kind == "warnings" and step.text]
+    for step in flow.drafts:
+        closing = step.reading.split("\n\n")[-1]
+        if step.part is flow.parts[-1] and re.match(r"\W*(?:never|do not|don't)\b", closing, re.I):
+            general.append(closing)
+        if (
+            step.part.heading.kind in ("", "symptoms", "background", "mitigation")
+            and step not in flow.spine
+            and not (step.code or step.is_fix)
+        ):
+            general += step.warnings
+    for step in flow.drafts:
+        if step.is_fix:
+            step.warnings += general
+
+
+def _mark_steps(flows: list[Flow]) -> None:
+    """What a flow can lead to is a step. The rest stay notes."""
+    pending = [step for flow in flows for step in (flow.entry, *flow.spine, *(edge.target for edge in flow.menu))]
+    while pending:
+        if (step := pending.pop()) and step.type == "note":
+            step.type = "step"
+            pending += [edge.target for edge in step.edges]
+
+
+class _Freezer:
+    def __init__(self, outline: Outline, source: Source, scope: str, flows: list[Flow]) -> None:
+        self.outline, self.source, self.scope, self.flows = outline, source, scope, flows
+        self.seen: Counter[tuple[str, ...]] = Counter()
+        for flow in flows:
+            flow.drafts.sort(key=lambda draft: draft.start)
+        self.ids = {
+            draft: self._id(_name(flow, draft), " ".join((draft.code or draft.label or draft.text[:80]).split()))
+            for flow in flows
+            for draft in flow.drafts
+        }
+
+    def guide(self, targets: Targets) -> Guide:
+        books, nodes = [], []
+        for flow in self.flows:
+            books.append(self._runbook(flow))
+            nodes += self._nodes(flow, books[-1].id)
+        anchors = {
+            anchor: self.ids[step]
+            for flow in reversed(self.flows)
+            for heading in reversed(list(flow.heading.walk()))
+            for anchor in (slug(heading.title), *heading.anchors)
+            if (step := targets.start_of(heading) or flow.entry) in self.ids and step
+        }
+        runnable = next(
+            (book for book, flow in zip(books, self.flows, strict=True) if any(s.code for s in flow.spine)), books[0]
+        )
+        return Guide(
+            runbooks=tuple(books),
+            nodes=tuple(nodes),
+            anchors=anchors | {"": runnable.entry},
+            includes=self.outline.page.includes,
+        )
+
+    def _id(self, *key: str) -> str:
+        """From what a thing says and not where it is, so that edits elsewhere leave it alone."""
+        self.seen[key] += 1
+        text = "\0".join((self.scope, self.source.path, *key, str(self.seen[key])))
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+
+    def _at(self, offset: int) -> Source:
+        return self.source.model_copy(update={"line": self.outline.line(offset)})
+
+    def _runbook(self, flow: Flow) -> Runbook:
+        top, outline = flow.heading, self.outline
+        text = runbooks.own_text(top, outline)
+        shared = runbooks.own_text(self.flows[0].heading, outline)
+        clusters, database = runbooks.connection(f"{outline.page.connections}\n{text}\n{shared}")
+        assert flow.entry is not None
+        return Runbook(
+            id=self._id(top.title if top.level else ""),
+            title=top.title,
+            source=self._at(top.start),
+            entry=self.ids[flow.entry],
+            nodes=tuple(self.ids[draft] for draft in flow.drafts),
+            names=runbooks.alert_names(top, outline, self.source.path),
+            summary=runbooks.summary(top, outline),
+            text=plain(text),
+            sections=runbooks.five_sections(top),
+            mitigations=tuple(map(self._link, flow.menu)),
+            clusters=clusters,
+            database=database,
+        )
+
+    def _nodes(self, flow: Flow, runbook: str) -> list[Node]:
+        whereabouts = Whereabouts()
+        assigned: dict[str, Assigned] = {}
+        prose = "\n\n".join(self.outline.prose(part.start, part.end) for part in flow.parts)
+        nodes = []
+        for draft in flow.drafts:
+            action = Action(text=draft.text or ("" if draft.code else _name(flow, draft)))
+            if draft.code:
+                action = Action(
+                    language=draft.language,
+                    code=draft.code,
+                    text=draft.text,
+                    parameters=find_parameters(
+                        draft.language, draft.code, f"{draft.text}\n\n{draft.reading}\n\n{prose}", assigned
+                    ),
+                    place=whereabouts.place(draft.language, draft.code, draft.text) if draft.type == "step" else "",
+                )
+                assigned |= assignments(draft.language, draft.code)
+            nodes.append(self._node(flow, draft, action, runbook))
+        return nodes
+
+    def _node(self, flow: Flow, draft: Draft, action: Action, runbook: str) -> Node:
+        part = draft.part
+        return Node(
+            id=self.ids[draft],
+            type=draft.type,
+            intent=_intent(flow, draft),
+            action=action,
+            linker=tuple(map(self._link, draft.edges)),
+            source=self._at(draft.start),
+            runbook=runbook,
+            role="mitigation" if draft.is_fix else "check",
+            sibling=draft.sibling,
+            reading=draft.reading,
+            example=draft.example,
+            warnings=tuple(dict.fromkeys(draft.warnings)),
+            hypothesis=part.heading.title if part.supports or part.weakens else "",
+            supports=part.supports,
+            weakens=part.weakens,
+        )
+
+    def _link(self, edge: Edge) -> Link:
+        target = self.ids.get(edge.target) if edge.target else None
+        return Link(**dict(edge.branch), target=target, href=edge.href, intent=edge.intent, values=edge.values)
+
+
+def _name(flow: Flow, draft: Draft) -> str:
+    return draft.part.heading.title or flow.heading.title
+
+
+def _intent(flow: Flow, draft: Draft) -> str:
+    """The heading if it is about this step alone, or else the step's own words."""
+    if draft.type in ("faq", "term"):
+        return draft.label
+    part, title = draft.part, _name(flow, draft)
+    is_first = part.steps[:1] == [draft] and not part.is_item and not part.outcome
+    if is_first and not draft.label and ((part.heading.level and not part.heading.named) or draft.type == "note"):
+        return title
+    said = [plain(sentence) for sentence in sentences(draft.label or draft.text)]
+    if not draft.label and draft.code and not part.is_item and not (said and is_conditional(said[0])):
+        said.reverse()  # the sentence nearest the code
+    words = next((sentence.rstrip(":. ") for sentence in said if len(sentence.split()) > 2), "")
+    return shorten(words[:1].upper() + words[1:]) or title

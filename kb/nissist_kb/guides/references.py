@@ -1,0 +1,106 @@
+"""What a branch's words point at: a link, a step number, a heading, "carry on", or something to find out."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+from nissist_kb.guides import SUFFIXES
+from nissist_kb.guides.words import LINK, plain, plain_line, sentences, slug
+
+_GO = r"(?:go|going|skip|jump|proceed|continue|move on|carry on|head|return|see|follow|work through|start|use|take|refer|repeat|run|do)"
+_NUMBERED = re.compile(
+    rf"(?:\b{_GO}\b[^.;]{{0,40}}?|^\W*|[:→>] *|\b(?:in|into|to) )\b(?:step|section|check|part) #?(\d+[a-z]?(?:\.\d+)*)\b"
+    rf"|(?:^\W*|\b{_GO} (?:\w+ )?to )(?:\(?(\d+)\)|#(\d+)\b)|\b(?:go|skip|jump) to (\d+)(?=[.,;]?(?: |$)(?!\w))",
+    re.I,
+)
+_NAMED = re.compile(
+    rf"\b{_GO}\b[^.;\"“*]{{0,30}}(?:[\"“]([^\"”]+)[\"”]|\*\*?([^*]+)\*)|[\"“]([^\"”]+)[\"”] (?:section|below|above)",
+    re.I,
+)
+_BELOW = re.compile(r"\b(?:see|described|explained|steps|instructions) below\b|\b(?:next|following) section\b", re.I)
+_CONTINUE = re.compile(
+    r"(?:^|[.,;:] |\b(?:and|then|so|otherwise|can|just) )(?:continue|carry on|proceed|go on|move on|keep going|read on)"
+    r"(?= *(?:[.,;!]|$|below|(?:with|to) the (?:next|following|rest|steps? below)))|\b(?:to|with|into|try) the next (?:step|check|query|one)\b",
+    re.I,
+)
+_STOP = re.compile(
+    r"\byou(?: are|'re) done\b|\bstop here\b|\bno further (?:action|steps)\b|\bnothing (?:more|else) to do\b", re.I
+)
+_ASIDE = re.compile(
+    r"\bfor (?:more|further|additional|details|background|reference|context)\b|\b(?:read|learn) more\b|\bsee also\b",
+    re.I,
+)
+_REFUSED = re.compile(r"\b(?:not|never|don'?t|no need to) (?:\w+ )?$", re.I)
+_INQUIRY = re.compile(
+    r"(?:^|[.,;:] |\b(?:and|then|so|should|must|to|now|next) )((?:check|find out|work out|figure out|determine|see|establish|investigate)"
+    r" (?:whether|if|why|which|what|how|who|where)\b[^.,;]+)",
+    re.I,
+)
+_VALUES = [
+    re.compile(r"\b(?:with|using|and) `(?P<value>[^`]+)` (?:as|for) (?:the |its )?`?(?P<name>\w+(?: name| id)?)"),
+    re.compile(r"\b(?:for|with) (?:the )?(?P<name>(?!the\b)[a-z]\w+)(?: set to| =)? `(?P<value>[^`]+)`"),
+]
+
+
+@dataclass(frozen=True)
+class Reference:
+    kind: Literal["anchor", "file", "number", "title", "below", "continue"]
+    value: str
+    before: str  # the words that come first, which may ask for something to be done on the way
+
+
+def find_references(markdown: str, path: str) -> list[Reference]:
+    """What some words send their reader to, the most definite first."""
+    markdown = " ".join(" ".join(s for s in sentences(markdown) if not _ASIDE.search(s)).split())
+    found = []
+    for link in LINK.finditer(markdown):
+        if (href := local_href(link[2], path)) and not _REFUSED.search(markdown[: link.start()]):
+            file, _, anchor = href.partition("#")
+            before = markdown[: link.start()]
+            found.append(Reference("anchor", anchor, before) if file == path else Reference("file", href, before))
+    # A link to the web names some other page's steps and headings.
+    markdown = LINK.sub("", markdown)
+    text = plain_line(markdown)
+    shapes: list[tuple[Literal["number", "title", "below", "continue"], re.Pattern[str], str]] = [
+        ("number", _NUMBERED, text),
+        ("title", _NAMED, markdown),
+        ("continue", _CONTINUE, text),
+        ("below", _BELOW, text),
+    ]
+    for kind, shape, words in shapes:
+        for match in shape.finditer(words):
+            if not _REFUSED.search(words[: match.start()]):
+                found.append(Reference(kind, next(filter(None, match.groups()), "").lower(), words[: match.start()]))
+    return found
+
+
+def local_href(url: str, path: str) -> str | None:
+    """A link to a guide as "path#anchor" from the top of the folder, or None for any other link."""
+    if re.match(r"[a-zA-Z][\w+.-]*:|//|www\.|aka\.ms/", url):
+        return None
+    parts = urlsplit(url)
+    file = unquote(parts.path)
+    suffix = posixpath.splitext(file)[1].lower()
+    if re.fullmatch(r"\.[a-z]{1,5}", suffix) and suffix not in SUFFIXES:
+        return None
+    base = "" if file.startswith("/") else posixpath.dirname(path)
+    file = posixpath.normpath(posixpath.join(base, file.lstrip("/"))) if file else path
+    return f"{file}#{slug(parts.fragment)}" if parts.fragment else file
+
+
+def says_stop(markdown: str) -> bool:
+    return _STOP.search(plain(markdown)) is not None
+
+
+def inquiry(markdown: str) -> tuple[str, str] | None:
+    """Something that the words say to find out next, after the words that come before it."""
+    text = plain(markdown)
+    found = _INQUIRY.search(text)
+    return (text[: found.start(1)], found[1]) if found else None
+
+
+def handed_values(markdown: str) -> dict[str, str]:
+    text = " ".join(markdown.split())
+    return {found["name"]: found["value"] for shape in _VALUES for found in shape.finditer(text)}

@@ -1,0 +1,72 @@
+"""What a runbook says about itself: the alerts that it answers, its symptoms, its sections and its clusters."""
+
+import re
+from pathlib import PurePosixPath
+
+from nissist_kb.guides.outline import Outline
+from nissist_kb.guides.sections import ALERT_NAME, Heading
+from nissist_kb.guides.words import plain, sentences, shorten
+from nissist_kb.nodes import Section
+
+_CLUSTER = re.compile(r"https://[\w.-]*\b(?:kusto|kustomfa|ade)\.[\w.-]*\w(?![\w.-]*[<{])|(?<=cluster\([\"'])[\w:/.-]+")
+_DATABASE = re.compile(
+    r"\bdatabase:? +[`*]+([\w.-]+)[`*]|`([\w.-]+)` +database\b|\bdatabase(?:\(|=)[\"']([\w .-]+)[\"']|^\W*database\W*: *([\w.-]+) *$",
+    re.I | re.M,
+)
+_ALERTING = re.compile(r"\b(?:alerts?|alarms?|monitors?|pages?|fires?|fired|firing|symptoms?|triggers?)\b", re.I)
+
+
+def own_text(top: Heading, outline: Outline) -> str:
+    """A runbook's Markdown, without the runbooks that were cut out of it."""
+    return "".join(outline.text[0 if heading.level == 0 else heading.start : heading.end] for heading in top.walk())
+
+
+def introduction(top: Heading, outline: Outline) -> str:
+    """The Markdown that says when a runbook applies: its opening words and its symptoms."""
+    pieces = []
+    for heading in top.walk():
+        if heading is top or heading.kind == "symptoms":
+            first_step = (
+                outline.codes(heading.body, heading.end)[:1] or outline.between(heading.body, heading.end, "chart")[:1]
+            )
+            pieces.append(outline.prose(heading.body, first_step[0].start if first_step else heading.end))
+    if not any(pieces):
+        pieces = [outline.prose(heading.body, heading.end) for heading in list(top.walk())[:3]]
+    return "\n\n".join(filter(None, pieces)).removeprefix(top.title)
+
+
+def summary(top: Heading, outline: Outline) -> str:
+    return shorten(
+        f"{outline.page.summary if top.level == 0 else ''} {plain(introduction(top, outline))}".strip(), 1200
+    )
+
+
+def alert_names(top: Heading, outline: Outline, path: str) -> tuple[str, ...]:
+    names = list(outline.page.names) if top.level == 0 else []
+    titles = [top.title, PurePosixPath(path).stem] if top.level == 0 else [top.title]
+    for title in titles:
+        listed = re.split(
+            r"\s*(?:[,/]|\band\b|\bor\b)\s*", re.sub(r"(?i)^(?:alert|runbook):? +| +(?:alert|runbook)$", "", title)
+        )
+        names += listed if all(ALERT_NAME.fullmatch(name) for name in listed) else []
+    if not names:
+        for sentence in sentences(introduction(top, outline)):
+            if _ALERTING.search(sentence):
+                quoted = re.findall(r"`(\w+)`|\b(?:alert|monitor)(?: name)?(?: is|:)? +(\w+)", sentence, re.I)
+                names += [name for pair in quoted for name in pair if ALERT_NAME.fullmatch(name) and name[0].isupper()][
+                    :3
+                ]
+    return tuple(dict.fromkeys(names))
+
+
+def five_sections(top: Heading) -> dict[Section, tuple[str, ...]]:
+    sections: dict[Section, tuple[str, ...]] = {}
+    for heading in list(top.walk())[1:] or [top]:
+        sections[heading.section] = (*sections.get(heading.section, ()), heading.title)
+    return sections
+
+
+def connection(text: str) -> tuple[tuple[str, ...], str]:
+    """The Kusto clusters that some text names, and the database."""
+    database = _DATABASE.search(text)
+    return tuple(dict.fromkeys(_CLUSTER.findall(text))), next(filter(None, database.groups())) if database else ""

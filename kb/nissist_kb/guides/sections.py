@@ -1,0 +1,215 @@
+"""A page's headings: which kind of section each opens, and which of them are runbooks of their own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from nissist_kb.guides.outline import BOLD_LINE, Block, Outline
+from nissist_kb.guides.words import (
+    VOCABULARY,
+    is_conditional,
+    is_instruction,
+    pattern,
+    plain,
+    plain_line,
+    slug,
+    split_number,
+)
+from nissist_kb.nodes import Section
+
+CHECKING = ("", "diagnosis", "hypotheses")
+FIXING = ("mitigation", "escalation", "verification")
+ALERT_NAME = re.compile(r"(?=\w*[a-z])(?=(?:[a-z\d_]*[A-Z]){3}|[A-Z][a-z\d]+[A-Z][a-z]{2})[A-Za-z][A-Za-z\d_]{5,}")
+_FIVE_SECTIONS: dict[str, Section] = {
+    "symptoms": "background",
+    "background": "background",
+    "terminology": "terminology",
+    "faq": "faq",
+    "warnings": "appendix",
+    "appendix": "appendix",
+}
+
+
+@dataclass(eq=False)
+class Heading:
+    """A heading, its own text (up to the next heading), and those below it."""
+
+    title: str
+    level: int
+    start: int
+    body: int
+    end: int = 0
+    number: str = ""
+    anchors: tuple[str, ...] = ()
+    named: str = ""  # the kind of section that its words name
+    kind: str = ""  # that, or the kind of the section that it lies in
+    children: list["Heading"] = field(default_factory=list)
+
+    @property
+    def section(self) -> Section:
+        return _FIVE_SECTIONS.get(self.kind, "flow")
+
+    @property
+    def last(self) -> int:
+        """Where it ends, with everything below it."""
+        return self.children[-1].last if self.children else self.end
+
+    def walk(self) -> Iterator["Heading"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def kind_of(title: str) -> str:
+    name = re.sub(r"^\W+|[\s:.?!]+$", "", title.replace("’", "'"))
+    return next((kind for kind in VOCABULARY["headings"] if pattern(kind, "headings").fullmatch(name[:120])), "")
+
+
+def find_runbooks(outline: Outline, path: str) -> list[Heading]:
+    """The top heading of each runbook. The first is the page itself, less the runbooks cut out of it."""
+    root = _tree(outline, path)
+    runbooks = [root]
+    if not outline.page.is_notebook:
+        runbooks += _cut_runbooks(root, outline, is_page=True)
+    for runbook in runbooks:
+        runbook.kind = ""
+        _inherit(runbook)
+    return runbooks
+
+
+def _heading(block: Block) -> Heading:
+    custom = re.findall(r"\{ ?#([\w-]+) ?\}|<a (?:name|id)=\"([^\"]+)\"", block.text)
+    text = plain_line(re.sub(r"\{ ?#[\w-]+ ?\}", "", block.text))
+    number, title = split_number(text)
+    anchors = (slug(text), *(slug(first or second) for first, second in custom))
+    title = title.rstrip(": ") or text
+    return Heading(title, block.level, block.start, block.end, number=number, anchors=anchors, named=kind_of(title))
+
+
+def _tree(outline: Outline, path: str) -> Heading:
+    blocks = [block for block in outline.between(0, len(outline.text), "heading") if plain(block.text)]
+    headings = [_heading(block) for block in blocks]
+    root = Heading(outline.page.title or _untitled(outline, path, headings), 0, 0, 0)
+    if headings and _is_title(headings, outline):
+        first = headings.pop(0)
+        root.title, root.anchors, root.start, root.body = (
+            plain(blocks.pop(0).text),
+            first.anchors,
+            first.start,
+            first.body,
+        )
+    stack = [root]
+    ends = [*(heading.start for heading in headings), len(outline.text)][1:]
+    for heading, end in zip(headings, ends, strict=False):
+        if _continues(heading, end, stack[-1], outline):
+            continue
+        stack[-1].end = heading.start
+        while stack[-1].level >= heading.level:
+            stack.pop()
+        stack[-1].children.append(heading)
+        stack.append(heading)
+    stack[-1].end = len(outline.text)
+    return root
+
+
+def _is_title(headings: list[Heading], outline: Outline) -> bool:
+    first, rest = headings[0], headings[1:]
+    if outline.codes(0, first.start):
+        return False
+    if first.level == 1 and all(other.level > 1 for other in rest):
+        return True
+    opens_the_page = len(plain(outline.text[: first.start])) < 20
+    return opens_the_page and not first.named and not first.number and all(first.level <= other.level for other in rest)
+
+
+def _untitled(outline: Outline, path: str, headings: list[Heading]) -> str:
+    """The title of a page that has none: a short opening line, or else the file's name."""
+    first = outline.blocks[0] if outline.blocks else None
+    if first and first.kind == "paragraph" and not headings and re.fullmatch(r".{3,99}[^.:\n]", first.text):
+        return plain(first.text) or path
+    return re.sub(r"[-_\s]+", " ", unquote(PurePosixPath(path).stem)).strip() or path
+
+
+def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) -> bool:
+    """Whether a heading only labels more of the text above it, as "Example output" does."""
+    follows_code = bool(outline.codes(previous.body, heading.start))
+    has_code = bool(outline.codes(heading.body, end))
+    if heading.named == "reading":
+        heading.named = ""
+        return heading.level > previous.level or (follows_code and not has_code)
+    if heading.named or heading.number:
+        return False
+    if is_conditional(heading.title):
+        return follows_code and previous.named not in FIXING and not is_conditional(previous.title) and not has_code
+    if heading.level < BOLD_LINE:
+        return False
+    above = plain(outline.text[previous.body : heading.start]).lower()
+    is_label = plain(outline.text[heading.start : heading.body]).endswith(":")
+    pointed_at = "see below" in above or heading.title.lower() in above
+    return not pointed_at and (is_label or (follows_code and not has_code))
+
+
+def _cut_runbooks(parent: Heading, outline: Outline, is_page: bool = False) -> list[Heading]:
+    """Remove and return the headings below this one that each answer an incident of their own."""
+    topics = [child for child in parent.children if not child.named and child.level < BOLD_LINE]
+    if _holds_runbooks(parent, topics, outline, is_page):
+        found = [runbook for topic in topics for runbook in (topic, *_cut_runbooks(topic, outline))]
+    else:
+        found = [
+            runbook
+            for child in parent.children
+            if child.named in ("", "symptoms")
+            for runbook in _cut_runbooks(child, outline)
+        ]
+        if not (found and is_page) or any(child.named in ("diagnosis", "mitigation") for child in parent.children):
+            return found
+        # Beside a list of alerts, the page's other topics stand alone too.
+        found += topics
+    parent.children = [child for child in parent.children if child not in topics]
+    return sorted(found, key=lambda heading: heading.start)
+
+
+def _holds_runbooks(parent: Heading, topics: list[Heading], outline: Outline, is_page: bool) -> bool:
+    if len(topics) < 2:
+        return False
+    complete = sum(
+        {"symptoms", "mitigation"} <= (kinds := {c.named for c in t.children})
+        or {"diagnosis", "mitigation"} <= kinds
+        or {"background", "mitigation"} <= kinds
+        for t in topics
+    )
+    if any(child.named in ("diagnosis", "mitigation", "hypotheses") for child in parent.children):
+        return False
+    if complete >= 2 and 2 * complete >= len(topics):
+        return True
+    if any(topic.number for topic in topics) or outline.between(parent.body, parent.end, "chart"):
+        return False
+    alerts = sum(bool(ALERT_NAME.fullmatch(topic.title)) for topic in topics)
+    steps = sum(is_instruction(topic.title) or topic.title.endswith("?") for topic in topics)
+    if outline.codes(parent.body, parent.end) or 2 * steps > len(topics):
+        return False
+    chapters = is_page and not parent.anchors and all(topic.level == 1 for topic in topics)
+    return (
+        chapters or (alerts >= 2 and 2 * alerts >= len(topics)) or bool(pattern("collection").fullmatch(parent.title))
+    )
+
+
+def _inherit(parent: Heading) -> None:
+    for child in parent.children:
+        if parent.kind in ("faq", "terminology", "appendix") and child.named not in ("diagnosis", "mitigation"):
+            child.kind = parent.kind
+        elif parent.kind == "mitigation" and child.named in ("diagnosis", "symptoms", "hypotheses"):
+            child.kind = parent.kind
+        elif (
+            parent.kind in ("symptoms", "background")
+            and not child.named
+            and (child.number or is_instruction(child.title))
+            and child.level < BOLD_LINE
+            and parent.level == 1
+        ):
+            child.kind = ""
+        else:
+            child.kind = child.named or parent.kind
+        _inherit(child)

@@ -1,0 +1,244 @@
+"""The steps in one part of a guide: each piece of code, the words before and after it, and its branches."""
+
+import re
+from dataclasses import dataclass
+
+from nissist_kb.conditions.split import find_branches
+from nissist_kb.conditions.types import Branch
+from nissist_kb.guides.code import effect, inline_commands
+from nissist_kb.guides.drafts import Draft, Edge, Part
+from nissist_kb.guides.outline import Block, Outline
+from nissist_kb.guides.parameters import only_assigns
+from nissist_kb.guides.shell import split_commands
+from nissist_kb.guides.signs import find_signs
+from nissist_kb.guides.words import content_words, plain, sentence_spans
+
+_FENCED = re.compile(r"^[ \t>]*(`{3,}|~{3,}).*?(?:^[ \t>]*\1[ \t]*$|\Z)", re.M | re.S)
+_SEQUEL = re.compile(r"\W*(?:then|and|after|once|when (?:it|they|that)|verify|confirm|wait|finally)\b", re.I)
+_SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """A branch, and its place in the page."""
+
+    branch: Branch
+    start: int
+    end: int
+
+
+class StepReader:
+    """Reads one part. `drafts` gathers every step, including those that belong to a branch."""
+
+    def __init__(self, outline: Outline, part: Part) -> None:
+        self.outline = outline
+        self.part = part
+        self.drafts: list[Draft] = []
+        self.hidden: list[Span] = []  # shown in fields of their own, so left out of the prose
+        self.codes: list[Block] = []
+
+    def read(self) -> list[Draft]:
+        part = self.part
+        part.supports, part.weakens, self.hidden = find_signs(self.outline, part.start, part.end)
+        for block in self.outline.codes(part.start, part.end):
+            language, code = block.snippet.language, block.snippet.code
+            if only_assigns(language, code) or (language == "kusto" and code.startswith("|")):
+                self.drafts.append(Draft(part, block.start, language=language, code=code))
+            else:
+                self.codes.append(block)
+        self.codes = self.codes or self._inline_codes()
+        part.steps = self._run(part.start, part.end) if self.codes else self._manual()
+        return self.drafts
+
+    def _inline_codes(self) -> list[Block]:
+        """Commands in running text, each as a block at the end of its sentence."""
+        codes: dict[str, Block] = {}
+        for paragraph in self.outline.between(self.part.start, self.part.end, "paragraph"):
+            text = self.outline.text[paragraph.start : paragraph.end]
+            if "`" in text and not any(start <= paragraph.start < end for start, end in self.hidden):
+                for _, command_end, snippet in inline_commands(text):
+                    end = next(end for _, end in sentence_spans(text) if end >= command_end)
+                    offset = paragraph.start + len(text[:end].rstrip())
+                    codes.setdefault(snippet.code, Block("code", offset, offset, paragraph.depth, snippet=snippet))
+        return list(codes.values())
+
+    def _manual(self) -> list[Draft]:
+        start, end = self.part.start, self.part.end
+        step = Draft(self.part, start, self._prose(start, end), warnings=self._warnings(start, end))
+        if not step.text and not step.warnings and not self.part.supports:
+            return []
+        self.drafts.append(step)
+        if self.part.heading.section == "flow" and not self.part.outcome:
+            outcomes = self._outcomes(start, end, self.part.heading.title, "")
+            step.branches = [self._edge(outcome, outcome.end) for outcome in outcomes]
+            step.text = self._prose(start, end, [(outcome.start, outcome.end) for outcome in outcomes])
+        return [step]
+
+    def _run(self, start: int, end: int, lead: str | None = None) -> list[Draft]:
+        """The steps of a stretch, in order and chained."""
+        steps: list[Draft] = []
+        while codes := self._codes_in(start, end):
+            code = codes[0]
+            self.codes.remove(code)
+            commands = self._commands(code, self._prose(start, code.start) if lead is None else lead)
+            commands[0].warnings = self._warnings(start, code.start)
+            start, lead = self._read_passage(commands, code, end), None
+            steps += commands
+        return steps
+
+    def _codes_in(self, start: int, end: int) -> list[Block]:
+        return [code for code in self.codes if start <= code.start and code.end <= end]
+
+    def _commands(self, code: Block, lead: str) -> list[Draft]:
+        commands = split_commands(code.snippet)
+        start = code.start - (code.start == code.end)
+        steps = [
+            Draft(self.part, start, lead if index == 0 else comment, code.snippet.language, command, comment)
+            for index, (comment, command) in enumerate(commands)
+        ]
+        for step in steps:
+            step.is_fix = step.effect == "changes"
+        self.drafts += steps
+        return steps
+
+    def _read_passage(self, commands: list[Draft], code: Block, end: int) -> int:
+        """Give the words after some code to its commands, and return where the next step's words start."""
+        stop = self._passage_end(code, end)
+        found = self._outcomes(code.end, stop, commands[0].text, code.snippet.code)
+        edges, taken, position = [], [], code.end
+        for outcome, following in zip(found, [*found[1:], None], strict=False):
+            if outcome.start < position and not taken[-1:] == [(outcome.start, position)]:
+                continue
+            if self._codes_in(position, outcome.start - 1):
+                break  # a step of its own comes first, and the later outcomes are its
+            limit = max(following.start, outcome.end) if following else end
+            position = self._territory_end(outcome, code, limit)
+            edges.append(self._edge(outcome, position))
+            taken.append((outcome.start, position))
+        upcoming = self._codes_in(position, end)
+        reading_end = self._lead_start(position, upcoming[0]) if upcoming else end
+        step = _spoken_of(commands, edges)
+        step.branches = edges
+        step.example, samples = self._example(code, reading_end, taken)
+        step.reading = self._prose(code.end, reading_end, taken + samples)
+        commands[0].warnings += self._warnings(code.end, reading_end, taken)
+        for other in commands[1:]:
+            other.warnings = list(commands[0].warnings)
+        return reading_end
+
+    def _passage_end(self, code: Block, end: int) -> int:
+        """Outcomes run on past a fix, but those after a new check are that check's."""
+        for later in self._codes_in(code.end, end):
+            is_nested = later.depth > code.depth and self._item_around(later.start, code.end)
+            if _checks(later) and not is_nested:
+                return later.end
+        return end
+
+    def _outcomes(self, start: int, end: int, lead: str, code: str) -> list[_Outcome]:
+        excerpt = self.outline.excerpt(start, end)
+        outcomes = []
+        for found in find_branches(excerpt.text, lead or self.part.heading.title, code) if excerpt.text.strip() else ():
+            first, last = excerpt.origin(found.start), excerpt.origin(found.end)
+            if not any(hidden_start <= first < hidden_end for hidden_start, hidden_end in self.hidden):
+                outcomes.append(_Outcome(found.branch, first, last))
+        return outcomes
+
+    def _territory_end(self, outcome: _Outcome, code: Block, limit: int) -> int:
+        """Where a branch ends, with its code and the remarks on that code."""
+        if item := self._item_around(outcome.start, code.end):
+            limit = min(limit, max(item.end, outcome.end))
+        end, last = outcome.end, None
+        for later in self.codes:
+            if not outcome.start < later.start <= limit or later.end > limit + 1:
+                continue
+            lead = self.outline.text[end : later.start]
+            is_sequel = last is not None and (_checks(last) or _SEQUEL.match(plain(lead)))
+            if lead.strip(" \n>:") and _checks(later) and not is_sequel and not item:
+                return self._lead_start(end, later) if last else end
+            end, last = max(end, later.end), later
+        return max(end, limit) if last else end
+
+    def _item_around(self, offset: int, since: int) -> Block | None:
+        items = self.outline.between(since, offset + 1, "item")
+        return next((item for item in reversed(items) if item.end > offset), None)
+
+    def _lead_start(self, since: int, code: Block) -> int:
+        if item := self._item_around(code.start, since):
+            return item.start
+        blocks = self.outline.between(since, code.start)
+        start = code.start
+        for block in reversed(blocks):
+            if block.kind not in ("paragraph", "warning", "heading") or block.depth > code.depth:
+                break
+            if block.kind == "paragraph" and self.outline.between(start, code.start, "paragraph"):
+                break
+            start = block.start
+        return start if blocks else since
+
+    def _edge(self, outcome: _Outcome, end: int) -> Edge:
+        """A branch, with its code as steps of its own whose words are that branch's alone."""
+        branch = outcome.branch
+        if self._codes_in(outcome.start + 1, end):
+            words = _FENCED.split(branch.consequence)[0].strip()
+            branch = branch.model_copy(update={"consequence": words})
+            steps = self._run(outcome.start + 1, end, words or branch.outcome)
+        else:
+            steps = self._inline_steps(branch.consequence, outcome.start)
+        for step, following in zip(steps, [*steps[1:], None], strict=False):
+            step.label = step.label or plain(step.text)
+            step.is_fix = step.effect != "reads"
+            step.onward = Edge.to(following) if following else None
+        return Edge(branch, steps[0], is_own=True) if steps else Edge(branch)
+
+    def _inline_steps(self, consequence: str, start: int) -> list[Draft]:
+        steps: list[Draft] = []
+        previous_end = 0
+        for command_start, command_end, snippet in inline_commands(consequence):
+            if steps and re.search(
+                r"\b(?:or|if|otherwise|undo|revert)\b", consequence[previous_end:command_start], re.I
+            ):
+                break
+            steps.append(Draft(self.part, start, consequence, snippet.language, snippet.code))
+            previous_end = command_end
+        self.drafts += steps
+        return steps
+
+    def _example(self, code: Block, end: int, taken: list[Span]) -> tuple[str, list[Span]]:
+        """The sample output that follows some code, and where it and its label lie."""
+        if code.snippet.output:
+            return code.snippet.output, []
+        blocks = self.outline.between(code.end, min([end, *(start for start, _ in taken)]))
+        for previous, block in zip([None, *blocks], blocks, strict=False):
+            label = previous if previous and _SAMPLE_LABEL.search(plain(previous.text)) else None
+            if (block.kind == "code" and not block.is_code and (label or not previous)) or (
+                block.kind == "table" and label
+            ):
+                start = label.start if label and len(label.text) < 60 else block.start
+                return block.snippet.output or self.outline.prose(block.start, block.end), [(start, block.end)]
+        return "", []
+
+    def _prose(self, start: int, end: int, without: list[Span] | None = None) -> str:
+        hidden = [span for span in self.hidden if start <= span[0] < end]
+        return self.outline.prose(start, end, hidden + (without or []))
+
+    def _warnings(self, start: int, end: int, without: list[Span] | None = None) -> list[str]:
+        blocks = self.outline.between(start, end, "warning")
+        return [self.outline.warning(b) for b in blocks if not any(a <= b.start < z for a, z in without or [])]
+
+
+def _checks(code: Block) -> bool:
+    return effect(code.snippet.language, code.snippet.code) == "reads"
+
+
+def _spoken_of(commands: list[Draft], edges: list[Edge]) -> Draft:
+    """Which of a block's commands its outcomes are about: the one that they name, or else the last that reads."""
+    said = content_words(" ".join(edge.branch.outcome for edge in edges))
+    own = [content_words(f"{command.label} {command.code}") for command in commands]
+    shared = set.intersection(*own)
+    scores = [
+        (not command.is_fix, len((words - shared) & said), n)
+        for n, (command, words) in enumerate(zip(commands, own, strict=True))
+    ]
+    return commands[max(scores)[2]]

@@ -1,0 +1,100 @@
+"""Finding the step that some words send their reader to."""
+
+from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
+from nissist_kb.guides.references import Reference, find_references, handed_values, inquiry
+from nissist_kb.guides.sections import Heading
+from nissist_kb.guides.words import clauses, content_words, instructs, is_instruction, plain, slug, split_number
+
+
+class Targets:
+    """The headings and numbered steps of one page."""
+
+    def __init__(self, flows: list[Flow], path: str) -> None:
+        self.path = path
+        self.flows = flows
+        self.parts: dict[Heading, list[Part]] = {}
+        for flow in flows:
+            for part in flow.parts:
+                self.parts.setdefault(part.heading, []).append(part)
+
+    def start_of(self, heading: Heading) -> Draft | None:
+        """The step that a link to a heading starts at."""
+        for flow in self.flows:
+            if flow.heading is heading:
+                return flow.entry
+        steps = [step for below in heading.walk() for part in self.parts[below] for step in part.steps]
+        return next(iter(steps), None)
+
+    def named(self, name: str, flow: Flow) -> Heading | None:
+        """The heading with this anchor or title, in this runbook for choice."""
+        wanted = {slug(name).replace("-", ""), slug(split_number(name)[1]).replace("-", "")} - {""}
+        headings = (heading for each in (flow, *self.flows) for heading in each.heading.walk())
+        return next((h for h in headings if wanted & {a.replace("-", "") for a in (*h.anchors, slug(h.title))}), None)
+
+    def resolve(self, edge: Edge, words: str, source: Draft, flow: Flow) -> str | None:
+        """Point an edge where the words lead. Returns the words before the reference, or None if there is none."""
+        for reference in find_references(words, self.path):
+            if reference.kind == "file":
+                edge.href = reference.value
+            elif (target := self._follow(reference, source, flow)) not in (None, source):
+                edge.target = target
+            else:
+                continue
+            edge.values = handed_values(words)
+            return reference.before
+        return None
+
+    def resolve_description(self, edge: Edge, source: Draft, flow: Flow) -> None:
+        """For words with no reference: a later heading that they plainly describe, or else an intent to retrieve."""
+        words = edge.branch.consequence
+        asked = inquiry(words)
+        if asked and instructs(asked[0], "acting"):
+            return
+        orders = [asked[1]] if asked else [clause for clause in clauses(words) if is_instruction(clause)][:1]
+        for said in map(content_words, orders):
+            later = [h for h in flow.heading.walk() if h.start > source.start and h.section == "flow" and not h.named]
+            fitting = [h for h in later if _describes(said, content_words(h.title))]
+            if len(fitting) == 1:
+                edge.target = self.start_of(fitting[0])
+        if asked and not edge.target:
+            edge.intent = asked[1]
+
+    def _follow(self, reference: Reference, source: Draft, flow: Flow) -> Draft | None:
+        if reference.kind == "number":
+            return self._numbered(reference.value, source.part, flow)
+        if reference.kind == "continue":
+            return next_step(source, flow)
+        if reference.kind == "below":
+            later = flow.parts[flow.parts.index(source.part) + 1 :]
+            heading = next((part.heading for part in later if part.heading is not source.part.heading), None)
+            if (step := next_step(source, flow)) and step.part.heading is source.part.heading:
+                return step
+        else:
+            heading = self.named(plain(reference.value), flow)
+        if heading is None or (heading.named == "mitigation" and len(flow.menu) > 1):
+            return None  # a whole menu is no one step
+        return self.start_of(heading)
+
+    def _numbered(self, number: str, source: Part, flow: Flow) -> Draft | None:
+        """Step numbers restart, so the list that the words are in comes first, then their section."""
+        parts = [part for part in flow.parts if part.number == number]
+        own_list = [part for part in parts if part.is_item and part.heading is source.heading and source.is_item]
+        headings = [part for part in parts if not part.is_item]
+        same_section = [part for part in headings if part.heading.kind == source.heading.kind]
+        fitting = own_list or same_section or headings or parts
+        if len(fitting) != 1:
+            return None
+        return next(iter(fitting[0].steps), None) if fitting[0].is_item else self.start_of(fitting[0].heading)
+
+
+def next_step(source: Draft, flow: Flow) -> Draft | None:
+    """The step that follows in page order, other than those written inside a branch."""
+    steps = flow.spine if source.part.heading.kind != "mitigation" else [s for p in flow.parts for s in p.steps]
+    if source in steps:
+        return next(iter(steps[steps.index(source) + 1 :]), None)
+    return next((step for step in steps if step.start > source.start), None)
+
+
+def _describes(said: set[str], title: set[str]) -> bool:
+    shared = len(said & title)
+    return shared >= 2 and shared >= 0.75 * len(title) and shared >= 0.5 * len(said)

@@ -1,0 +1,117 @@
+"""The reader's vocabulary, and Markdown as plain words."""
+
+import html
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from urllib.parse import unquote
+
+VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
+
+LINK = re.compile(r"(?<!!)\[([^\[\]]{0,300})\]\(\s*<?((?:[^()\s>]|\([^()\s]*\)){1,2000})>?(?:\s+\"[^\"]*\")?\s*\)")
+CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^`\n]|\n(?!\s*\n)){1,1000})\1(?!`)")
+LIST_MARKER = re.compile(r"^[ \t>]*(?:[-*+]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?", re.M)
+_NUMBER = re.compile(
+    r"(?:(?:step|section|check|part|phase)\s*#?(\d{1,3}[a-z]?(?:\.\d+)*)\b|(\d{1,2}[a-z]?(?:\.\d+)*)(?=[.):]| [-–—]))[\s.):–—-]*",
+    re.I,
+)
+_SENTENCE_END = re.compile(
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)[.!?](?:\*\*)?\s+(?=[A-Z`*\[\"])|\n\s*\n|\n(?=\s*(?:[-*+]|\d+[.)]) )"
+)
+_CLAUSE = re.compile(
+    r"[.;:,!?]\s+|\n|→|=>|->| [-–—] |\b(?:and|then|so|please|should|must|needs? to|have to|can|is to)\s+", re.I
+)
+_EMPHASIS = re.compile(r"[`*]+|_(?<!\w_)_*(?=[^\W_])|_(?<=[^\s_]_)_*(?!\w)|\\(?=[^\w\s])")
+_FILLER = re.compile(
+    r"(?:(?:first|next|then|now|also|finally|please|just|simply|always|manually|immediately|optionally),?\s+)*"
+)
+
+
+@cache
+def words(name: str) -> frozenset[str]:
+    return frozenset(VOCABULARY["words"][name].split())
+
+
+@cache
+def pattern(name: str, table: str = "patterns") -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{entry})" for entry in VOCABULARY[table][name]), re.I)
+
+
+_MARKUP = re.compile(
+    rf"<!--.{{0,2000}}?-->|</?(?:{'|'.join(words('html_tags'))})(?:\s[^<>]*=[^<>]*)?\s*/?>|!\[[^\[\]]*\]\([^()]*\)"
+    r"|^[ \t>]*(?:```|~~~).*?$|^[ \t]*(?:#+ |>[> ]*)|\[![A-Z]+\]|^[ \t]*\|?[-:| ]{3,}$",
+    re.M | re.S,
+)
+
+
+def plain(markdown: str) -> str:
+    """One line of text, without markup."""
+    return plain_line(LIST_MARKER.sub("", markdown))
+
+
+def plain_line(markdown: str) -> str:
+    """As `plain`, for text in which a leading "2)" is a number and not a list marker."""
+    text = _EMPHASIS.sub("", LINK.sub(r"\1", _MARKUP.sub(" ", markdown)))
+    return " ".join(html.unescape(text).split())
+
+
+def shorten(text: str, limit: int = 140) -> str:
+    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "…"
+
+
+def slug(heading: str) -> str:
+    """A heading's anchor. Wikis disagree about punctuation, so only the words count."""
+    return "-".join(re.findall(r"[^\W_]+", re.sub(r"['’]", "", unquote(heading).lower())))
+
+
+def split_number(heading: str) -> tuple[str, str]:
+    """ "Step 2: Look" gives "2" and "Look"."""
+    found = _NUMBER.match(heading)
+    return ((found[1] or found[2]).lower(), heading[found.end() :]) if found else ("", heading)
+
+
+def sentence_spans(markdown: str) -> list[tuple[int, int]]:
+    masked = CODE_SPAN.sub(lambda span: "`" * len(span[0]), markdown)
+    masked = LIST_MARKER.sub(lambda marker: marker[0].replace(".", ")"), masked)
+    cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(masked)), len(markdown)]
+    return [(start, end) for start, end in zip(cuts, cuts[1:], strict=False) if markdown[start:end].strip()]
+
+
+def sentences(markdown: str) -> list[str]:
+    return [markdown[start:end].strip() for start, end in sentence_spans(markdown)]
+
+
+def first_word(text: str) -> str:
+    """The word that a plain sentence opens with, past any "first" or "please"."""
+    found = re.match(rf"\W*{_FILLER.pattern}([a-z-]+)", text.lower())
+    return found[1] if found else ""
+
+
+def is_instruction(text: str) -> bool:
+    return any(first_word(text) in words(kind) for kind in ("finding", "acting", "moving"))
+
+
+def is_conditional(text: str) -> bool:
+    return (
+        re.match(rf"\W*(?:(?:or|but|and|only|however),? )?(?:{pattern('conditional').pattern})\b", text, re.I)
+        is not None
+    )
+
+
+def clauses(markdown: str) -> list[str]:
+    """Plain pieces of text, each starting where an instruction could."""
+    lines = (plain(sentence) for sentence in sentences(markdown))
+    return [clause.strip() for line in lines for clause in _CLAUSE.split(line) if clause.strip()]
+
+
+def instructs(markdown: str, *kinds: str) -> bool:
+    """Whether any clause opens with a verb of these kinds, or of any kind."""
+    verbs = frozenset().union(*map(words, kinds or ("finding", "acting", "moving")))
+    return any(first_word(clause) in verbs for clause in clauses(markdown))
+
+
+def content_words(text: str) -> set[str]:
+    """The stems of the words that say what a text is about."""
+    found = set(re.findall(r"[^\W_]+", text.lower())) - words("stop") - words("finding")
+    return {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in found}

@@ -1,0 +1,162 @@
+"""A locked-down DuckDB database over one folder. A file is loaded when a query first names it, and when it changes."""
+
+import difflib
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import combinations, islice, product
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import duckdb_kql
+
+from nissist_kb.errors import NissistError
+from nissist_kb.syntax import is_control_command, kql_error, kql_tokens
+from nissist_kernel.engines.embedded import corrections
+from nissist_kernel.engines.embedded.files import find_tables, load_table, quoted
+from nissist_kernel.engines.frames import to_frame
+from nissist_kernel.engines.result import Result
+
+MAX_ROWS = 500_000  # as on a cluster
+
+_CONFIG = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "temp_directory": ""}
+_LOCKS = """
+    SET enable_external_access = false; SET python_enable_replacements = false;
+    SET allowed_configs = ['TimeZone']; SET lock_configuration = true
+"""
+_MAX_TYPINGS = 200
+_KINDS = {
+    r".*\]|JSON|STRUCT.*|MAP.*": "dynamic",
+    r"U?(?:TINY|SMALL|BIG|HUGE)INT|U?INTEGER": "long",
+    r"DOUBLE|FLOAT": "real",
+    r"DECIMAL.*": "decimal",
+    r"BOOLEAN": "bool",
+    r"TIMESTAMP.*|DATE": "datetime",
+    r"INTERVAL": "timespan",
+    r"UUID": "guid",
+    r"VARCHAR|ENUM.*": "string",
+}
+_MICROSECOND = timedelta(microseconds=1)
+# From DuckDB's values to those on Kusto's wire. In Kusto a string is never null.
+_CELLS: dict[str, Callable[[Any], Any]] = {
+    "VARCHAR": lambda cell: cell or "",
+    "JSON": lambda cell: None if cell is None else json.loads(cell),
+    "JSON[]": lambda cell: cell and [None if item is None else json.loads(item) for item in cell],
+    "UUID": lambda cell: cell and str(cell),
+    "INTERVAL": lambda cell: None if cell is None else cell // _MICROSECOND * 10,
+}
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._loaded: dict[str, tuple[Path, int, int]] = {}
+        self._blank: dict[str, list[str]] = {}  # by table, the columns with no value to tell their type by
+        self._connection = duckdb_kql.connect(config=_CONFIG)
+        self._connection.execute(f"CREATE SCHEMA files; SET TimeZone = 'UTC'; {_LOCKS}")
+
+    def schema(self) -> dict[str, list[str]]:
+        """The columns of each table that can be read."""
+        tables = find_tables(self._folder)
+        for name, path in tables.items():
+            with suppress(NissistError):
+                self._load(name, path)
+        return {name: self._connection.table(quoted(name)).columns for name in tables if name in self._loaded}
+
+    def query(self, code: str, now: datetime) -> Result:
+        corrected = corrections.correct(code)
+        words = {corrections.name_of(token).lower() for token in kql_tokens(corrected)}
+        tables = find_tables(self._folder)
+        for name in self._loaded.keys() - tables.keys():
+            self._drop(name)
+        takes_any = is_control_command(code) or "search" in words or {"union", "*"} <= words
+        named = [name for name in tables if takes_any or name.lower() in words]
+        for name in named:
+            self._load(name, tables[name])
+        try:
+            cursor = self._execute(corrected, now, named, words)
+            types = [(column[0], str(column[1])) for column in cursor.description]
+            rows = cursor.fetchmany(MAX_ROWS + 1)
+        except (duckdb.Error, duckdb_kql.KqlError) as error:
+            raise NissistError(self._explained(error, code, list(tables))) from None
+        columns = [_column(kind, [row[index] for row in rows[:MAX_ROWS]]) for index, (_, kind) in enumerate(types)]
+        frame = to_frame([(name, _kind(kind)) for name, kind in types], list(zip(*columns, strict=True)))
+        render = corrections.render_of(code)
+        if len(rows) > MAX_ROWS:
+            error = f"The result was cut off at {MAX_ROWS:,} rows: filter it, or summarize."
+            return Result("partial", (frame,), error=error, render=render)
+        return Result(tables=(frame,), render=render)
+
+    def _drop(self, name: str) -> None:
+        self._connection.execute(f"DROP VIEW IF EXISTS {quoted(name)}; DROP TABLE IF EXISTS files.{quoted(name)}")
+        self._loaded.pop(name, None)
+
+    def _load(self, name: str, path: Path) -> None:
+        version = (path, path.stat().st_mtime_ns, path.stat().st_size)
+        if self._loaded.get(name) != version:
+            self._drop(name)
+            self._blank[name] = load_table(self._connection, f"files.{quoted(name)}", path)
+            self._expose(name, {})
+            self._loaded[name] = version
+
+    def _expose(self, name: str, types: dict[str, str]) -> None:
+        nulls = (f"NULL{types.get(column, '')} AS {quoted(column)}" for column in self._blank[name])
+        replaced = f"REPLACE ({', '.join(nulls)})" if self._blank[name] else ""
+        self._connection.execute(
+            f"CREATE OR REPLACE VIEW {quoted(name)} AS SELECT * {replaced} FROM files.{quoted(name)}"
+        )
+
+    def _execute(self, code: str, now: datetime, tables: list[str], words: set[str]) -> Any:
+        # A column with no values has no type, and any type that the query accepts gives the same answer.
+        untyped = [name for name in tables if self._blank[name]]
+        blank = sorted({column for name in untyped for column in self._blank[name] if column.lower() in words})
+        schema = {name: self._connection.table(quoted(name)).columns for name in tables}
+        sql = duckdb_kql.to_sql(code, schema=schema, allow_write=False, query_now=now)
+        statement = corrections.correct_sql(str(sql))
+        failures = []
+        for types in islice(_typings(blank), _MAX_TYPINGS):
+            for name in untyped:
+                self._expose(name, types)
+            try:
+                return self._connection.execute(statement, sql.parameters or None)
+            except duckdb.BinderException as error:
+                failures.append(error)
+        raise failures[0]
+
+    def _explained(self, error: Exception, code: str, tables: list[str]) -> str:
+        message = re.sub(r"^\w+ Error: ", "", str(error).partition("\n")[0])
+        if isinstance(error, duckdb_kql.KqlSyntaxError):
+            return f"Syntax error at {kql_error(code) or message}. Mend the query; if it is valid, it needs a real cluster."
+        missing = re.match(r"Table with name (.+) does not exist", message)
+        if missing or (isinstance(error, duckdb_kql.KqlSchemaError) and "unknown table" in message):
+            name = missing[1] if missing else error.name if isinstance(error, duckdb_kql.KqlSchemaError) else ""
+            there = ", ".join(difflib.get_close_matches(name, tables, n=8, cutoff=0)) or "none"
+            return f"There is no table {name} in {self._folder}. Add {name}.csv, or use one that is there ({there})."
+        if column := re.search(r'[Cc]olumn (?:named )?"(.+?)"', message):
+            return f"There is no column {column[1]}. Check the name against the file's header."
+        if isinstance(error, duckdb.PermissionException):
+            return "The embedded engine reads only the tables of its folder, by name."
+        if isinstance(error, duckdb.BinderException | duckdb.ConversionException):
+            return (
+                f"{message[:300]} A column may hold text where a number or time is expected; else use a real cluster."
+            )
+        return f"The embedded engine runs a subset of KQL, and this query needs a real cluster: {message[:300]}"
+
+
+def _typings(columns: list[str]) -> Iterator[dict[str, str]]:
+    """Ways to type the columns, those that leave most untyped first."""
+    for count in range(len(columns) + 1):
+        for chosen in combinations(columns, count):
+            for types in product(("::TIMESTAMP", "::DOUBLE", "::VARCHAR"), repeat=count):
+                yield dict(zip(chosen, types, strict=True))
+
+
+def _kind(duckdb_type: str) -> str:
+    return next((kind for pattern, kind in _KINDS.items() if re.fullmatch(pattern, duckdb_type)), "dynamic")
+
+
+def _column(duckdb_type: str, cells: list[Any]) -> list[Any]:
+    return list(map(_CELLS[duckdb_type], cells)) if duckdb_type in _CELLS else cells

@@ -1,0 +1,74 @@
+"""The files of a data folder, as tables."""
+
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from nissist_kb.errors import NissistError
+from nissist_kernel.engines.embedded.cells import typed_columns
+from nissist_kernel.engines.embedded.sheets import read_json_lines, read_sheet
+
+MAX_FILE_BYTES = 200 * 2**20
+
+_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".parquet"}
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def find_tables(folder: Path) -> dict[str, Path]:
+    """Each file is the table of its name."""
+    if not folder.is_dir():
+        raise NissistError(f"The data folder {folder} does not exist. Mend `data` in nissist.toml, or --data.")
+    tables: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() in _SUFFIXES and not path.name.startswith((".", "~$")) and path.is_file():
+            if (other := tables.setdefault(path.stem.lower(), path)) != path:
+                raise NissistError(f"{other} and {path.name} would be the same table. Rename or remove one.")
+    return {path.stem: path for path in tables.values()}
+
+
+def load_table(connection: duckdb.DuckDBPyConnection, table: str, path: Path) -> list[str]:
+    """Create the table, and return the names of its columns that hold no value at all."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise NissistError(f"{path} is over {MAX_FILE_BYTES >> 20} MB. Export less, or query it on a cluster.")
+    try:
+        frame, types = _read_parquet(path) if path.suffix.lower() == ".parquet" else _read_text(path)
+    except (OSError, ValueError, duckdb.Error) as error:
+        raise NissistError(f"Cannot read {path}: {error}") from None
+    casts = (f"{quoted(name)}::{kind or 'VARCHAR'}" for name, kind in types.items())
+    # In Kusto a string is never null.
+    cells = (f"coalesce({cast}, '')" if cast.endswith("::VARCHAR") else cast for cast in casts)
+    columns = ", ".join(f"{cell} AS {quoted(name)}" for cell, name in zip(cells, types, strict=True))
+    connection.register("incoming", frame)
+    try:
+        connection.execute(f"CREATE TABLE {table} AS SELECT {columns} FROM incoming")
+    finally:
+        connection.unregister("incoming")
+    return [name for name, kind in types.items() if not kind]
+
+
+def _read_text(path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
+    return typed_columns(read_sheet(path) if path.suffix.lower() in (".csv", ".tsv") else read_json_lines(path))
+
+
+def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Through a connection of its own, since the one that runs queries may touch no file."""
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as reader:
+        reader.execute("SET TimeZone = 'UTC'")
+        source = reader.read_parquet(str(path))
+        types = {name: _stored_as(str(kind)) for name, kind in zip(source.columns, source.types, strict=True)}
+        # As text, wide numbers and nested values pass through pandas unchanged.
+        carried = (
+            f"{quoted(name)}::{kind}{'' if kind in ('TIMESTAMP', 'DOUBLE', 'BIGINT') else '::VARCHAR'} AS {quoted(name)}"
+            for name, kind in types.items()
+        )
+        return source.project(", ".join(carried)).df(), types
+
+
+def _stored_as(kind: str) -> str:
+    if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
+        return "JSON"
+    return "TIMESTAMP" if kind.startswith(("TIMESTAMP", "DATE")) else kind

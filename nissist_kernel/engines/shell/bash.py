@@ -1,0 +1,122 @@
+"""Bash steps: each in a new shell that starts with the variables and folder that the last one left."""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+import threading
+from functools import cached_property
+from pathlib import Path
+
+from nissist_kernel.engines.base import Context, Engine, Target, runs_elsewhere
+from nissist_kernel.engines.result import Request, Result
+from nissist_kernel.engines.shell import needs, targets
+from nissist_kernel.engines.shell.process import run_process, to_result
+from nissist_kernel.engines.shell.state import ShellState, watch_secrets
+from nissist_kernel.safety.proof import Proof, prove
+from nissist_kernel.safety.rules import rules
+from nissist_kernel.settings import Wrapper
+
+_PRELUDE = Path(__file__).with_name("prelude.sh")
+_HANDLES_FAILURES = re.compile(r"\$\{?\?|PIPESTATUS|\bset \+e")
+
+
+class BashEngine(Engine):
+    works_offline = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._state = ShellState()
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _drill_home(self) -> tempfile.TemporaryDirectory[str]:
+        """Offline, this is the home folder, and holds the only real programs on PATH."""
+        home = tempfile.TemporaryDirectory(prefix="nissist-")
+        filters = [name for name, rule in rules("tools").items() if rule.get("filter")]
+        for tool in (*filters, "bash", "sh", "env", "echo", "egrep", "tail", "diff", "date", "sleep", "xargs"):
+            if found := shutil.which(tool):
+                Path(home.name, tool).symlink_to(found)
+        return home
+
+    def _environment(self) -> dict[str, str]:
+        if not self.context.offline:
+            # Either would run code of its own before a step that was proved read-only.
+            return {n: v for n, v in self._state.environment().items() if not n.startswith(("BASH_ENV", "BASH_FUNC_"))}
+        home = self._drill_home.name
+        path = os.pathsep.join(str(folder) for folder in (self.context.stand_ins, home) if folder)
+        return {name: value for name, value in self._state.exports.items() if value} | {"PATH": path, "HOME": home}
+
+    def _wrapper(self, request: Request) -> Wrapper | None:
+        place = request.place.casefold()
+        fitting = (w for w in self.context.settings.wrappers if w.place == "*" or w.place.casefold() in place)
+        return next(fitting, None) if place else None
+
+    def _script(self, request: Request) -> str:
+        """What this machine runs. A wrapper gets the step as one word, with the variables that it uses."""
+        wrapper = self._wrapper(request)
+        if wrapper is None:
+            return request.code
+        used = set(re.findall(r"\$\{?(\w+)", request.code))
+        lines = [f"{name}={shlex.quote(value)}" for name, value in self._state.variables.items() if name in used]
+        return "set -u; " + wrapper.run.replace("{command}", shlex.quote("\n".join([*lines, request.code])))
+
+    def target(self, request: Request) -> Target:
+        if wrapper := self._wrapper(request):
+            details = targets.read(self._script(request), self._environment())
+            return Target(f"{request.place}, through `{wrapper.run}`", details=details | {"wrapper": wrapper.run})
+        if request.place or self.context.offline:
+            return Target(request.place or "stand-ins")
+        details = targets.read(request.code, self._environment())
+        return Target(", ".join(f"{key} {value}" for key, value in details.items()) or "this machine", details=details)
+
+    def unavailable(self, request: Request) -> str:
+        if request.place and not self._wrapper(request):
+            return runs_elsewhere(request)
+        path = self._environment().get("PATH", "")
+        if not shutil.which("bash", path=path):
+            return "bash is not installed here. Run the step where it is."
+        return needs.a_terminal(request.code) or needs.a_tool(self._script(request), path, offline=self.context.offline)
+
+    def prove(self, request: Request) -> Proof:
+        proof = prove("bash", request.code, self.context.settings, self._state.variables)
+        wrapper = self._wrapper(request)
+        if proof.read_only and wrapper and not wrapper.proof:
+            return Proof(False, f"It only reads, but it goes through `{wrapper.run}`.")
+        return proof
+
+    def run(self, request: Request) -> Result:
+        script, environment = self._script(request), self._environment()
+        watch_secrets(environment, self.context.vault)
+        if request.read_only:
+            environment["AZURE_EXTENSION_USE_DYNAMIC_INSTALL"] = "no"  # or az would install what it lacks
+        unexported = self._state.unexported
+        step = "".join(f"{name}={shlex.quote(value)}; " for name, value in unexported.items()) + script
+        names = {*unexported, *re.findall(r"(?<![\w$-])([A-Za-z_]\w*)=", script, re.ASCII)}
+        mode = "lenient" if _HANDLES_FAILURES.search(script) else "strict"
+        bash = shutil.which("bash", path=environment.get("PATH")) or "bash"
+        argv = [bash, "--noprofile", "--norc", "-c", _PRELUDE.read_text(encoding="ascii"), "step", mode, *sorted(names)]
+        with tempfile.TemporaryDirectory(prefix="nissist-") as scratch:
+            saved = Path(scratch, "state")
+            # The step travels in the environment, where other users of the machine cannot read its secrets.
+            carried = {"NISSIST_STEP": step, "NISSIST_STATE": saved.as_posix()}
+            outcome = run_process(argv, environment | carried, self._state.folder, request, self.context)
+            if saved.is_file():
+                self._remember(os.fsdecode(saved.read_bytes()), environment, names)
+        return to_result(outcome, request, self.context)
+
+    def _remember(self, saved: str, before: dict[str, str], names: set[str]) -> None:
+        folder, *entries = saved.split("\0")
+        exported, assigned = (dict(entry[1:].split("=", 1) for entry in entries if entry[:1] == kind) for kind in "xv")
+        watch_secrets(assigned, self.context.vault)
+        with self._lock:
+            kept = {name: value for name, value in self._state.unexported.items() if name not in names}
+            self._state.unexported = kept | assigned
+            self._state.absorb(before, exported, self.context.vault)
+            if "OLDPWD" in exported and Path(folder).is_dir():
+                self._state.folder = folder
+
+    def close(self) -> None:
+        if "_drill_home" in vars(self):
+            self._drill_home.cleanup()

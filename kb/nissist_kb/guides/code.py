@@ -3,8 +3,9 @@
 import re
 import textwrap
 from dataclasses import dataclass
+from functools import lru_cache
 
-from nissist_kb.guides.words import CODE_SPAN, VOCABULARY, words
+from nissist_kb.guides.words import CODE_SPAN, FENCED, VOCABULARY, words
 
 SHELLS = ("bash", "powershell", "cmd")
 _LABELS = {label: name for name, labels in VOCABULARY["languages"].items() for label in labels.split()}
@@ -25,10 +26,7 @@ _PROMQL = re.compile(
     r"[(\s]*(?:(?:sum|avg|max|min|count|topk|rate|irate|increase|histogram_quantile|absent|\w+_over_time) ?(?:\(|by\b|without\b)"
     r"|[a-z]+[_:][\w:]+\{\w+ ?[=!][^{}]*\}(?! \d))"
 )
-_CMDLET = re.compile(
-    r"[(&@ ]*(?:Get|Set|New|Remove|Add|Start|Stop|Restart|Test|Invoke|Import|Export|Enable|Disable|Update|Install|Uninstall"
-    r"|Enter|Resolve|Repair|Clear|Move|Copy|Connect|Suspend|Resume|Write|Select|Register|Unregister|Sync|Reset)-[A-Z]\w+(?!\w| ?:)"
-)
+_CMDLET = re.compile(rf"[(&@ ]*({'|'.join(words('cmdlet_verbs'))})-[A-Z]\w+(?!\w| ?:)")
 _PYTHON = re.compile(r"import \w+|from [\w.]+ import |def \w+\(|print\(")
 _ASSIGNMENT = re.compile(r"(?:export +)?[A-Za-z_]\w*=\S")
 _TABLE_HEADER = re.compile(r"[A-Z][A-Z()%_/ -]*[A-Z)] {2,}[A-Z][A-Z()%_/. -]+$|[-+=]{4,}[-+= ]*$")
@@ -165,7 +163,7 @@ def _cut_output(content: str, language: str) -> Snippet:
 def inline_commands(markdown: str) -> list[tuple[int, int, Snippet]]:
     """The code spans that the text tells its reader to run, with their offsets."""
     found = []
-    for span in CODE_SPAN.finditer(markdown):
+    for span in CODE_SPAN.finditer(FENCED.sub(lambda block: " " * len(block[0]), markdown)):
         code = re.sub(r"\s*\n\s*", " ", span[2]).strip().removeprefix("$ ").replace("\\|", "|")
         before = markdown[max(0, span.start() - 60) : span.start()]
         if _REFUSAL.search(before) or _MESSAGE_CUE.search(before) or re.search(r"\.\.\.|…", code):
@@ -180,12 +178,21 @@ def inline_commands(markdown: str) -> list[tuple[int, int, Snippet]]:
     return found
 
 
+@lru_cache(maxsize=1024)
 def effect(language: str, code: str) -> str:
     """A guess at what code does: "reads", "changes" or "". It shapes the flow, and never decides what may run."""
     if language == "kusto":
         return "changes" if re.match(r"\.(?!show)", _first_line(code)) else "reads"
     if language not in (*SHELLS, "sql"):
         return "reads"
+    if language == "powershell" and _CMDLET.search(code):
+        bare = re.sub(
+            r"'[^'\n]*'|\"[^\"\n]*\"|#.*|New-(?:Object|TimeSpan|\w+Session)|Add-(?:Member|Type)|Start-Sleep|Set-StrictMode",
+            "",
+            code,
+        )
+        verbs = {verb.lower() for verb in re.findall(r"\b([A-Z][a-z]+)-[A-Z]", bare)}
+        return "changes" if verbs & words("changes") else "reads" if verbs & words("reads") else ""
     effects = set()
     for line in re.sub(r"[\\`]\n", " ", code).split("\n"):
         if not _COMMENT.match(line):

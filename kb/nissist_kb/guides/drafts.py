@@ -1,6 +1,7 @@
 """Nodes and links while they are being joined up. Only the reader sees these; it hands out frozen records."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from nissist_kb.conditions.types import Branch
@@ -16,10 +17,17 @@ class Edge:
     intent: str | None = None
     values: dict[str, str] = field(default_factory=dict)
     is_own: bool = False  # the target is written inside the branch
+    is_sign: bool = False  # it only says what a result means, and the page goes on
 
     @classmethod
-    def to(cls, target: "Draft") -> "Edge":
+    def to(cls, target: "Draft | None") -> "Edge":
+        """Plain page order."""
         return cls(Branch(outcome=""), target)
+
+    @classmethod
+    def offering(cls, outcome: str, fix: "Draft", words: str = "") -> "Edge":
+        """An entry of a menu of fixes."""
+        return cls(Branch(outcome=outcome, consequence=words or fix.text), fix)
 
     @property
     def leads_on(self) -> bool:
@@ -34,10 +42,12 @@ class Draft:
     language: str = "manual"
     code: str | None = None
     label: str = ""  # a better name than its part's, if it has one
+    block: int = -1  # where its code block starts, which the commands of one block share
     type: Literal["step", "faq", "term", "note"] = "note"  # it becomes a step once the flow can reach it
     is_fix: bool = False
     sibling: bool = False
     reading: str = ""
+    passage: str = ""  # the reading with its branches left in
     example: str = ""
     warnings: list[str] = field(default_factory=list)
     branches: list[Edge] = field(default_factory=list)
@@ -81,3 +91,9 @@ class Flow:
     spine: list[Draft] = field(default_factory=list)  # the steps in page order, less fixes and remarks
     menu: list[Edge] = field(default_factory=list)
     entry: Draft | None = None
+
+
+def chain(steps: list[Draft]) -> None:
+    """Send each step on to the next, unless it already goes somewhere."""
+    for step, following in pairwise(steps):
+        step.onward = step.onward or Edge.to(following)

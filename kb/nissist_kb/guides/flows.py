@@ -1,13 +1,22 @@
 """A runbook's shape: which parts are checks, which are fixes, and which are only remarks."""
 
 from nissist_kb.conditions.parse import parse_outcomes
-from nissist_kb.conditions.types import Branch
-from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
+from nissist_kb.guides.branches import judgements
+from nissist_kb.guides.drafts import Draft, Edge, Flow, Part, chain
 from nissist_kb.guides.outline import Outline
 from nissist_kb.guides.parts import condition_of, cut
 from nissist_kb.guides.sections import CHECKING, FIXING, Heading
 from nissist_kb.guides.steps import StepReader
-from nissist_kb.guides.words import first_word, instructs, is_conditional, is_instruction, plain, sentences, words
+from nissist_kb.guides.words import (
+    first_word,
+    instructs,
+    is_conditional,
+    is_instruction,
+    plain,
+    sentences,
+    shorten,
+    words,
+)
 
 _LONGEST_SUMMARY_OF_A_FIX = 1200
 
@@ -18,7 +27,7 @@ def read_flow(top: Heading, outline: Outline) -> Flow:
     _fold_introductions(flow)
     fixes = _group_fixes(flow)
     in_a_fix = {part for fix in fixes for part in fix}
-    checks = [part for part in parts if part not in in_a_fix and part.heading.kind in (*CHECKING, "verification")]
+    checks = [part for part in parts if part not in in_a_fix and _is_among_checks(part)]
     has_code = any(part.has_code for part in checks)
     flow.spine = [step for part in checks if _is_step(part, has_code) for step in part.steps]
     flow.menu = [_menu_entry(fix, outline) for fix in fixes]
@@ -28,12 +37,19 @@ def read_flow(top: Heading, outline: Outline) -> Flow:
     return flow
 
 
+def _is_among_checks(part: Part) -> bool:
+    if part.heading.kind == "symptoms" and part.has_code:
+        # Code under "Symptoms" is mostly what failed, unless the page says to run it.
+        return all(step.effect == "reads" for step in part.steps) and instructs(part.steps[0].text, "finding", "moving")
+    return part.heading.kind in (*CHECKING, "verification")
+
+
 def _fold_introductions(flow: Flow) -> None:
     """Words that only lead up to a step become its text, so that they do not stop autopilot."""
     for index in range(len(flow.parts) - 2, -1, -1):
         part = flow.parts[index]
         following = next((later for later in flow.parts[index + 1 :] if later.steps), None)
-        if not part.steps or part.has_code or part.steps[0].branches or part.supports or not following:
+        if not part.steps or part.has_code or part.supports or not following:
             continue
         if following.outcome or following.heading.kind != part.heading.kind or part.heading.section != "flow":
             continue
@@ -50,8 +66,8 @@ def _fold_introductions(flow: Flow) -> None:
                 and part.heading.kind in CHECKING
                 and part.heading is not flow.heading
             )
-        if folds:
-            step.label = step.label or (plain(step.text) if following.is_item else "")
+        if folds and not ((part.is_item or part.number) and judgements(intro)):
+            step.label = step.label or (step.text if following.is_item else "")
             step.text = f"{intro.text}\n\n{step.text}".strip()
             step.warnings[:0] = intro.warnings
             part.steps = []
@@ -70,7 +86,7 @@ def _is_step(part: Part, has_code: bool) -> bool:
     step, heading = part.steps[0], part.heading
     if part.supports or part.weakens:
         return True
-    asks = bool(step.branches) or instructs(step.text) or is_instruction(heading.title) or heading.title.endswith("?")
+    asks = instructs(step.text) or "?" in step.text or is_instruction(heading.title) or heading.title.endswith("?")
     if part.number:
         return asks
     return not has_code and (asks or heading.named == "diagnosis") and (heading.kind != "" or heading.level > 0)
@@ -126,31 +142,39 @@ def _only_introduces(fix: list[Part]) -> bool:
 
 def _menu_entry(fix: list[Part], outline: Outline) -> Edge:
     steps = [step for part in fix for step in part.steps]
-    for step, following in zip(steps, [*steps[1:], None], strict=True):
+    chain(steps)
+    for step in steps:
         step.is_fix = True
-        step.onward = Edge.to(following) if following else None
     own = [part for part in fix if part.heading.kind != "verification"]
     summary = "\n\n".join(filter(None, (outline.prose(part.start, part.end) for part in own)))
-    has_outcomes = any(step.branches for step in steps)
-    if has_outcomes or len(summary) > _LONGEST_SUMMARY_OF_A_FIX:
-        summary = steps[0].text
-    return Edge(Branch(outcome=fix[0].outcome or fix[0].heading.title, consequence=summary), steps[0])
+    if any(edge.is_own for step in steps for edge in step.branches) or len(summary) > _LONGEST_SUMMARY_OF_A_FIX:
+        summary = ""
+    return Edge.offering(shorten(fix[0].outcome or fix[0].heading.title, 240), steps[0], summary)
 
 
 def _set_aside_fixes(flow: Flow) -> None:
     """Move to the menu each fix among the checks that the page offers, and does not order."""
+    is_checklist = bool(flow.menu)
     for step in flow.spine[1:]:
-        opening = next((s for s in reversed(sentences(step.text)) if is_conditional(plain(s))), "")
-        title, is_first = step.part.heading.title, step is step.part.steps[0] and not step.part.number
-        named = is_first and (is_conditional(title) or first_word(title) in words("acting"))
-        if step.is_fix and step in flow.spine and (opening or named):
-            rest = step.part.steps[step.part.steps.index(step) :]
-            steps = rest if named else [other for other in rest if other.start == step.start]
-            for earlier, later in zip(steps, steps[1:], strict=False):
-                earlier.onward = Edge.to(later)
-            flow.spine = [other for other in flow.spine if other not in steps]
-            outcome = title if named else condition_of(plain(opening))
-            flow.menu.append(Edge(Branch(outcome=outcome, consequence=step.text), step))
+        if not step.is_fix or step not in flow.spine:
+            continue
+        part, title = step.part, step.part.heading.title
+        block = [other for other in part.steps[part.steps.index(step) :] if other.block == step.block]
+        if (
+            step is part.steps[0]
+            and not part.number
+            and (is_conditional(title) or first_word(title) in words("acting"))
+        ):
+            outcome, steps = title, part.steps
+        elif opening := next((s for s in reversed(sentences(step.text)) if is_conditional(plain(s))), ""):
+            outcome, steps = condition_of(plain(opening)), block
+        elif is_checklist and any(other.block == step.block and other.effect == "reads" for other in part.steps):
+            outcome, steps = plain(step.label) or title, [other for other in block if other.is_fix]
+        else:
+            continue
+        chain(steps)
+        flow.spine = [other for other in flow.spine if other not in steps]
+        flow.menu.append(Edge.offering(outcome, step))
 
 
 def _compile_menu(menu: list[Edge]) -> None:

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from nissist_kb.errors import NissistError
 from nissist_kb.guides.code import Snippet, read_block
 from nissist_kb.guides.page import MAX_BLOCKS, MAX_NESTING, Page
-from nissist_kb.guides.words import pattern, plain
+from nissist_kb.guides.words import LIST_MARKER, pattern, plain
 
 BOLD_LINE = 7  # the level of a heading that is only a bold line
 
@@ -104,6 +104,8 @@ class Outline:
                 pieces.append(self.excerpt(start, min(hole_start, end)).text.strip())
             start = max(start, hole_end)
         text = "\n\n".join(piece for piece in pieces if re.search(r"[^\W\d]", piece))
+        if (marker := LIST_MARKER.match(text)) and not re.search(r"^(?:[-*+]|\d+[.)]) ", text[1:], re.M):
+            text = re.sub(rf"^ {{1,{marker.end()}}}", "", text[marker.end() :], flags=re.M)  # one item is no list
         return self._inline_references(text)
 
     def warning(self, block: Block) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from nissist_kb.guides.explanations import describe, exemplify, name_words
 from nissist_kb.guides.placeholders import Hole, find_holes
-from nissist_kb.guides.words import pattern, plain, sentences, shorten
+from nissist_kb.guides.words import pattern
 from nissist_kb.nodes import Parameter
 
 _ASSIGNMENT = re.compile(
@@ -56,7 +57,7 @@ def assignments(language: str, code: str) -> dict[str, Assigned]:
 
 
 def find_parameters(
-    language: str, code: str, words: str = "", assigned: dict[str, Assigned] | None = None
+    language: str, code: str, words: tuple[str, ...] = (), assigned: dict[str, Assigned] | None = None
 ) -> tuple[Parameter, ...]:
     """`words` is the prose that may explain them, nearest first, and `assigned` what earlier blocks set."""
     assigned = assigned or {}
@@ -67,9 +68,9 @@ def find_parameters(
     return tuple(_parameter(holes, code, words, assigned.get(name)) for name, holes in by_name.items())
 
 
-def _parameter(holes: list[Hole], code: str, words: str, earlier: Assigned | None) -> Parameter:
+def _parameter(holes: list[Hole], code: str, words: tuple[str, ...], earlier: Assigned | None) -> Parameter:
     name, example, default = holes[0].name, holes[0].example, None
-    description = _description(code[holes[0].start : holes[0].end], name, words)
+    description = describe(name, code[holes[0].start : holes[0].end], words)
     if earlier and earlier.value is not None and not example:
         description = earlier.comment or description
         if _is_sample(name, earlier.value):
@@ -79,7 +80,7 @@ def _parameter(holes: list[Hole], code: str, words: str, earlier: Assigned | Non
     if _is_optional(holes[0], code):
         default = ""
     column = next(filter(None, (_column(hole, code) for hole in holes)), "")
-    example = example or _example(name, words)
+    example = example or exemplify(name, words)
     return Parameter(
         name=name,
         spans=tuple((hole.start, hole.end) for hole in holes),
@@ -106,8 +107,8 @@ def _variable(hole: Hole, code: str) -> str | None:
 
 
 def _is_optional(hole: Hole, code: str) -> bool:
-    variable = re.escape(_variable(hole, code) or hole.name)
-    return re.search(rf"(?:{variable} *== *(?:''|\"\")|isempty\({variable}\)) +or\b", code) is not None
+    guards = re.findall(r"(\w+) *== *(?:''|\"\") +or\b|isempty\((\w+)\) +or\b", code)
+    return any((_variable(hole, code) or hole.name) in guard for guard in guards)
 
 
 def _uses(hole: Hole, code: str) -> Iterator[str]:
@@ -130,9 +131,13 @@ def _column(hole: Hole, code: str) -> str:
             )
         if compared := re.search(rf"(\w+)[)\]'\"]* *(?<![A-Za-z_](?=[a-z])){_COMPARISON} *(?:\w*\( *)*$", before):
             return compared[1]
+        if ranged := re.search(r"(\w+) +between *\(.*\.\. *(?:\w*\( *)*$", before):
+            return ranged[1]
+        if not re.search(r"\b(?:kubectl|oc) ", before):
+            continue
         if resource := _RESOURCE.search(before):
             return resource[1]
-        if re.search(r"^\s*(?:kubectl|oc) .*\b(?:logs|exec|rsh)(?: +-[nc] +\S+| +-\S+)* +$", before):
+        if re.search(r"\b(?:logs|exec|rsh)(?: +-[nc] +\S+| +-\S+)* +$", before):
             return "pod"
         if re.search(r"\b(?:drain|cordon|uncordon) +$", before):
             return "node"
@@ -141,7 +146,7 @@ def _column(hole: Hole, code: str) -> str:
 
 def _kind(hole: Hole, code: str, value: str) -> Kind:
     uses = list(_uses(hole, code))
-    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", hole.name).lower()))
+    words = set(name_words(hole.name))
     if any(re.search(r"(?:\bago|timespan)\( *$|--since[ =]$", use) for use in uses) or re.fullmatch(
         r"\d+[smhd]", value
     ):
@@ -158,39 +163,3 @@ def _kind(hole: Hole, code: str, value: str) -> Kind:
         or re.search(r"(?:\| *(?:take|top|limit)|\w [<>]=) +$", uses[0] if uses else "")
     )
     return "number" if counts else "text"
-
-
-def _mentions(name: str, words: str) -> Iterator[str]:
-    """The sentences that speak of a name, however they space or case it."""
-    pieces = re.findall(r"[a-z\d]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    pieces = [piece for piece in pieces if piece not in ("your", "here", "name")] or pieces
-    if not pieces or pieces[0] not in words.lower():
-        return
-    spelled = re.compile(r"(?<![a-z])" + r"[\s_-]?".join(pieces) + r"(?![a-z])", re.I)
-    for paragraph in re.split(r"\n\s*\n|\n(?=\|)", words):
-        if spelled.search(paragraph):
-            yield from (sentence for sentence in sentences(paragraph) if spelled.search(sentence))
-
-
-def _description(spelling: str, name: str, words: str) -> str:
-    explains = re.compile(
-        r"\b(?:replace|substitute|swap in|put in|fill in|call it|where|name of|you need|provide|set|is the)\b|^\||: | [-–—] ",
-        re.I,
-    )
-    for sentence in _mentions(name, words):
-        text = plain(sentence)
-        is_named = re.search(rf"(?<![\w-]){re.escape(spelling)}(?![\w-])", sentence) and not re.search(
-            rf"\w [^`]*{re.escape(spelling)}[^`]*`", "".join(re.findall(r"`[^`]*`", sentence))
-        )
-        if (is_named and explains.search(text)) or re.search(
-            r"\b(?:replace|substitute|swap in|put in|fill in|you need|provide)\b", text, re.I
-        ):
-            return shorten(text.strip("| ").replace(" | ", ": "), 200)
-    return ""
-
-
-def _example(name: str, words: str) -> str:
-    for sentence in _mentions(name, words):
-        if found := re.search(r"(?:looks? like|e\.g\.|for example|such as),?:? +`([^`\s<>]+)`", sentence):
-            return found[1]
-    return ""

@@ -6,7 +6,7 @@ from nissist_kb.guides.code import inline_commands
 from nissist_kb.guides.drafts import Part
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.sections import Heading
-from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, shorten, words
+from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, words
 
 _MENU_TITLE = re.compile(r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives)$", re.I)
 _END_OF_CONDITION = re.compile(r"[,:;.](?:\s|$)| then | you (?:can|may|should|must|need|will|could)\b")
@@ -30,9 +30,9 @@ def cut(heading: Heading, outline: Outline) -> list[Part]:
 def condition_of(text: str) -> str:
     """The "if ..." that a fix opens with, or else its first words."""
     ending = _END_OF_CONDITION if is_conditional(text) else re.compile(r"[.:](?:\s|$)| \(")
-    masked = re.sub(r"`[^`]*`|\"[^\"]*\"", lambda span: "_" * len(span[0]), text)
+    masked = re.sub(r"\]\([^()]*\)|`[^`]*`|\"[^\"]*\"", lambda span: "_" * len(span[0]), text)
     end = ending.search(masked)
-    return shorten(text[: end.start()] if end else text, 240)
+    return text[: end.start()] if end else text
 
 
 def _words(block: Block, outline: Outline) -> str:

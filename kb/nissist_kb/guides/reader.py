@@ -18,7 +18,7 @@ from nissist_kb.guides.parameters import Assigned, assignments, find_parameters
 from nissist_kb.guides.sections import find_runbooks
 from nissist_kb.guides.shell import Whereabouts
 from nissist_kb.guides.targets import Targets
-from nissist_kb.guides.words import is_conditional, plain, sentences, shorten, slug
+from nissist_kb.guides.words import FENCED, is_instruction, plain, sentences, shorten, slug
 from nissist_kb.nodes import Action, Guide, Link, Node, Runbook, Source
 
 
@@ -140,7 +140,10 @@ class _Freezer:
     def _nodes(self, flow: Flow, runbook: str) -> list[Node]:
         whereabouts = Whereabouts()
         assigned: dict[str, Assigned] = {}
-        prose = "\n\n".join(self.outline.prose(part.start, part.end) for part in flow.parts)
+        blocks = [
+            block for part in flow.parts for block in self.outline.between(part.start, part.end, "paragraph", "table")
+        ]
+        prose = "\n\n".join(self.outline.text[block.start : block.end] for block in blocks)
         nodes = []
         for draft in flow.drafts:
             action = Action(text=draft.text or ("" if draft.code else _name(flow, draft)))
@@ -150,7 +153,7 @@ class _Freezer:
                     code=draft.code,
                     text=draft.text,
                     parameters=find_parameters(
-                        draft.language, draft.code, f"{draft.text}\n\n{draft.reading}\n\n{prose}", assigned
+                        draft.language, draft.code, (draft.text, draft.reading, prose), assigned
                     ),
                     place=whereabouts.place(draft.language, draft.code, draft.text) if draft.type == "step" else "",
                 )
@@ -192,11 +195,20 @@ def _intent(flow: Flow, draft: Draft) -> str:
     if draft.type in ("faq", "term"):
         return draft.label
     part, title = draft.part, _name(flow, draft)
-    is_first = part.steps[:1] == [draft] and not part.is_item and not part.outcome
-    if is_first and not draft.label and ((part.heading.level and not part.heading.named) or draft.type == "note"):
+    opens_heading = part.steps[:1] == [draft] and not part.is_item and not part.outcome
+    is_specific = bool(part.heading.level and not part.heading.named and not part.supports)
+    if (
+        opens_heading
+        and not draft.label
+        and (is_specific or draft.type == "note" or not part.heading.level and not draft.code)
+    ):
         return title
-    said = [plain(sentence) for sentence in sentences(draft.label or draft.text)]
-    if not draft.label and draft.code and not part.is_item and not (said and is_conditional(said[0])):
+    said = [plain(sentence).rstrip(":. ") for sentence in sentences(FENCED.sub("", draft.label or draft.text))]
+    said = [sentence for sentence in said if len(sentence.split()) > 1]
+    if draft.code and not part.is_item:
         said.reverse()  # the sentence nearest the code
-    words = next((sentence.rstrip(":. ") for sentence in said if len(sentence.split()) > 2), "")
-    return shorten(words[:1].upper() + words[1:]) or title
+    words = next((sentence for sentence in said if is_instruction(sentence)), said[0] if said else title)
+    if not draft.label and draft.code and sum(other.block == draft.block >= 0 for other in flow.drafts) > 1:
+        command = " ".join(re.sub(r" --?[\w-]+(?:[ =]+[^-\s]\S*)?|\\|\|.*", "", draft.code, flags=re.S).split())
+        return f"{shorten(words, 90)} ({shorten(command, 50)})"
+    return shorten(words[:1].upper() + words[1:] if words.split()[0].isalpha() else words)

@@ -26,7 +26,7 @@ _CONTINUE = re.compile(
     re.I,
 )
 _STOP = re.compile(
-    r"\byou(?: are|'re) done\b|\bstop here\b|\bno further (?:action|steps)\b|\bnothing (?:more|else) to do\b", re.I
+    r"\byou(?: are|'re) done\b|\bstop here\b|\bno (?:further )?(?:action|steps)\b|\bnothing (?:more|else) to do\b", re.I
 )
 _ASIDE = re.compile(
     r"\bfor (?:more|further|additional|details|background|reference|context)\b|\b(?:read|learn) more\b|\bsee also\b",

@@ -43,7 +43,8 @@ def summary(top: Heading, outline: Outline) -> str:
 
 def alert_names(top: Heading, outline: Outline, path: str) -> tuple[str, ...]:
     names = list(outline.page.names) if top.level == 0 else []
-    titles = [top.title, PurePosixPath(path).stem] if top.level == 0 else [top.title]
+    names += [top.title] if top.is_alert else []
+    titles = [top.title, PurePosixPath(path).stem] if top.level == 0 and " " not in top.title else [top.title]
     for title in titles:
         listed = re.split(
             r"\s*(?:[,/]|\band\b|\bor\b)\s*", re.sub(r"(?i)^(?:alert|runbook):? +| +(?:alert|runbook)$", "", title)

@@ -45,6 +45,7 @@ class Heading:
     anchors: tuple[str, ...] = ()
     named: str = ""  # the kind of section that its words name
     kind: str = ""  # that, or the kind of the section that it lies in
+    is_alert: bool = False  # it is listed under a heading such as "Alerts"
     children: list["Heading"] = field(default_factory=list)
 
     @property
@@ -139,8 +140,14 @@ def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) 
     if heading.named == "reading":
         heading.named = ""
         return heading.level > previous.level or (follows_code and not has_code)
+    opens_with_outcome = is_conditional(plain(outline.text[heading.body : min(end, heading.body + 80)]))
     if heading.named or heading.number:
-        return False
+        is_next = not heading.named and heading.level == previous.level and not is_conditional(heading.title)
+        ends_in_code = (
+            follows_code
+            and not outline.text[outline.codes(previous.body, heading.start)[-1].end : heading.start].strip()
+        )
+        return is_next and ends_in_code and opens_with_outcome and not has_code
     if is_conditional(heading.title):
         return follows_code and previous.named not in FIXING and not is_conditional(previous.title) and not has_code
     if heading.level < BOLD_LINE:
@@ -154,46 +161,52 @@ def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) 
 def _cut_runbooks(parent: Heading, outline: Outline, is_page: bool = False) -> list[Heading]:
     """Remove and return the headings below this one that each answer an incident of their own."""
     topics = [child for child in parent.children if not child.named and child.level < BOLD_LINE]
-    if _holds_runbooks(parent, topics, outline, is_page):
-        found = [runbook for topic in topics for runbook in (topic, *_cut_runbooks(topic, outline))]
-    else:
-        found = [
-            runbook
-            for child in parent.children
-            if child.named in ("", "symptoms")
-            for runbook in _cut_runbooks(child, outline)
-        ]
-        if not (found and is_page) or any(child.named in ("diagnosis", "mitigation") for child in parent.children):
-            return found
-        # Beside a list of alerts, the page's other topics stand alone too.
-        found += topics
-    parent.children = [child for child in parent.children if child not in topics]
+    is_collection = _holds_runbooks(parent, topics, outline, is_page)
+    below = {child: _cut_runbooks(child, outline) for child in parent.children if child.named in ("", "symptoms")}
+    found = [runbook for runbooks in below.values() for runbook in runbooks]
+    # Beside a list of alerts, the page's other topics stand alone too.
+    if is_collection or (found and is_page and not _has_own_flow(parent)):
+        alone = [topic for topic in topics if not below[topic] or outline.codes(topic.body, topic.end)]
+        for topic in alone:
+            topic.is_alert = "alert" in parent.title.lower()
+        for index in set(topics) - set(alone):
+            index.named = "background"
+        parent.children = [child for child in parent.children if child not in alone]
+        found += alone
     return sorted(found, key=lambda heading: heading.start)
 
 
+def _has_own_flow(heading: Heading) -> bool:
+    return any(child.named in ("diagnosis", "mitigation", "hypotheses") for child in heading.children)
+
+
+def _is_complete(topic: Heading) -> bool:
+    """Whether a heading has both a problem and its fix below it."""
+    kinds = {child.named for child in topic.children}
+    return "mitigation" in kinds and bool(kinds & {"symptoms", "diagnosis", "background"})
+
+
 def _holds_runbooks(parent: Heading, topics: list[Heading], outline: Outline, is_page: bool) -> bool:
-    if len(topics) < 2:
+    if len(topics) < 2 or _has_own_flow(parent):
         return False
-    complete = sum(
-        {"symptoms", "mitigation"} <= (kinds := {c.named for c in t.children})
-        or {"diagnosis", "mitigation"} <= kinds
-        or {"background", "mitigation"} <= kinds
-        for t in topics
-    )
-    if any(child.named in ("diagnosis", "mitigation", "hypotheses") for child in parent.children):
-        return False
-    if complete >= 2 and 2 * complete >= len(topics):
+    most = max(2, len(topics) / 2)
+    if sum(map(_is_complete, topics)) >= most:
         return True
     if any(topic.number for topic in topics) or outline.between(parent.body, parent.end, "chart"):
         return False
-    alerts = sum(bool(ALERT_NAME.fullmatch(topic.title)) for topic in topics)
     steps = sum(is_instruction(topic.title) or topic.title.endswith("?") for topic in topics)
-    if outline.codes(parent.body, parent.end) or 2 * steps > len(topics):
+    if outline.codes(parent.body, parent.end) or 2 * steps > len(topics) or _links_within(parent, topics, outline):
         return False
+    alerts = sum(bool(ALERT_NAME.fullmatch(topic.title)) for topic in topics)
     chapters = is_page and not parent.anchors and all(topic.level == 1 for topic in topics)
-    return (
-        chapters or (alerts >= 2 and 2 * alerts >= len(topics)) or bool(pattern("collection").fullmatch(parent.title))
-    )
+    return chapters or alerts >= most or bool(pattern("collection").fullmatch(parent.title))
+
+
+def _links_within(parent: Heading, topics: list[Heading], outline: Outline) -> bool:
+    """Whether the first topic sends its reader on to most of the others, as the steps of one flow do."""
+    first = slug(outline.text[topics[0].body : topics[0].last])
+    is_plural = re.search(r"(?:alerts|runbooks|playbooks)$", parent.title, re.I)
+    return not is_plural and 2 * sum(slug(topic.title) in first for topic in topics[1:]) >= len(topics)
 
 
 def _inherit(parent: Heading) -> None:
@@ -201,6 +214,8 @@ def _inherit(parent: Heading) -> None:
         if parent.kind in ("faq", "terminology", "appendix") and child.named not in ("diagnosis", "mitigation"):
             child.kind = parent.kind
         elif parent.kind == "mitigation" and child.named in ("diagnosis", "symptoms", "hypotheses"):
+            child.kind = parent.kind
+        elif parent.kind == "diagnosis" and child.named == "symptoms":
             child.kind = parent.kind
         elif (
             parent.kind in ("symptoms", "background")

@@ -1,6 +1,7 @@
 """Shell blocks: the independent commands in one, and where each is meant to run."""
 
 import re
+from itertools import pairwise
 
 from nissist_kb.guides.code import SHELLS, Snippet
 from nissist_kb.guides.words import plain, words
@@ -55,7 +56,7 @@ def _bash_rows(code: str) -> list[tuple[int, int]]:
     if root.has_error or any(child.type not in _INDEPENDENT for child in root.named_children):
         return []
     rows = [(child.start_point[0], child.end_point[0]) for child in root.named_children if child.type != "comment"]
-    return rows if all(above[1] < below[0] for above, below in zip(rows, rows[1:], strict=False)) else []
+    return rows if all(above[1] < below[0] for above, below in pairwise(rows)) else []
 
 
 def _powershell_rows(code: str) -> list[tuple[int, int]]:

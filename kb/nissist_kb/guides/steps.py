@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from nissist_kb.conditions.split import find_branches
 from nissist_kb.conditions.types import Branch
+from nissist_kb.guides.branches import branch_to, inline_steps
 from nissist_kb.guides.code import effect, inline_commands
 from nissist_kb.guides.drafts import Draft, Edge, Part
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.parameters import only_assigns
 from nissist_kb.guides.shell import split_commands
 from nissist_kb.guides.signs import find_signs
-from nissist_kb.guides.words import content_words, plain, sentence_spans
+from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, plain, sentence_spans
 
-_FENCED = re.compile(r"^[ \t>]*(`{3,}|~{3,}).*?(?:^[ \t>]*\1[ \t]*$|\Z)", re.M | re.S)
 _SEQUEL = re.compile(r"\W*(?:then|and|after|once|when (?:it|they|that)|verify|confirm|wait|finally)\b", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
 
@@ -53,27 +53,29 @@ class StepReader:
         return self.drafts
 
     def _inline_codes(self) -> list[Block]:
-        """Commands in running text, each as a block at the end of its sentence."""
+        """Commands that running text gives as orders, each as a block at the end of its sentence."""
         codes: dict[str, Block] = {}
-        for paragraph in self.outline.between(self.part.start, self.part.end, "paragraph"):
+        paragraphs = self.outline.between(self.part.start, self.part.end, "paragraph")
+        for paragraph in paragraphs if self.part.heading.section == "flow" else ():
             text = self.outline.text[paragraph.start : paragraph.end]
-            if "`" in text and not any(start <= paragraph.start < end for start, end in self.hidden):
-                for _, command_end, snippet in inline_commands(text):
-                    end = next(end for _, end in sentence_spans(text) if end >= command_end)
+            if "`" not in text or any(start <= paragraph.start < end for start, end in self.hidden):
+                continue
+            for command_start, command_end, snippet in inline_commands(text):
+                start, end = next(span for span in sentence_spans(text) if span[1] >= command_end)
+                if _is_ordered(text[start:command_start], text[command_end:end]):
                     offset = paragraph.start + len(text[:end].rstrip())
                     codes.setdefault(snippet.code, Block("code", offset, offset, paragraph.depth, snippet=snippet))
         return list(codes.values())
 
     def _manual(self) -> list[Draft]:
         start, end = self.part.start, self.part.end
-        step = Draft(self.part, start, self._prose(start, end), warnings=self._warnings(start, end))
+        first = next(iter(self.outline.between(start, end)), None)
+        step = Draft(
+            self.part, first.start if first else start, self._prose(start, end), warnings=self._warnings(start, end)
+        )
         if not step.text and not step.warnings and not self.part.supports:
             return []
         self.drafts.append(step)
-        if self.part.heading.section == "flow" and not self.part.outcome:
-            outcomes = self._outcomes(start, end, self.part.heading.title, "")
-            step.branches = [self._edge(outcome, outcome.end) for outcome in outcomes]
-            step.text = self._prose(start, end, [(outcome.start, outcome.end) for outcome in outcomes])
         return [step]
 
     def _run(self, start: int, end: int, lead: str | None = None) -> list[Draft]:
@@ -92,14 +94,17 @@ class StepReader:
         return [code for code in self.codes if start <= code.start and code.end <= end]
 
     def _commands(self, code: Block, lead: str) -> list[Draft]:
-        commands = split_commands(code.snippet)
+        steps = []
         start = code.start - (code.start == code.end)
-        steps = [
-            Draft(self.part, start, lead if index == 0 else comment, code.snippet.language, command, comment)
-            for index, (comment, command) in enumerate(commands)
-        ]
-        for step in steps:
-            step.is_fix = step.effect == "changes"
+        commands = split_commands(code.snippet)
+        for comment, command in commands:
+            if len(commands) > 1:
+                start = max(start, self.outline.text.find(command.split("\n")[0], start + bool(steps), code.end))
+            text = f"{lead}\n\n{comment}".strip()
+            is_fix = effect(code.snippet.language, command) == "changes"
+            steps.append(
+                Draft(self.part, start, text, code.snippet.language, command, comment, block=code.start, is_fix=is_fix)
+            )
         self.drafts += steps
         return steps
 
@@ -107,7 +112,12 @@ class StepReader:
         """Give the words after some code to its commands, and return where the next step's words start."""
         stop = self._passage_end(code, end)
         found = self._outcomes(code.end, stop, commands[0].text, code.snippet.code)
-        edges, taken, position = [], [], code.end
+        if all(command.is_fix for command in commands):
+            # A fix prints little, so what follows it is a remark unless it is plainly an "if".
+            found = [outcome for outcome in found if is_conditional(outcome.branch.outcome)]
+        edges: list[Edge] = []
+        taken: list[Span] = []
+        position = code.end
         for outcome, following in zip(found, [*found[1:], None], strict=False):
             if outcome.start < position and not taken[-1:] == [(outcome.start, position)]:
                 continue
@@ -123,6 +133,7 @@ class StepReader:
         step.branches = edges
         step.example, samples = self._example(code, reading_end, taken)
         step.reading = self._prose(code.end, reading_end, taken + samples)
+        step.passage = self._prose(code.end, reading_end, samples) if edges else step.reading
         commands[0].warnings += self._warnings(code.end, reading_end, taken)
         for other in commands[1:]:
             other.warnings = list(commands[0].warnings)
@@ -181,29 +192,13 @@ class StepReader:
         """A branch, with its code as steps of its own whose words are that branch's alone."""
         branch = outcome.branch
         if self._codes_in(outcome.start + 1, end):
-            words = _FENCED.split(branch.consequence)[0].strip()
+            words = FENCED.split(branch.consequence)[0].strip()
             branch = branch.model_copy(update={"consequence": words})
             steps = self._run(outcome.start + 1, end, words or branch.outcome)
         else:
-            steps = self._inline_steps(branch.consequence, outcome.start)
-        for step, following in zip(steps, [*steps[1:], None], strict=False):
-            step.label = step.label or plain(step.text)
-            step.is_fix = step.effect != "reads"
-            step.onward = Edge.to(following) if following else None
-        return Edge(branch, steps[0], is_own=True) if steps else Edge(branch)
-
-    def _inline_steps(self, consequence: str, start: int) -> list[Draft]:
-        steps: list[Draft] = []
-        previous_end = 0
-        for command_start, command_end, snippet in inline_commands(consequence):
-            if steps and re.search(
-                r"\b(?:or|if|otherwise|undo|revert)\b", consequence[previous_end:command_start], re.I
-            ):
-                break
-            steps.append(Draft(self.part, start, consequence, snippet.language, snippet.code))
-            previous_end = command_end
-        self.drafts += steps
-        return steps
+            steps = inline_steps(branch.consequence, self.part, outcome.start)
+            self.drafts += steps
+        return branch_to(branch, steps)
 
     def _example(self, code: Block, end: int, taken: list[Span]) -> tuple[str, list[Span]]:
         """The sample output that follows some code, and where it and its label lie."""
@@ -226,6 +221,17 @@ class StepReader:
     def _warnings(self, start: int, end: int, without: list[Span] | None = None) -> list[str]:
         blocks = self.outline.between(start, end, "warning")
         return [self.outline.warning(b) for b in blocks if not any(a <= b.start < z for a, z in without or [])]
+
+
+def _is_ordered(before: str, after: str) -> bool:
+    """Whether a command between these words is to be run, and not merely mentioned."""
+    stands_alone = not re.search(r"\w", plain(before.rsplit("\n", 1)[-1]) + after)
+    is_mentioned = re.search(r"\b(?:by|of|in|from|that|when|once|after)\W*$", before, re.I) or before.count(
+        "("
+    ) > before.count(")")
+    return stands_alone or (
+        not is_mentioned and (instructs(before) or re.search(r"(?::|\brun|\brunning)\W*$", before) is not None)
+    )
 
 
 def _checks(code: Block) -> bool:

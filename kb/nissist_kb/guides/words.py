@@ -5,12 +5,15 @@ import re
 import tomllib
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from urllib.parse import unquote
 
 VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
 
+_VERBS = ("finding", "acting", "moving")
 LINK = re.compile(r"(?<!!)\[([^\[\]]{0,300})\]\(\s*<?((?:[^()\s>]|\([^()\s]*\)){1,2000})>?(?:\s+\"[^\"]*\")?\s*\)")
 CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^`\n]|\n(?!\s*\n)){1,1000})\1(?!`)")
+FENCED = re.compile(r"^[ \t>]*(`{3,}|~{3,}).*?(?:^[ \t>]*\1[ \t]*$|\Z)", re.M | re.S)
 LIST_MARKER = re.compile(r"^[ \t>]*(?:[-*+]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?", re.M)
 _NUMBER = re.compile(
     r"(?:(?:step|section|check|part|phase)\s*#?(\d{1,3}[a-z]?(?:\.\d+)*)\b|(\d{1,2}[a-z]?(?:\.\d+)*)(?=[.):]| [-–—]))[\s.):–—-]*",
@@ -23,14 +26,14 @@ _CLAUSE = re.compile(
     r"[.;:,!?]\s+|\n|→|=>|->| [-–—] |\b(?:and|then|so|please|should|must|needs? to|have to|can|is to)\s+", re.I
 )
 _EMPHASIS = re.compile(r"[`*]+|_(?<!\w_)_*(?=[^\W_])|_(?<=[^\s_]_)_*(?!\w)|\\(?=[^\w\s])")
-_FILLER = re.compile(
-    r"(?:(?:first|next|then|now|also|finally|please|just|simply|always|manually|immediately|optionally),?\s+)*"
+_FIRST_WORD = re.compile(
+    r"\W*(?:(?:first|next|then|now|also|finally|please|just|simply|always|manually|immediately|optionally),?\s+)*([a-z-]+)"
 )
 
 
 @cache
-def words(name: str) -> frozenset[str]:
-    return frozenset(VOCABULARY["words"][name].split())
+def words(*names: str) -> frozenset[str]:
+    return frozenset(word for name in names for word in VOCABULARY["words"][name].split())
 
 
 @cache
@@ -43,6 +46,7 @@ _MARKUP = re.compile(
     r"|^[ \t>]*(?:```|~~~).*?$|^[ \t]*(?:#+ |>[> ]*)|\[![A-Z]+\]|^[ \t]*\|?[-:| ]{3,}$",
     re.M | re.S,
 )
+_CONDITIONAL = re.compile(rf"\W*(?:(?:or|but|and|only|however),? )?(?:{pattern('conditional').pattern})\b", re.I)
 
 
 def plain(markdown: str) -> str:
@@ -75,7 +79,7 @@ def sentence_spans(markdown: str) -> list[tuple[int, int]]:
     masked = CODE_SPAN.sub(lambda span: "`" * len(span[0]), markdown)
     masked = LIST_MARKER.sub(lambda marker: marker[0].replace(".", ")"), masked)
     cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(masked)), len(markdown)]
-    return [(start, end) for start, end in zip(cuts, cuts[1:], strict=False) if markdown[start:end].strip()]
+    return [(start, end) for start, end in pairwise(cuts) if markdown[start:end].strip()]
 
 
 def sentences(markdown: str) -> list[str]:
@@ -84,19 +88,16 @@ def sentences(markdown: str) -> list[str]:
 
 def first_word(text: str) -> str:
     """The word that a plain sentence opens with, past any "first" or "please"."""
-    found = re.match(rf"\W*{_FILLER.pattern}([a-z-]+)", text.lower())
+    found = _FIRST_WORD.match(text[:80].lower())
     return found[1] if found else ""
 
 
 def is_instruction(text: str) -> bool:
-    return any(first_word(text) in words(kind) for kind in ("finding", "acting", "moving"))
+    return first_word(text) in words(*_VERBS)
 
 
 def is_conditional(text: str) -> bool:
-    return (
-        re.match(rf"\W*(?:(?:or|but|and|only|however),? )?(?:{pattern('conditional').pattern})\b", text, re.I)
-        is not None
-    )
+    return _CONDITIONAL.match(text) is not None
 
 
 def clauses(markdown: str) -> list[str]:
@@ -107,7 +108,7 @@ def clauses(markdown: str) -> list[str]:
 
 def instructs(markdown: str, *kinds: str) -> bool:
     """Whether any clause opens with a verb of these kinds, or of any kind."""
-    verbs = frozenset().union(*map(words, kinds or ("finding", "acting", "moving")))
+    verbs = words(*(kinds or _VERBS))
     return any(first_word(clause) in verbs for clause in clauses(markdown))
 
 

@@ -1,0 +1,52 @@
+"""What a guide's prose says about a placeholder: its description and its example."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from nissist_kb.guides.words import CODE_SPAN, plain, sentences, shorten
+
+_FILLS = re.compile(r"\b(?:replace|substitute|swap in|put in|fill in|you need|provide values?|supply|call it)\b", re.I)
+_DEFINES = re.compile(r"\b(?:where|name of|is the|set)\b|^\||: | [-–—=] ", re.I)
+_EXAMPLE = re.compile(r"(?:looks?\s+like|e\.g\.|for example|such as),?:?\s+`([^`\s<>]+)`")
+_PLACEHOLDER = re.compile(r"`[<{$\[][^`]*`|`[A-Z_]+`|<[\w -]+>|\$\w+")
+
+
+def name_words(name: str) -> list[str]:
+    return re.findall(r"[a-z\d]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def describe(name: str, spelling: str, passages: tuple[str, ...]) -> str:
+    """The nearest sentence that says what to put there."""
+    for sentence in _mentions(name, passages):
+        # Inside a longer command, a placeholder is being used and not explained.
+        bare = CODE_SPAN.sub(lambda span: span[0] if span[2] in (spelling, name) else "", sentence)
+        is_named = spelling in bare or f"`{name}`" in bare
+        if (is_named and _DEFINES.search(bare)) or (
+            _FILLS.search(sentence) and (is_named or not _PLACEHOLDER.search(sentence))
+        ):
+            return shorten(plain(sentence).strip("| ").replace(" | ", ": "), 200)
+    return ""
+
+
+def exemplify(name: str, passages: tuple[str, ...]) -> str:
+    return next((found[1] for sentence in _mentions(name, passages) if (found := _EXAMPLE.search(sentence))), "")
+
+
+def _mentions(name: str, passages: tuple[str, ...]) -> Iterator[str]:
+    """The sentences that speak of a name, however they space or case it."""
+    words = [word for word in name_words(name) if word not in ("your", "here", "name")] or name_words(name)
+    wanted = f" {' '.join(words)} "
+    return (sentence for passage in passages for sentence, said in _explaining(passage) if wanted in said)
+
+
+@lru_cache(maxsize=64)
+def _explaining(passage: str) -> list[tuple[str, str]]:
+    """The sentences that might explain any placeholder, each with its words."""
+
+    def might(text: str) -> bool:
+        return bool(_PLACEHOLDER.search(text) or _EXAMPLE.search(text) or _FILLS.search(text))
+
+    paragraphs = filter(might, re.split(r"\n\s*\n|\n(?=\|)", passage))
+    found = [sentence for paragraph in paragraphs for sentence in sentences(paragraph) if might(sentence)]
+    return [(sentence, f" {' '.join(name_words(sentence))} ") for sentence in found]

@@ -1,12 +1,20 @@
 """The word lists of lexicon.toml."""
 
+from __future__ import annotations
+
 import re
 import tomllib
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spellchecker import SpellChecker
 
 _ENDINGS = ("s", "es", "ies", "ed", "d", "ied", "ing", "er", "r", "or")
 _SHORTEST_WITH_TYPOS = 6
+_ENGLISH_ENDING = re.compile(r"[A-Z]?[a-z]{3,}(?:ing|ed|tions?|ments?|ity)")
+_COMMON = 150  # occurrences in the dictionary's corpus: "throttled" has 177, and "acme" 130
 
 
 @cache
@@ -27,6 +35,18 @@ def is_ordinary(word: str) -> bool:
     swapped = {word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(1, len(word) - 1)}
     lengthened = {word[:n] + letter + word[n:] for n in range(1, len(word)) for letter in "aeiou" + word[n - 1]}
     return len(word) >= _SHORTEST_WITH_TYPOS and not _forms().isdisjoint(swapped | lengthened)
+
+
+def is_english(word: str) -> bool:
+    """Whether it is a common word, or is built like one. Some names are too, so its place in the sentence decides."""
+    return bool(_ENGLISH_ENDING.fullmatch(word)) or _dictionary()[word.lower()] >= _COMMON
+
+
+@cache
+def _dictionary() -> SpellChecker:
+    from spellchecker import SpellChecker
+
+    return SpellChecker()
 
 
 @cache

@@ -7,48 +7,52 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from nissist_kernel.agents.lexicon import is_ordinary, listed
+from nissist_kernel.agents.lexicon import is_english, is_ordinary, listed
 from nissist_kernel.agents.names import Fit, Name, canonical, fit, spellings
 from nissist_kernel.agents.reports import URL
-
-TOKEN = r"\w(?:[\w.:/@+-]{0,250}\w)?"
+from nissist_kernel.agents.tokens import (
+    IP,
+    START,
+    TOKEN,
+    closes,
+    codes,
+    counts,
+    is_code,
+    is_denied,
+    is_thing,
+    prefix,
+    skeleton,
+    word_after,
+    word_before,
+)
 
 _MOST_MENTIONS = 40
-_START = r"(?<![\w./@-])"
 _VALUE = rf"""(?:"(?P<a>[^"\n]+)"|`(?P<b>[^`\n]+)`|“(?P<c>[^”\n]+)”|'(?P<d>[^'\n]+)'(?!\w)|#?(?P<bare>{TOKEN}))"""
 _LINK = r"(?P<link> ?[:=] ?| \(| (?:is|was|should be)(?: actually| really| now)? | (?:is )?(?:named|called) | )"
 _MORE = re.compile(rf"(?:,? and|,? or|,| &) ({TOKEN})")
-_DENIED = re.compile(r"\b(?:not|except|unlike|than|instead of|besides|excluding)(?: in| on| for)?(?: the)? $", re.I)
-_CLEARED = re.compile(
-    r"[\"'`”]?(?: \w+)? (?:is|are|looks?|seems?|works?|was|remains?)(?: still| all| totally)? "
-    r"(?:fine|ok|okay|healthy|normal|good|unaffected|not affected)\b",
-    re.I,
-)
-_MEASURE = re.compile(
-    r"\dxx|[45]\d\ds|p\d\d+|\d+(?:st|nd|rd|th)|\d\d?:\d\d.*|\d{4}-\d\d-\d\d.*|\d+/\d+|i/o|e\.g|i\.e|k8s"
-)
 _POD = re.compile(r".*-(?:\d+|[b-df-hj-np-tv-z\d]{5}|(?=[a-z]*\d)[a-z\d]{5})")
+_ADJECTIVE = re.compile(r"[a-z-]{2,}(?:ive|ful|[^e]ed|[ai]ble|less|[^t]al|ntal|ven)", re.I)
 _HOST = r"(?:[a-z\d][a-z\d-]{0,62}\.){1,8}(?:com|net|org|io|dev|cloud|app|co|uk|de|fr|eu|internal|local|example|test)"
 _LOOKS = {
     "hosts": re.compile(rf"(?<![\w.@-]){_HOST}(?![\w-]|\.\w)", re.I),
     "addresses": URL,
 }
-_IP = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 
 _CANNOT = r"(?:can.?t|can ?not|could ?n.?o?t|(?:is |are )?(?:unable|not able|fail\w*) to|can no longer|won.?t|isn.?t)"
 _REACH = r"(?:reach\w*|call\w*|hit|access|resolve|\w+ (?:through )?(?:to|with))"
+_TRAFFIC = r"(?:connect\w+|link|calls?|traffic|requests?|path|timeouts?|errors?|failures?|latency|loss|probes?)"
 _PARTY = r"(?:the |our )?(?:service )?`?(?P<{}>[A-Za-z][\w.-]{{0,80}}\w)`?(?: service| api| app| pods)?"
 _CALLS = [
-    re.compile(_START + wording.format(a=_PARTY.format("source"), b=_PARTY.format("target")), re.I)
+    re.compile(START + wording.format(a=_PARTY.format("source"), b=_PARTY.format("target")), re.I)
     for wording in (
         f"{{a}} {_CANNOT} {_REACH} {{b}}",
         f"{{b}} (?:{_CANNOT} be reached|(?:is )?(?:unreachable|not reachable)) (?:from|by) {{a}}",
         "{a} (?:has |is |keeps )?(?:lost|los\\w+|has no) (?:its |the )?\\w+ (?:to|with) {b}",
         "{a} (?:is |keeps )?(?:tim\\w+ out|fail\\w+|gets? \\w+) (?:when |while )?(?:calling|\\w+ing to|reaching) {b}",
-        "from {a} to {b}",
-        "to {b} from {a}",
-        "{a} to {b} (?:connect\\w+|link|calls?|traffic|requests?|path)",
-        "{a}(?:'s)? (?:connect\\w+|link|calls?|traffic|requests?) to {b}",
+        f"{_TRAFFIC} (?:\\w+ )?(?:\\w+ )?from {{a}} to {{b}}",
+        f"{_TRAFFIC} to {{b}} from {{a}}",
+        f"{{a}} to {{b}} {_TRAFFIC}",
+        f"{{a}}(?:'s)? {_TRAFFIC} to {{b}}",
         "{a} ?(?:->|→|=>) ?{b}",
     )
 ]
@@ -66,7 +70,7 @@ def mentions(text: str, name: Name, examples: tuple[str, ...], guide: str) -> li
     if name.generic:
         return []
     found = chain(
-        _after_noun(text, name, guide),
+        _after_noun(text, name),
         _before_noun(text, name, guide),
         _in_call(text, name),
         _by_look(text, name, examples),
@@ -74,106 +78,95 @@ def mentions(text: str, name: Name, examples: tuple[str, ...], guide: str) -> li
     return [mention for mention in islice(found, _MOST_MENTIONS) if not is_denied(text, mention.value)]
 
 
-def is_denied(text: str, value: str) -> bool:
-    """Whether the text names it only to rule it out: "not in cluster a", "b is fine"."""
-    places = list(re.finditer(rf"{_START}{re.escape(value)}(?![\w-])", text))[:20]
-    return bool(places) and all(_ruled_out(text, *place.span()) for place in places)
-
-
-def codes(text: str) -> list[str]:
-    """The identifiers in the text that are not introduced as some other thing."""
-    found = (
-        match[0]
-        for match in re.finditer(rf"(?<![\w./@=-]){TOKEN}", URL.sub("", text))
-        if is_code(match[0]) and not _is_thing(_word_before(match.string, match.start()))
-    )
-    return list(dict.fromkeys(found))
-
-
-def is_code(token: str) -> bool:
-    """Whether it looks like an identifier, and not like a word, a number or a measurement."""
-    parts = re.split(r"[-/]", token.lower())
-    amount = re.fullmatch(r"[\d.,]+-?([a-z]*)", token.lower())
-    if _MEASURE.fullmatch(token.lower()) or (amount and (not amount[1] or _counts(amount[1]))):
-        return bool(_IP.fullmatch(token))
-    if re.search(r"[\d_.@]", token):
-        return True
-    everyday = parts[0] in listed("prefixes") or parts[-1] in listed("suffixes") or "/" in token
-    return len(parts) > 1 and not (everyday and all(is_ordinary(part) or len(part) < 6 for part in parts))
-
-
-def skeleton(value: str) -> str:
-    """What txn-3 and bulk-12 have in common."""
-    return re.sub(r"[^\W_]+", lambda run: "9" if re.search(r"\d", run[0]) else "A" if run[0].isupper() else "a", value)
-
-
-def _after_noun(text: str, name: Name, guide: str) -> Iterator[Mention]:
-    for found in re.finditer(rf"{_START}{_noun(name)}(?P<s>s)?(?P<form>[ _-]?(?:name|id))?{_LINK}{_VALUE}", text, re.I):
+def _after_noun(text: str, name: Name) -> Iterator[Mention]:
+    for found in re.finditer(rf"{START}{_noun(name)}(?P<s>s)?(?P<form>[ _-]?(?:name|id))?{_LINK}{_VALUE}", text, re.I):
         value = next(filter(None, found.group("a", "b", "c", "d", "bare")))
         if found["bare"] and name.head in listed("kubernetes"):
             value = value.split("/")[-1]
-        sure = _announced(found, value, name, guide) if found["bare"] else Fit.EXACT
+        sure = _announced(found, value, name) if found["bare"] else Fit.EXACT
         if " " in value and found["link"].strip() in ("is", "was"):
             sure = Fit.HINT
         sure = min(sure, _qualified(text, found.start(), name, value))
         if sure:
             yield Mention(value, sure, found[0])
             position = found.end()
-            while (more := _MORE.match(text, position)) and _belongs_with(more[1], value, bool(found["s"])):
+            while (more := _MORE.match(text, position)) and _belongs_with(more, value, bool(found["s"])):
                 yield Mention(more[1], sure, text[found.start() : more.end()])
                 position = more.end()
     if name.words == ("namespace",):
         for found in re.finditer(r"\b(\w+)(?: for)? ([a-z][a-z\d-]+)/[a-z][\w-]+|(?<!\S)-n ([a-z][\w-]+)", text):
-            if found[3] or (canonical(found[1].lower()) in listed("kubernetes") and not _is_thing(found[2])):
+            if found[3] or (canonical(found[1].lower()) in listed("kubernetes") and not is_thing(found[2])):
                 yield Mention(found[2] or found[3], Fit.LOOSE, found[0])
 
 
-def _announced(found: re.Match[str], value: str, name: Name, guide: str) -> Fit:
+def _announced(found: re.Match[str], value: str, name: Name) -> Fit:
     """How surely an unquoted word after the noun is its name, and not the rest of the sentence."""
-    text, link = found.string, found["link"].strip()
-    following = re.match(r" ?(%|[\w']*)", text[found.end() : found.end() + 40].lower())
-    after = following[1] if following else ""
+    link, after = found["link"].strip(), word_after(found)
     if value.isdigit():
         numbered = name.bare.head in listed("numbered") or name.form == "id" or found["form"] or len(value) > 3
-        return Fit.NONE if _counts(after) or link in ("is", "was") else Fit.EXACT if numbered else Fit.HINT
+        return Fit.NONE if counts(after) or link in ("is", "was") else Fit.EXACT if numbered else Fit.HINT
     if is_code(value):
-        return Fit.HINT if link and link != ":" and value.endswith(("ed", "ing")) else Fit.EXACT
+        is_wordy = not re.search(r"[\d_.]", value)
+        runs_on = name.head in listed("coded") and not closes(after)
+        describes = link == "(" or (link not in ("", ":") and value.endswith(("ed", "ing")))
+        return Fit.HINT if is_wordy and (runs_on or describes or "/" in value) else Fit.EXACT
     if not value.isalpha() or value.lower() in listed("function") | listed("blanks"):
         return Fit.NONE
-    before = _word_before(text, found.start())
-    closed = not after or after in listed("verbs") | listed("prepositions")
     if link.endswith(("named", "called")) or (link in (":", "=") and not after):
         return Fit.EXACT
-    if is_ordinary(value):
-        # "in namespace monitoring" is a name; "in cluster mode" is not.
-        set_off = before in ("in", "on", "for") and not link and closed and not found["s"]
-        if set_off and name.head in ("namespace", "environment") and not re.search(r"(ed|tion|quota)$", value):
-            return Fit.EXACT
-        return Fit.HINT if set_off else Fit.NONE
-    loosely = before in listed("determiners") or link in ("is", "was", "(") or found["s"] or name.head == "pod"
-    return Fit.HINT if loosely and not found["form"] and not _is_proper(value, guide, closed) else Fit.EXACT
+    return _plain_word(found, value, name)
 
 
-def _is_proper(value: str, guide: str, closed: bool) -> bool:
-    return closed and value.istitle() and value.lower() in guide
+def _plain_word(found: re.Match[str], word: str, name: Name) -> Fit:
+    """Tell "tenant larkfield" from "tenant onboarding", and "in namespace monitoring" from "in cluster mode"."""
+    before, after, link = word_before(found.string, found.start()), word_after(found), found["link"].strip()
+    is_apposed = not link and not found["s"] and name.head != "pod"
+    set_off = is_apposed and before in ("in", "on", "for") and closes(after)
+    if is_ordinary(word):
+        is_stage = name.head in ("namespace", "environment") and not re.search(r"(ed|tion|quota)$", word)
+        return Fit.NONE if not set_off else Fit.EXACT if is_stage else Fit.HINT
+    if found["form"] and closes(after):
+        return Fit.EXACT
+    if not is_apposed or (before in listed("determiners") and (name.head in listed("coded") or not closes(after))):
+        return Fit.HINT
+    if word.isupper() and not set_off:
+        return Fit.HINT  # "service CIDR"
+    is_worded = name.head in listed("worded")
+    is_capitalised = word[0].isupper() and found[0][0].islower()
+    if is_capitalised or (set_off and is_worded) or not is_english(word):
+        return Fit.EXACT
+    # In "queue invoices is full" the verb agrees with the queue; in "tenant emails are late" it does not.
+    is_subject = after in listed("singular") and (is_worded or word.endswith("s")) and word.islower()
+    is_placed = (set_off or (is_worded and not before and not after and word.islower())) and word[-2:] != "ed"
+    return Fit.EXACT if is_subject or (is_placed and not re.search(r"(ing|tion|ment)s?$", word)) else Fit.HINT
 
 
 def _before_noun(text: str, name: Name, guide: str) -> Iterator[Mention]:
-    for found in re.finditer(rf"{_START}{_VALUE} {_noun(name, whole=True)}(?![\w-])(?: ({TOKEN}))?", text, re.I):
+    for found in re.finditer(rf"{START}{_VALUE} {_noun(name, whole=True)}(?![\w-])", text, re.I):
         value = next(filter(None, found.group("a", "b", "c", "d", "bare")))
-        before, after = _word_before(text, found.start()), found.groups()[-1] or ""
-        if is_code(after) or _is_thing(before) or (found["bare"] and _is_thing(after)):
+        before, after = word_before(text, found.start()), word_after(found)
+        following = re.compile(rf" ({TOKEN})").match(text, found.end())
+        if (following and is_code(following[1])) or is_thing(before) or (found["bare"] and is_thing(after)):
             continue
         if not found["bare"] or is_code(value):
             # "the checkout-api pod" names an app, whose pods have longer names.
-            sure = name.head != "pod" or _POD.fullmatch(value)
-        elif value.isalpha() and not is_ordinary(value):
-            placed = before == "the" or before in listed("prepositions") or name.head in listed("parties")
-            product = value.lower() in guide and name.head not in ("namespace", "service")
-            sure = placed and not product and name.head not in listed("coded")
+            sure = bool(_POD.fullmatch(value)) if name.head == "pod" else not _may_describe(value, name, before)
+        elif value.isalpha() and len(value) > 1 and not is_ordinary(value):
+            is_placed = before in ("the", "") or before in listed("prepositions")
+            is_product = value.lower() in guide and name.head not in ("namespace", "service")
+            sure = is_placed and closes(after) and not is_product and not _may_describe(value, name, before)
         else:
             continue
-        yield Mention(value, Fit.LOOSE if sure else Fit.HINT, found[0].removesuffix(f" {after}"))
+        yield Mention(value, Fit.LOOSE if sure else Fit.HINT, found[0])
+
+
+def _may_describe(value: str, name: Name, before: str) -> bool:
+    """Whether a word before the noun may only say what sort it is: "a known-good deployment", "the big tenant"."""
+    if before in ("a", "an") or _ADJECTIVE.fullmatch(value):
+        return True
+    if re.search(r"[\d_. ]", value) or name.head in listed("worded"):
+        return False
+    return (name.head in listed("coded") and "-" not in value) or all(map(is_english, value.split("-")))
 
 
 def _in_call(text: str, name: Name) -> Iterator[Mention]:
@@ -181,14 +174,15 @@ def _in_call(text: str, name: Name) -> Iterator[Mention]:
     if role in ("source", "target") and listed("parties").issuperset(rest):
         for found in (found for wording in _CALLS for found in wording.finditer(text)):
             parties = found["source"], found["target"]
-            if not is_ordinary(found[role]) and not any(party.lower() in listed("function") for party in parties):
+            is_change = any(re.fullmatch(r"v\d.*", party) or party.lower() in listed("function") for party in parties)
+            if not is_ordinary(found[role]) and not is_change:
                 yield Mention(found[role], Fit.LOOSE, found[0])
 
 
 def _by_look(text: str, name: Name, examples: tuple[str, ...]) -> Iterator[Mention]:
     if name.contrasts:
         return
-    looks = [look for kind, look in _LOOKS.items() if name.head in listed(kind)] + [_IP] * (name.head == "ip")
+    looks = [look for kind, look in _LOOKS.items() if name.head in listed(kind)] + [IP] * (name.head == "ip")
     for look in looks:
         sure = Fit.LOOSE if len(name.bare.words) == 1 else Fit.HINT
         searched = text if look is URL else re.sub(r"https?://\S*(?:wiki|runbook|grafana|docs|alert)\S*", "", text)
@@ -215,9 +209,9 @@ def _noun(name: Name, whole: bool = False) -> str:
 
 def _qualified(text: str, start: int, name: Name, value: str) -> Fit:
     """Whether the word before the noun makes it the wanted thing: "source cluster", "resource group"."""
-    before = canonical(_word_before(text, start))
+    before = canonical(word_before(text, start))
     wanted = set(name.bare.words[:-1]) - listed("pointers")
-    if before + name.bare.head in ("resourcegroup", "volumeclaim") and name.head != "pvc":
+    if (before, name.bare.head) in (("resource", "group"), ("persistent", "volume")):
         return Fit.NONE
     if wanted:
         said = before in wanted or any(word in value.lower() for word in wanted)
@@ -225,33 +219,11 @@ def _qualified(text: str, start: int, name: Name, value: str) -> Fit:
     return Fit.HINT if before in listed("contrast") - {"new", "test", "staging", "primary"} else Fit.EXACT
 
 
-def _belongs_with(token: str, first: str, plural: bool) -> bool:
+def _belongs_with(more: re.Match[str], first: str, plural: bool) -> bool:
+    """Whether what follows "and" is a second name, and not a new clause."""
+    token = more[1]
     if is_code(first):
         return is_code(token) and (plural or skeleton(token) == skeleton(first))
-    return token.isdigit() if first.isdigit() else not is_code(token) and not is_ordinary(token)
-
-
-def _ruled_out(text: str, start: int, end: int) -> bool:
-    before = text[max(0, start - 60) : start].rstrip("\"'`“")
-    if _is_thing(noun := _word_before(text, start)):
-        before = before[: -len(noun) - 1]
-    return bool(_DENIED.search(before) or _CLEARED.match(text, end))
-
-
-def _word_before(text: str, position: int) -> str:
-    found = re.search(r"([\w']+):? [\"'`]?$", text[max(0, position - 40) : position])
-    return found[1].lower() if found else ""
-
-
-def _is_thing(word: str) -> bool:
-    return canonical(word.lower()) in listed("things")
-
-
-def _counts(word: str) -> bool:
-    """Whether a number before this word is an amount."""
-    return word in listed("units") or _is_thing(word) or (word.endswith("s") and word not in listed("verbs"))
-
-
-def prefix(code: str) -> str:
-    found = re.match(r"([A-Za-z]+)(?:[-_]|\d)", code)
-    return found[1].lower() if found else ""
+    if first.isdigit():
+        return token.isdigit() and not counts(word_after(more))
+    return token.isalpha() and not is_ordinary(token) and closes(word_after(more))

@@ -80,6 +80,11 @@ def spellings(word: str) -> list[str]:
     return sorted({word, *section("synonyms").get(word, "").split()}, key=lambda found: (-len(found), found))
 
 
+def kin(name: Name) -> list[Name]:
+    """What else people call the same thing: a host is a server, and a tenant a customer."""
+    return [] if name.contrasts else [Name((word,)) for word in section("kin").get(name.head, "").split()]
+
+
 def fit(wanted: Name, known: Name) -> Fit:
     """Whether a value that goes by the known name may fill the wanted one."""
     if wanted.generic or known.generic:

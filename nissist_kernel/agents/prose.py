@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from nissist_kb.nodes import Action, Parameter
+from nissist_kb.guides.code import guess_language, read_block
+from nissist_kb.guides.parameters import find_parameters
+from nissist_kb.masking import mask
+from nissist_kb.nodes import Action
 from nissist_kernel.agents.filling import settle
 from nissist_kernel.agents.names import read_name
 from nissist_kernel.agents.quoting import Unquotable, fill
@@ -17,62 +20,92 @@ if TYPE_CHECKING:
     from nissist_kernel.agents.memory import Memory
     from nissist_kernel.record.values import Value
 
-_CODE = re.compile(
-    r"^(?P<indent>[ \t>]*)(?P<fence>`{3,}|~{3,})[ \t]*(?P<info>[^\n`]*)\n(?P<block>.*?)\n[ \t>]*(?P=fence)[`~]*[ \t]*$"
+Edit = tuple[int, int, str]
+Finder = Callable[[str, str], list[Edit]]  # from a language and code
+
+_NOT_PROSE = re.compile(
+    r"^[ \t>]*(?:(?:[-*]|\d+\.) +)?(?P<fence>`{3,}|~{3,})(?P<label>[^\n`]*)\n(?P<block>.*?)\n[ \t>]*(?P=fence)[`~]*\s*?$"
     r"|(?<![`\\])(?P<ticks>`+)(?!`)(?P<inline>(?:(?!\n\n).)+?)(?<!`)(?P=ticks)(?!`)"
-    r"|(?P<address>(?<=\]\()[^)\n]*|https?://\S+)",
+    r"|(?P<address>(?<=\]\()[^)\n]+|https?://[^\s)]+)"
+    r"|(?P<comment><!--.*?-->)",
     re.MULTILINE | re.DOTALL,
-)
-_HOLE = re.compile(
-    r"<([A-Za-z][\w -]*)>|\$\{(\w+)\}|\{\{ ?([\w -]+?) ?\}\}|\{([A-Za-z][\w -]*)\}|\$([A-Z]\w+)|\b(YOUR_\w+|\w+_HERE)\b"
 )
 
 
 def fill_words(markdown: str, memory: Memory, known: Sequence[Value] = ()) -> str:
     """The Markdown with each placeholder that has a sure value filled in. `known` are the step's own values."""
+
+    def find(language: str, code: str) -> list[Edit]:
+        return _edits(language, code, memory, known)
+
     pieces, position = [], 0
-    for found in _CODE.finditer(markdown):
-        pieces += [_in_text(markdown[position : found.start()], memory, known), _in_code(found, memory, known)]
+    for found in _NOT_PROSE.finditer(markdown):
+        text = markdown[position : found.start()]
+        pieces += [_spliced(text, find("text", text), escape), _filled(found, find)]
         position = found.end()
-    return "".join(pieces) + _in_text(markdown[position:], memory, known)
+    rest = markdown[position:]
+    return mask("".join(pieces) + _spliced(rest, find("text", rest), escape))
 
 
-def _in_text(text: str, memory: Memory, known: Sequence[Value]) -> str:
-    for start, end, value in sorted(_edits("", text, memory, known), reverse=True):
-        text = text[:start] + escape(value) + text[end:]
+def _filled(found: re.Match[str], find: Finder) -> str:
+    if address := found["address"]:
+        return _spliced(address, find("text", address), lambda value: quote(value, safe=""))
+    if block := found["block"]:
+        language = read_block(found["label"], block).language
+        filled = _in_code(language, block, find) if language else block
+        is_closed_early = filled.count(found["fence"]) > block.count(found["fence"])
+        return found[0] if is_closed_early else found[0].replace(block, filled, 1)
+    if inline := found["inline"]:
+        is_one_name = not re.search(r"\s", re.sub(r"<.*?>|\{.*?\}", "", inline))
+        if is_one_name:
+            filled = _spliced(inline, find("text", inline), str)
+        else:
+            filled = _in_code(guess_language(inline) or "bash", inline, find)
+        return found[0] if filled == inline else _code_span(filled)
+    return found[0]
+
+
+def _code_span(code: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall(r"`+", code)), default=0))
+    pad = " " if "`" in (code[0], code[-1]) else ""
+    return f"{ticks}{pad}{code}{pad}{ticks}"
+
+
+def _in_code(language: str, code: str, find: Finder) -> str:
+    """A value that would not stay a value leaves its placeholder there."""
+    edits = find(language, code)
+    while edits:
+        try:
+            return fill(language, code, edits)
+        except Unquotable as error:
+            edits = [edit for edit in edits if edit[:2] != error.span]
+    return code
+
+
+def _spliced(text: str, edits: list[Edit], written: Callable[[str], str]) -> str:
+    for start, end, value in sorted(edits, reverse=True):
+        text = text[:start] + written(value) + text[end:]
     return text
 
 
-def _in_code(found: re.Match[str], memory: Memory, known: Sequence[Value]) -> str:
-    code = found["block"] or found["inline"]
-    if not code:
-        return found[0]
-    language = "kusto" if re.search(r"\|\s*where\b", code) else "bash"
-    edits = [edit for edit in _edits(language, code, memory, known) if _is_quotable(language, code, edit)]
-    if not edits:
-        return found[0]
-    is_alone = len(edits) == 1 and edits[0][:2] == (0, len(code))
-    filled = edits[0][2] if is_alone else fill(language, code, edits)
-    longest = max(map(len, re.findall(r"`+", filled)), default=0)
-    if found["block"]:
-        return found[0].replace(code, filled, 1)
-    ticks, pad = "`" * max(longest + 1, len(found["ticks"])), " " * ("`" in (filled[0], filled[-1]))
-    return f"{ticks}{pad}{filled}{pad}{ticks}"
-
-
-def _is_quotable(language: str, code: str, edit: tuple[int, int, str]) -> bool:
-    with suppress(Unquotable):
-        return bool(fill(language, code, [edit]))
-    return False
-
-
-def _edits(language: str, code: str, memory: Memory, known: Sequence[Value]) -> list[tuple[int, int, str]]:
-    holes = tuple(Parameter(name=m[m.lastindex or 0], spans=(m.span(),)) for m in _HOLE.finditer(code))
+def _edits(language: str, code: str, memory: Memory, known: Sequence[Value]) -> list[Edit]:
+    # In a sentence, a sample is told as a sample.
+    holes = tuple(hole for hole in find_parameters(language, code) if language != "text" or not hole.example)
     edits = []
     for filling in settle(Action(language=language, code=code, parameters=holes), memory, memory.guide):
-        same = [value for value in known if read_name(value.name) == read_name(filling.value.name)]
-        text = (same[0] if same else filling.value).value
+        text = (_among(known, filling.value.name) or filling.value).value
         # A line break would end the block or the paragraph, and what follows would be read as Markdown.
         if text and text.isprintable():
             edits += [(start, end, text) for start, end in filling.parameter.spans]
     return edits
+
+
+def _among(known: Sequence[Value], label: str) -> Value | None:
+    """The step's own value of that name. A bare `<name>` in its prose is the `<name>` of its code."""
+    name = read_name(label)
+    if name.generic:
+        same = [value for value in known if value.name.casefold().rpartition(" ")[2] == label.casefold()]
+    else:
+        same = [value for value in known if read_name(value.name).words == name.words]
+        same = [value for value in same if (read_name(value.name).form == "id") == (name.form == "id")]
+    return same[0] if len(same) == 1 else None

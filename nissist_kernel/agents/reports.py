@@ -23,7 +23,7 @@ _LINE = re.compile(
     rf"[-*•>\s]*({_KEY}(?: [\w()]{{1,20}}){{0,3}})\**(?: ?:\**\s|\s+=\s|\t|:(?=[A-Za-z][\w.-]*$))\s*(.+)"
 )
 _ROW = re.compile(rf"\|\s*\**({_KEY}(?: \w{{1,20}}){{0,3}}):?\**\s*\|([^|]+)\|")
-_NEXT_PAIR = re.compile(r"(?:\s[|·•/]|[,;.])\s+(?=[A-Za-z][\w-]{0,30}(?: \w{1,20})?: )")
+_NEXT_PAIR = re.compile(r"(?:(?:\s[|·•/]|[,;.])\s+|\s\()(?=[A-Za-z][\w-]{0,30}(?: \w{1,20})?: )")
 _PAIR = re.compile(rf"""(?<![\w./?&=-])({_KEY})=(?![=~])("[^"\n]*"|'[^'\n]*'|[^\s,;)\]}}"']+)""")
 _FIRING = re.compile(r"\[(?:FIRING|RESOLVED|ALERT|Alerting|Triggered)(?::\d+)?\]:?\s*", re.I)
 _TICKET = re.compile(
@@ -196,7 +196,8 @@ def _values(label: Piece) -> list[str]:
         return [quoted[quoted.lastindex or 0]]
     if " " in label.value and _plain(label.key).endswith("name") and not re.match(r"\S*[\d-]\S* \(", label.value):
         return [label.value]
-    value = re.sub(r"^(\S+) \(.*\)$", r"\1", label.value).rstrip(".,;") or label.value
+    value = re.sub(r"^(\S+) \(.*\)$", r"\1", label.value)
+    value = value.rstrip(".,;" if "(" in value else ".,;)") or label.value
     items = re.split(r",? and |, ?| or ", value)
     return items if all(item and " " not in item for item in items) else [value]
 

@@ -9,9 +9,10 @@ from numbers import Real
 from typing import TYPE_CHECKING, Literal
 
 from nissist_kernel.agents.lexicon import listed
-from nissist_kernel.agents.mentions import codes, is_code, is_denied, mentions, prefix, skeleton
-from nissist_kernel.agents.names import Fit, Name, fit, read_name, spellings
+from nissist_kernel.agents.mentions import Mention, mentions
+from nissist_kernel.agents.names import Fit, Name, fit, kin, read_name, spellings
 from nissist_kernel.agents.reports import read_report
+from nissist_kernel.agents.tokens import codes, is_code, is_denied, prefix, skeleton
 
 if TYPE_CHECKING:
     from nissist_kb.nodes import Parameter
@@ -55,8 +56,8 @@ class Lead:
 
 def wanted(parameter: Parameter, code: str, guide: str) -> Wanted:
     name, column = read_name(parameter.name), read_name(parameter.column)
-    described = read_name(re.split(r"[,.;:]| (?:to|for|with|you|where|whose|on) ", parameter.description)[0])
-    others = [other for other in (column, described) if not other.generic and len(other.words) <= 3]
+    described = (read_name(phrase) for phrase in _described(parameter))
+    others = [other for other in (column, *described) if not other.generic and len(other.words) <= 3]
     if name.generic and others:
         name = Name(others[0].words, name.form)
     # The column Version says nothing about which version `<previous version>` is.
@@ -73,6 +74,13 @@ def leads(want: Wanted, memory: Memory) -> list[Lead]:
         if _is_same(want, key):
             found.append(Lead((value,), Fit.EXACT, "setting", f"the setting {key}"))
     return [_checked(want, lead) for lead in (*found, *_from_variables(want, memory)) if lead.fit and lead.values]
+
+
+def _described(parameter: Parameter) -> list[str]:
+    """The noun phrase of "Replace `<x>` with the ProxyHost from step 2"."""
+    lead_in = rf"{re.escape(parameter.name)}\W{{0,3}}(?: variable| placeholder)?(?: with| is| by|:| [-–—])"
+    phrase = r"((?:(?!(?:to|for|with|you|where|whose|on|and|or|that)\b)[\w'-]+ ?){1,7})"
+    return re.findall(rf"{lead_in} {phrase}", parameter.description, re.I)[:1]
 
 
 def _examples(parameter: Parameter, name: Name, guide: str) -> tuple[str, ...]:
@@ -121,17 +129,26 @@ def _fit(want: Wanted, fact: Fact) -> Fit:
     if known.generic and spelled.generic and known.form == spelled.form != "":
         # An alert about a custom resource calls it "name" or "resource_name"; one about a pod says "pod".
         sure = Fit.LOOSE if fact.origin == "incident" and want.name.head not in listed("things") else Fit.HINT
-    if len(fact.values) == 1 and sure < Fit.LOOSE and not want.name.contrasts:
-        value, qualifiers = fact.values[0].lower(), want.name.words[:-1]
-        if (known.words == (want.name.head,) and qualifiers and all(word in value for word in qualifiers)) or (known.generic and prefix(value) in {prefix(example) for example in want.examples} - {""}):
-            sure = Fit.LOOSE
+    if sure < Fit.LOOSE and len(fact.values) == 1 and _value_tells(want, known, fact.values[0]):
+        sure = Fit.LOOSE
     if want.by_guid and known.form != "id" and not all(map(_GUID.fullmatch, fact.values)):
         return min(sure, Fit.HINT)
     return sure
 
 
+def _value_tells(want: Wanted, known: Name, value: str) -> bool:
+    """Whether the value makes up for a name that does not quite fit: a pod called osd-3 is an `<osd pod>`."""
+    if want.name.contrasts or not is_code(value):
+        return False
+    if known.generic:
+        return bool(prefix(value)) and prefix(value) in map(prefix, want.examples)
+    qualifiers = want.name.words[:-1]
+    is_qualified = known.words == (want.name.head,) and all(word in value.lower() for word in qualifiers)
+    return (is_qualified and bool(qualifiers)) or Name(known.words) in kin(want.name)
+
+
 def _is_sentence(value: str, name: Name, known: Name) -> bool:
-    """ "Host: db-3 is out of disk" has the look of a label, but what follows the colon is not a host."""
+    """The line "Host: db-3 is out of disk" has the look of a label, but what follows the colon is not a host."""
     words = value.lower().split()
     if len(words) < 2 or (known.form == "name" and not known.generic):
         return False
@@ -141,35 +158,41 @@ def _is_sentence(value: str, name: Name, known: Name) -> bool:
 
 def _from_prose(want: Wanted, memory: Memory) -> Iterator[Lead]:
     earlier: set[str] = set()
-    guide = want.guide.lower()
     for order, text in enumerate(memory.reports):
         report = read_report(text)
         phrases = (f"{key}: {value}" for key, values in report.labels.items() for value in values if " " in value)
-        prose = "\n".join([*report.lines, *phrases])[:_PROSE_READ]
-        taken = {v for key, values in report.labels.items() if not read_name(key).generic for v in values}
-        found = [
-            Lead((mention.value,), min(mention.fit, cap), "prose", f"the incident's words “{mention.words}”", order)
-            for name, cap in ((want.name, Fit.EXACT), *((alias, Fit.LOOSE) for alias in want.aliases))
-            for mention in mentions(prose, name, want.examples, guide)
-            if mention.words != mention.value or mention.value not in taken
-        ]
-        if all(lead.fit < Fit.LOOSE for lead in found):
-            found += _corrections(prose, earlier, order)
-        if _ADDS.search(prose) and any(lead.fit >= Fit.LOOSE for lead in found):
-            found = [replace(lead, values=(*sorted(earlier), *lead.values)) for lead in found]
-        yield from found
-        yield from (Lead((code,), Fit.HINT, "prose", "", order) for code in codes(prose)[:3] if code not in taken)
-        labelled = (values for key, values in report.labels.items() if fit(want.name, read_name(key)) >= Fit.LOOSE)
-        sure = {value for values in (*labelled, *(x.values for x in found if x.fit >= Fit.LOOSE)) for value in values}
+        prose = "\n".join([*report.lines, *phrases])[:_PROSE_READ].replace("’", "'")
+        labels = {value: read_name(key) for key, values in report.labels.items() for value in values}
+        found = [*_mentioned(want, prose, labels), *_corrections(prose, earlier)]
+        sure = {mention.value for mention in found if mention.fit >= Fit.LOOSE}
+        kept = sorted(earlier - sure) if _ADDS.search(prose) else []
+        for mention in found:
+            origin = f"the incident's words “{mention.words}”" if mention.words else ""
+            yield Lead((*kept, mention.value), mention.fit, "prose", origin, order)
+        sure |= {value for value, name in labels.items() if fit(want.name, name) >= Fit.LOOSE}
         earlier = sure or earlier
 
 
-def _corrections(prose: str, earlier: set[str], order: int) -> Iterator[Lead]:
-    """ "Sorry, alder-07, not alder-05" gives a cluster, though it never says "cluster"."""
+def _mentioned(want: Wanted, prose: str, labels: dict[str, Name]) -> Iterator[Mention]:
+    """`labels` holds the values that the report itself has named, whose look says nothing more."""
+    guide = want.guide.lower()
+    for name in (want.name, *want.aliases):
+        for mention in mentions(prose, name, want.examples, guide):
+            if mention.words != mention.value or mention.value not in labels:
+                yield mention if name is want.name else replace(mention, fit=min(mention.fit, Fit.LOOSE))
+    for name in kin(want.name):
+        for mention in mentions(prose, name, (), guide):
+            is_sure = mention.fit == Fit.EXACT and is_code(mention.value)
+            yield replace(mention, fit=Fit.LOOSE if is_sure else Fit.HINT)
+    yield from (Mention(code, Fit.HINT, "") for code in codes(prose)[:3] if code not in labels)
+
+
+def _corrections(prose: str, earlier: set[str]) -> Iterator[Mention]:
+    """A later "sorry, alder-07, not alder-05" gives a cluster without saying the word."""
     for code in codes(prose) if earlier else ():
         like = [old for old in earlier if skeleton(old) == skeleton(code) and old != code]
         if any(prefix(old) == prefix(code) or is_denied(prose, old) for old in like) and not is_denied(prose, code):
-            yield Lead((code,), Fit.LOOSE, "prose", "your correction", order)
+            yield Mention(code, Fit.LOOSE, code)
 
 
 def _from_variables(want: Wanted, memory: Memory) -> Iterator[Lead]:

@@ -1,0 +1,94 @@
+"""How the words of a report look, and what stands beside them."""
+
+import re
+
+from nissist_kernel.agents.lexicon import is_ordinary, listed
+from nissist_kernel.agents.names import canonical
+from nissist_kernel.agents.reports import URL
+
+TOKEN = r"\w(?:[\w.:/@+-]{0,250}\w)?"
+START = r"(?<![\w./@-])"
+IP = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
+
+_MEASURE = re.compile(
+    r"\dxx|[45]\d\ds|p\d\d+|\d+(?:st|nd|rd|th)|\d\d?:\d\d.*|\d{4}-\d\d-\d\d.*|\d+/\d+|i/o|e\.g|i\.e|k8s"
+)
+_DENIED = re.compile(r"\b(?:not|except|unlike|than|instead of|besides|excluding)(?: in| on| for)?(?: the)? $", re.I)
+_CLEARED = re.compile(
+    r"[\"'`”]?(?: \w+)? (?:is|are|looks?|seems?|works?|was|remains?)(?: still| all| totally)? "
+    r"(?:fine|ok|okay|healthy|normal|good|unaffected|not affected)\b",
+    re.I,
+)
+
+
+def codes(text: str) -> list[str]:
+    """The identifiers in the text that are not introduced as some other thing."""
+    found = (
+        match[0]
+        for match in re.finditer(rf"(?<![\w./@=-]){TOKEN}", URL.sub("", text))
+        if is_code(match[0]) and not is_thing(word_before(match.string, match.start()))
+    )
+    return list(dict.fromkeys(found))
+
+
+def is_code(token: str) -> bool:
+    """Whether it looks like an identifier, and not like a word, a number or a measurement."""
+    parts = re.split(r"[-/]", token.lower())
+    amount = re.fullmatch(r"[\d.,]+-?([a-z]*)", token.lower())
+    if _MEASURE.fullmatch(token.lower()) or (amount and (not amount[1] or counts(amount[1]))):
+        return bool(IP.fullmatch(token))
+    if re.fullmatch(r"\d{1,3}-[a-z]{3,}", token):
+        return False  # "3-member"
+    if re.search(r"[\d_.@]", token):
+        return True
+    if len(parts) < 2 or (parts[0] in listed("prefixes") and len(parts) == 2 and len(parts[1]) > 3):
+        return False
+    everyday = parts[0] in listed("prefixes") or parts[-1] in listed("suffixes") or "/" in token
+    return not (everyday and all(is_ordinary(part) or part in listed("suffixes") for part in parts))
+
+
+def skeleton(value: str) -> str:
+    """What txn-3 and bulk-12 have in common."""
+    return re.sub(r"[^\W_]+", lambda run: "9" if re.search(r"\d", run[0]) else "A" if run[0].isupper() else "a", value)
+
+
+def prefix(code: str) -> str:
+    found = re.match(r"([A-Za-z]+)(?:[-_]|\d)", code)
+    return found[1].lower() if found else ""
+
+
+def is_denied(text: str, value: str) -> bool:
+    """Whether the text names it only to rule it out: "not in cluster a", "b is fine"."""
+    places = list(re.finditer(rf"{START}{re.escape(value)}(?![\w-])", text))[:20]
+    return bool(places) and all(_ruled_out(text, *place.span()) for place in places)
+
+
+def word_before(text: str, position: int) -> str:
+    found = re.search(r"([\w']+):? [\"'`]?$", text[max(0, position - 40) : position])
+    return found[1].lower() if found else ""
+
+
+def word_after(found: re.Match[str]) -> str:
+    following = re.match(r" ?(%|[\w']+)", found.string[found.end() : found.end() + 40])
+    return following[1].lower() if following else ""
+
+
+def closes(word: str) -> bool:
+    """Whether a name may stand before this word, or before the punctuation that an empty one means."""
+    return not word or word in listed("verbs") | listed("prepositions") or word.endswith(("ing", "ed"))
+
+
+def is_thing(word: str) -> bool:
+    return canonical(word.lower()) in listed("things")
+
+
+def counts(word: str) -> bool:
+    """Whether a number before this word is an amount."""
+    return word in listed("units") or is_thing(word) or (word.endswith("s") and word not in listed("verbs"))
+
+
+def _ruled_out(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 60) : start].rstrip("\"'`“")
+    if is_thing(noun := word_before(text, start)):
+        before = before[: -len(noun) - 1]
+    return bool(_DENIED.search(before) or _CLEARED.match(text, end))

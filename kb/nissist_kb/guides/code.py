@@ -12,6 +12,7 @@ _LABELS = {label: name for name, labels in VOCABULARY["languages"].items() for l
 _PROMPT = re.compile(
     r"\s*(?:(PS(?: [^>\n]*)?>|\[[\w.-]+\]: PS[^>\n]*>) ?|(?:\[?[\w.-]+@[\w.-]+[^$#\n]{0,60}|(?:ba)?sh-[\d.]+ ?)[$#] |[$%❯] +|(C:\\[^>\n]*>))(?=\S)"
 )
+_REMOTE_PROMPT = re.compile(r"sh-[\d.]+ ?[$#]|\[[\w.-]+\]: PS|\[?(?:root|core)@[\w.-]+")
 _COMMENT = re.compile(r"\s*(?:#|//|--\s)")
 _KUSTO = re.compile(
     r"\|\s*(?:where|summarize|project(?:-\w+)?|extend|take|top \d|order by|sort by|join|render|distinct|mv-expand|parse|limit \d)\s"
@@ -31,7 +32,7 @@ _PYTHON = re.compile(r"import \w+|from [\w.]+ import |def \w+\(|print\(")
 _ASSIGNMENT = re.compile(r"(?:export +)?[A-Za-z_]\w*=\S")
 _TABLE_HEADER = re.compile(r"[A-Z][A-Z()%_/ -]*[A-Z)] {2,}[A-Z][A-Z()%_/. -]+$|[-+=]{4,}[-+= ]*$")
 _NOT_A_COMMAND = re.compile(
-    r"[\w./\"-]+ ?:(?:\s|$)|[{}\"|+*-]|\[(?!\[? |[\w.]+\] ?(?:\$|::))|\d+[\s:./-]|[IWEF]\d{4} |(?:level|ts|time)=\S+ \w+=|\.\.\.|<\w+[^<>]*>\s*<"
+    r"[\w./\"-]+ ?:(?:\s|$)|[{}\"|+*-]|\[(?!\[? |[\w.]+(?:\] ?(?:\$|::|@)|\())|\d+[\s:./-]|[IWEF]\d{4} |(?:level|ts|time)=\S+ \w+=|\.\.\.|<\w+[^<>]*>\s*<"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]+,? [a-z]+ [a-z]+")
 _RUN_CUE = re.compile(r"\b(?:run|running|execute|executing|with|using|use|via|call|try|command)\W{0,4}$", re.I)
@@ -50,6 +51,7 @@ class Snippet:
     language: str = ""
     code: str = ""
     output: str = ""
+    prompt: str = ""  # one that shows the code being typed on another machine
 
 
 def read_block(label: str, content: str) -> Snippet:
@@ -75,7 +77,9 @@ def _first_line(content: str) -> str:
 
 
 def _is_output(line: str) -> bool:
-    return any(shape.match(line) for shape in (_NOT_A_COMMAND, _TABLE_HEADER, _SENTENCE)) and " | " not in line
+    return any(shape.match(line) for shape in (_NOT_A_COMMAND, _TABLE_HEADER, _SENTENCE)) and not re.search(
+        r" \| |\(Get-", line
+    )
 
 
 def guess_language(content: str) -> str:
@@ -133,7 +137,9 @@ def _read_session(content: str, language: str) -> Snippet | None:
             commands.append(line)
         elif line.strip() or output:
             output.append(line)
-    return Snippet(language if language in SHELLS else "bash", "\n".join(commands), "\n".join(output).rstrip())
+    remote = _REMOTE_PROMPT.match(content)
+    language = language if language in SHELLS else "bash"
+    return Snippet(language, "\n".join(commands), "\n".join(output).rstrip(), remote[0] if remote else "")
 
 
 def _is_root_prompt(line: str) -> bool:

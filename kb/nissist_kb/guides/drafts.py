@@ -43,6 +43,7 @@ class Draft:
     code: str | None = None
     label: str = ""  # a better name than its part's, if it has one
     block: int = -1  # where its code block starts, which the commands of one block share
+    prompt: str = ""
     type: Literal["step", "faq", "term", "note"] = "note"  # it becomes a step once the flow can reach it
     is_fix: bool = False
     sibling: bool = False

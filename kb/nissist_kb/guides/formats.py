@@ -5,8 +5,8 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import charset_normalizer
 import yaml
-from bs4.dammit import UnicodeDammit
 
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import DOCUMENTS, SUFFIXES
@@ -25,15 +25,15 @@ def load_page(folder: Path, path: str) -> Page:
     if suffix not in SUFFIXES:
         raise NissistError(f"This is not a format that Nissist reads. Save it as one of {', '.join(sorted(SUFFIXES))}.")
     if suffix == ".ipynb":
-        page = read_notebook(_read_text(file, MAX_FILE_BYTES))
+        page = read_notebook(read_text(file, MAX_FILE_BYTES))
     elif suffix == ".rst":
         from nissist_kb.guides.restructured import read_restructured
 
-        page = read_restructured(_read_text(file))
+        page = read_restructured(read_text(file))
     elif suffix in DOCUMENTS:
         page = _read_markdown(_convert(file))
     else:
-        page = _Includes(folder).expand_page(_read_markdown(_read_text(file)), file)
+        page = _Includes(folder).expand_page(_read_markdown(read_text(file)), file)
     lines = [(number, _EMBEDDED_IMAGE.sub("", text)) for number, text in page.lines]
     _check_size(sum(len(text) for _, text in lines), MAX_TEXT_BYTES)
     if number := next((number for number, text in lines if len(text) > MAX_LINE_LENGTH), None):
@@ -46,12 +46,12 @@ def _check_size(size: int, limit: int) -> None:
         raise NissistError(f"It is over the limit of {limit // 1_000_000} MB. Split it into smaller guides.")
 
 
-def _read_text(file: Path, limit: int = MAX_TEXT_BYTES) -> str:
+def read_text(file: Path, limit: int = MAX_TEXT_BYTES) -> str:
     _check_size(file.stat().st_size, limit)
-    text = UnicodeDammit(file.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
+    decoded = charset_normalizer.from_path(file, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if decoded is None or "\0" in str(decoded):
         raise NissistError("It is not text. Save it as UTF-8.")
-    return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
+    return re.sub(r"\r\n?", "\n", str(decoded)).replace("\xa0", " ")
 
 
 def _convert(file: Path) -> str:
@@ -130,7 +130,7 @@ class _Includes:
         self.used[target.relative_to(self.folder).as_posix()] = None
         if not target.is_file():
             return [include[1] or ""]
-        text = _read_text(target)
+        text = read_text(target)
         self.size += max(len(text), 1000)
         _check_size(self.size, MAX_TEXT_BYTES)
         return [line for _, line in self._expand(_read_markdown(text).lines, target, depth + 1)]

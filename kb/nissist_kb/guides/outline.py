@@ -169,10 +169,12 @@ class Outline:
 
 
 def _code(token: Token, start: int, end: int, depth: int) -> Block:
-    if token.info.strip().lower() == "mermaid":
-        return Block("chart", start, end, depth, token.content)
-    snippet = read_block(token.info.strip(), token.content)
-    return Block("code", start, end, depth, snippet=snippet, indented=token.type == "code_block")
+    label, content, indented = token.info.strip(), token.content, token.type == "code_block"
+    if indented and (fence := re.fullmatch(r"\s*```+(.*)\n((?:(?!```).*\n)*?) *```+\s*", content)):
+        label, content, indented = fence[1].strip(), fence[2], False  # a fence that is indented too far
+    if label.lower() == "mermaid":
+        return Block("chart", start, end, depth, content)
+    return Block("code", start, end, depth, snippet=read_block(label, content), indented=indented)
 
 
 def _paragraph(text: str, start: int, end: int, depth: int, nested: bool) -> list[Block]:

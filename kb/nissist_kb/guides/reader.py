@@ -155,7 +155,9 @@ class _Freezer:
                     parameters=find_parameters(
                         draft.language, draft.code, (draft.text, draft.reading, prose), assigned
                     ),
-                    place=whereabouts.place(draft.language, draft.code, draft.text) if draft.type == "step" else "",
+                    place=whereabouts.place(draft.language, draft.code, draft.text, draft.prompt)
+                    if draft.type == "step"
+                    else "",
                 )
                 assigned |= assignments(draft.language, draft.code)
             nodes.append(self._node(flow, draft, action, runbook))

@@ -76,7 +76,7 @@ class Whereabouts:
     def __init__(self) -> None:
         self.session = ""
 
-    def place(self, language: str, code: str, lead: str) -> str:
+    def place(self, language: str, code: str, lead: str, prompt: str = "") -> str:
         if language not in SHELLS:
             return ""
         lines = _command_lines(code)
@@ -91,6 +91,8 @@ class Whereabouts:
         elif named := _named_place(lead):
             place = named
             self.session = self.session or (named if _ARRIVING.search(lead) else "")
+        elif prompt and not place:
+            place = f"where the prompt is `{prompt}`"
         if lines[-1:] in (["exit"], ["logout"], ["Exit-PSSession"]):
             self.session = ""
         return place

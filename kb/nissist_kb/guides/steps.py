@@ -103,7 +103,17 @@ class StepReader:
             text = f"{lead}\n\n{comment}".strip()
             is_fix = effect(code.snippet.language, command) == "changes"
             steps.append(
-                Draft(self.part, start, text, code.snippet.language, command, comment, block=code.start, is_fix=is_fix)
+                Draft(
+                    self.part,
+                    start,
+                    text,
+                    code.snippet.language,
+                    command,
+                    comment,
+                    block=code.start,
+                    prompt=code.snippet.prompt,
+                    is_fix=is_fix,
+                )
             )
         self.drafts += steps
         return steps

@@ -1,0 +1,1 @@
+"""Cards, charts and controls, made from plain view data and callbacks."""

@@ -1,0 +1,32 @@
+"""The sample incident: a folder like any team's, with guides, settings, telemetry and a notebook."""
+
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import nbformat
+from nbformat import v4
+
+from nissist_kb.errors import NissistError
+from nissist_kernel.demo.telemetry import write_telemetry
+
+INCIDENT = "Storefront can't reach Inventory in cluster fir-02, why?"
+WELCOME = """\
+# A sample incident
+
+Run the cell below (Shift+Enter), then follow the buttons. The guides are ordinary Markdown in `guides/`, and the
+telemetry is made up. Nothing here touches a real system."""
+KERNEL = {"name": "nissist", "display_name": "Nissist", "language": "python"}
+
+
+def lay_out(folder: Path, regional: bool = False) -> Path:
+    """Fill an empty folder with the sample, and return its notebook."""
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+        raise NissistError(f"{folder} is not empty. Name a new folder for the sample, so that nothing is overwritten.")
+    shutil.copytree(Path(__file__).parent / "sample", folder, dirs_exist_ok=True, ignore=lambda *_: ["__pycache__"])
+    now = datetime.now(UTC).replace(second=0, microsecond=0)
+    write_telemetry(folder / "telemetry", now, regional)
+    (folder / "nissist.toml").write_text('guides = ["guides"]\ndata = "telemetry"\n')
+    cells = [v4.new_markdown_cell(WELCOME), v4.new_code_cell(f"%nissist {INCIDENT}")]
+    nbformat.write(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), folder / "incident.ipynb")
+    return folder / "incident.ipynb"

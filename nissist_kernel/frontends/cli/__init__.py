@@ -1,0 +1,31 @@
+"""The `nissist` command. Each subcommand imports its work when it runs."""
+
+import sys
+
+import typer
+
+from nissist_kb.errors import NissistError
+from nissist_kernel.frontends.cli import incidents, knowledge
+
+app = typer.Typer(
+    help="Mitigate incidents by your troubleshooting guides.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command(context_settings={"allow_extra_args": True})(incidents.demo)
+for command in (
+    knowledge.build,
+    knowledge.search,
+    incidents.run,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except NissistError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

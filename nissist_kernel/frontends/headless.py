@@ -1,0 +1,104 @@
+"""The loop with no front end: autopilot from an incident's text to a record, and a notebook of it."""
+
+from __future__ import annotations
+
+import os
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nissist_kb import KnowledgeBase, NissistError
+from nissist_kernel.engines.registry import Engines
+from nissist_kernel.frontends.knowledge import refreshed
+from nissist_kernel.loop.commands import Report
+from nissist_kernel.record.events import FORMAT
+from nissist_kernel.record.notebook import KEY, digest_of, step_source
+from nissist_kernel.record.record import Record
+from nissist_kernel.record.stored import Stored
+from nissist_kernel.session import Approve, Session
+from nissist_kernel.settings import load_settings
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
+OPENING = "opening"
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+def run(
+    incident: str,
+    *,
+    kb: KnowledgeBase | str | os.PathLike[str] | None = None,
+    now: datetime | None = None,
+    guide: str | None = None,
+    approve: Approve | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> Record:
+    """Follow the guides until a person is needed.
+
+    Only read-only steps run, and those for which `approve` returns True. `out` names a notebook to write.
+    Any setting can be given by name, such as `data=FOLDER` or `cluster=URL, database=NAME`.
+    """
+    if now is not None and now.utcoffset() is None:
+        raise NissistError("`now` has no time zone. Give one, as in datetime(..., tzinfo=UTC).")
+    if out is not None and (Path(out).is_dir() or not Path(out).parent.is_dir()):
+        raise NissistError(f"Cannot write the notebook {out}. Name a file in a folder that exists.")
+    if kb is not None and not isinstance(kb, KnowledgeBase):
+        settings |= {"kb": Path(kb), "guides": []}
+    chosen = load_settings(**settings)
+    namespace: dict[str, object] = {}
+    with closing(Engines(chosen, namespace)) as engines:
+        session = Session(chosen, kb if isinstance(kb, KnowledgeBase) else refreshed(chosen), engines, namespace)
+        try:
+            return autopilot(session, Report(incident, guide), now, approve)
+        finally:
+            if out is not None and session.record.events:
+                write_notebook(session.record, Path(out))
+
+
+def autopilot(session: Session, report: Report, now: datetime | None, approve: Approve | None) -> Record:
+    session.cell = OPENING
+    session.open(report, now)
+    while step := session.record.pending:
+        session.cell = step.id
+        if not session.fly(approve):
+            break
+    return session.record
+
+
+def write_notebook(record: Record, path: Path) -> None:
+    """The cells that the magic would have left."""
+    import nbformat
+    from nbformat import v4
+
+    text = record.reports[0].text if record.reports else ""
+    cells = [
+        v4.new_code_cell("%load_ext nissist_kernel"),
+        _cell(record, OPENING, f"%%nissist\n{text}", digest_of("", text)),
+    ]
+    cells += [_cell(record, step.id, step_source(step)) for step in {s.id: s for s in record.steps}.values()]
+    for count, cell in enumerate(cells, 1):
+        cell.execution_count = count
+    try:
+        nbformat.write(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), path)
+    except OSError as error:
+        raise NissistError(f"Cannot write {path}: {error.strerror}. The journal has incident {record.id}.") from error
+
+
+def _cell(record: Record, key: str, source: str, text: str = "") -> NotebookNode:
+    from nbformat import v4
+
+    from nissist_kernel.frontends.views import cell_cards
+    from nissist_widgets.render import as_bundle
+
+    def metadata(events: tuple[Any, ...]) -> dict[str, Any]:
+        return {KEY: Stored(format=FORMAT, incident=record.id, cell=key, text=text, events=events).as_json()}
+
+    shown = cell_cards(record, key)
+    outputs = [v4.new_output("display_data", as_bundle(s.card), metadata=metadata(s.events)) for s in shown]
+    cell: NotebookNode = v4.new_code_cell(
+        source, outputs=outputs, metadata=metadata(sum((s.events for s in shown), ()))
+    )
+    return cell

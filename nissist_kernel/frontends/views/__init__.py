@@ -1,0 +1,75 @@
+"""The record as cards. A cell's outputs are always computed from its events, live or replayed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from nissist_kernel.frontends.views import incident, steps
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record, StepRecord
+from nissist_widgets.cards import Card
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A card, and the events that are stored with it."""
+
+    card: Card
+    events: tuple[ev.Event, ...]
+
+
+def cell_cards(record: Record, cell: str, live: bool = False) -> list[Shown]:
+    """What one cell shows. Between them, the cells of a notebook store every event."""
+    placed = sorted(_place(record, lambda event: event.cell == cell, cell, live), key=lambda pair: pair[0])
+    events = list(_stored_in(record, cell))
+    if not placed and events:
+        placed = [(0, incident.acknowledgement(events[-1]))]
+    starts = [-1, *(n for n, _ in placed[1:]), float("inf")]
+    return [
+        Shown(card, tuple(event for event in events if start <= event.n < end))
+        for (_, card), start, end in zip(placed, starts, starts[1:], strict=False)
+    ]
+
+
+def story(record: Record) -> list[Card]:
+    """The whole incident, outside a notebook."""
+    placed = list(_place(record, lambda _: True, None, live=False))
+    if (step := record.pending) and not _acted(step):
+        placed.append((record.events[-1].n + 1, steps.step_card(record, step, with_code=True)))
+    return [card for _, card in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _place(
+    record: Record, here: Callable[[ev.Stamped], bool], cell: str | None, live: bool
+) -> Iterator[tuple[int, Card]]:
+    """Each card, with the number of the event that it stands at."""
+    folded: set[int] = set()
+    for step in record.steps:
+        acted = _acted(step)
+        if acted and here(acted):
+            with_code = step.id != cell or step is not record.step(step.id)
+            yield acted.n, steps.step_card(record, step, with_code, live)
+            folded |= {step.decided.n} if step.decided and here(step.decided) else set()
+        elif step.id == cell and step is record.step(step.id):
+            n = max(event.n for event in record.all(ev.Proposed) if event.step.id == cell)
+            yield n, steps.step_card(record, step, with_code=bool(acted))
+    for position, event in enumerate(record.events):
+        if here(event) and event.n not in folded and (card := incident.event_card(record, position)):
+            yield event.n, card
+
+
+def _acted(step: StepRecord) -> ev.Stamped | None:
+    return step.started or step.performed or step.skipped
+
+
+def _stored_in(record: Record, cell: str) -> Iterator[ev.Event]:
+    """A cell's own events, its step as proposed, and the engineer's own cells that ran just before them."""
+    homeless: list[ev.Event] = []
+    for event in record.events:
+        if not event.cell:
+            homeless.append(event)
+            continue
+        if event.cell == cell:
+            yield from (*homeless, event)
+        elif isinstance(event, ev.Proposed) and event.step.id == cell:
+            yield event
+        homeless = []

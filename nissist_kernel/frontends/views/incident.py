@@ -1,0 +1,132 @@
+"""The cards of everything that is not a step: what was understood, questions, the board, conclusions."""
+
+from collections.abc import Iterator, Sequence
+
+from nissist_kernel.frontends.views.results import judged, moment, output_blocks
+from nissist_kernel.frontends.views.steps import standing
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record, StepRecord
+from nissist_widgets import cards as c
+from nissist_widgets.markup import escape, plain
+
+MAX_FACTS = 10
+CONCLUSIONS: dict[str, tuple[str, c.Tone]] = {
+    "done": ("The guide's conclusion", "good"),
+    "manual": ("Over to you", "caution"),
+    "out_of_scope": ("No guide covers this", "quiet"),
+}
+QUESTIONS = {
+    "incident": "Tell me more",
+    "guide": "Which guide?",
+    "branch": "Which branch?",
+    "fix": "Which mitigation?",
+    "path": "Carry on?",
+}
+
+
+def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - one line an event
+    event = record.events[position]
+    signed = f"{event.by} · {moment(event.at)}"
+    match event:
+        case ev.Reported():
+            return _understood(record, event, record.events[position + 1 : position + 2])
+        case ev.Selected() if not isinstance(record.events[position - 1], ev.Reported):
+            return c.Card("On to the guide", plain(event.guide.label), tuple(_choice_of_guide(event)))
+        case ev.Explained():
+            return c.Card("From the guides", event.question, (c.Prose(event.answer),), footer=event.source)
+        case ev.Decided(judge="engineer") if step := record.step(event.step):
+            return c.Card(f"Decision on step {step.number}", step.intent, (judged(event),), footer=signed)
+        case ev.Taught():
+            return c.Card("Kept for next time", event.condition, tone="good", footer=signed)
+        case ev.Surveyed() if event == _last_before_next_step(record, position):
+            return _board([step for step in map(record.step, event.steps) if step])
+        case ev.Settled(fix=fix):
+            kicker = f"Mitigation chosen by {event.by}" if event.judge == "engineer" else "The findings point to"
+            return c.Card(kicker, plain(fix.label), (c.Notice(fix.evidence, "quiet"),) if fix.evidence else ())
+        case ev.Asked() if event is record.head:
+            blocks = (c.Notice(event.question), _numbered(event.choices))
+            return c.Card("Your call", QUESTIONS[event.about], blocks, "caution", "Question")
+        case ev.Concluded() if not isinstance(record.events[position - 1], ev.Explained):
+            title, tone = CONCLUSIONS[event.status]
+            nearest = [c.Folded("The nearest guides", (_numbered(event.choices),))] if event.choices else []
+            return c.Card("Nissist", title, (c.Prose(event.advice), *nearest), tone)
+        case ev.Pinned():
+            clock = c.Pair("Clock", moment(event.clock) or "the present")
+            pinned = c.Pairs((clock, c.Pair("Connection", event.connection or "as each guide says")))
+            return c.Card("Incident", "From here on", (pinned,), "quiet", footer=signed)
+        case ev.Noted():
+            return c.Card("Note", "", (c.Prose(event.text),), "quiet", footer=signed)
+        case ev.Improvised():
+            blocks_ = (c.Folded("Code", (c.Code(event.code),)), *output_blocks(event.output))
+            return c.Card("Outside the guide", f"Your own {event.language} code", blocks_, "quiet", footer=signed)
+        case ev.Resumed():
+            title = record.reports[0].summary if record.reports else ""
+            return c.Card(f"Incident {record.id} resumed", title, footer=f"{signed} · nothing was run")
+        case ev.Resolved():
+            return c.Card(f"Incident {record.id}", f"Closed as {event.resolution}", (c.Prose(event.text),), "good")
+    return None
+
+
+def acknowledgement(event: ev.Event) -> c.Card:
+    """For a cell whose events show on other cells' cards."""
+    return c.Card("Nissist", "Noted", tone="quiet", footer=f"{event.by} · {moment(event.at)}")
+
+
+def _understood(record: Record, report: ev.Reported, following: Sequence[ev.Event]) -> c.Card:
+    first = report is record.reports[0]
+    pairs = {fact.name: c.Pair(fact.name, ", ".join(fact.values)[:200], literal=True) for fact in report.facts}
+    if report.started:
+        pairs = {"": c.Pair("Began", moment(report.started))} | pairs
+    blocks: list[c.Block] = []
+    for selected in following:
+        if isinstance(selected, ev.Selected):
+            values = next((e.step.values for e in record.all(ev.Proposed) if e.n > selected.n), ())
+            known = (v for v in values if v.value is not None and not v.replaces)
+            said = {pair.value for pair in pairs.values()}
+            pairs |= {v.name: c.Pair(v.name, v.value or "", literal=True) for v in known if v.value not in said}
+            chosen = c.Item("✓", selected.guide.label, selected.guide.evidence, tone="info", strong=True)
+            blocks = [c.Items((chosen,), "Guide"), *_choice_of_guide(selected, with_source=False)]
+    understood = [c.Pairs(tuple(pairs.values())[:MAX_FACTS])] if pairs else []
+    kicker = f"Incident {record.id}" if first else f"More on incident {record.id}"
+    return c.Card(kicker, report.summary, (*understood, *blocks), footer=f"{report.by} · {moment(report.at)}")
+
+
+def _choice_of_guide(selected: ev.Selected, with_source: bool = True) -> Iterator[c.Block]:
+    if with_source:
+        yield c.Pairs((c.Pair("Source", selected.guide.evidence),))
+    if selected.runners_up:
+        yield c.Items(tuple(c.Item("·", other.label, other.evidence) for other in selected.runners_up), "Runners-up")
+    if len(selected.ahead) > 1:
+        yield c.Items(tuple(c.Item("→", escape(intent)) for intent in selected.ahead), "Steps that may lie ahead")
+
+
+def _numbered(choices: Sequence[ev.Choice]) -> c.Items:
+    return c.Items(tuple(c.Item(str(n), o.label, o.evidence, o.detail) for n, o in enumerate(choices, 1)))
+
+
+def _last_before_next_step(record: Record, position: int) -> ev.Event:
+    """Marking a check lays the board out again; only the newest of those is shown."""
+    last = record.events[position]
+    for event in record.events[position:]:
+        if isinstance(event, ev.Proposed):
+            break
+        last = event if isinstance(event, ev.Surveyed) else last
+    return last
+
+
+def _board(checks: Sequence[StepRecord]) -> c.Card:
+    return c.Card("Findings", f"{len(checks)} checks, side by side", (c.Items(tuple(map(_finding, checks))),))
+
+
+def _finding(step: StepRecord) -> c.Item:
+    state = standing(step)[0]
+    seen = step.skipped.reason if step.skipped else step.output.insight if step.output else ""
+    lines = [f"**{step.taken.label}** {escape(step.taken.evidence)}"] if step.taken else []
+    lines += [f"For: {sign}" for sign in step.supports] + [f"Against: {sign}" for sign in step.weakens]
+    detail = "\n".join(f"- {' '.join(line.split())}" for line in lines)
+    title, evidence = f"Step {step.number}: {escape(step.intent)}", f"{state}. {seen}".strip()
+    if step.marked is None:
+        return c.Item("○", title, evidence, detail)
+    if step.marked.verdict == "confirmed":
+        return c.Item("✓", title, f"Confirmed by {step.marked.by}. {seen}", detail, "good", strong=True)
+    return c.Item("✗", title, f"Ruled out by {step.marked.by}. {seen}")

@@ -1,0 +1,118 @@
+"""What the engineer can press next."""
+
+from textwrap import shorten
+
+from nissist_kb.errors import NissistError
+from nissist_kb.masking import is_secret_name
+from nissist_kernel.loop.answers import detours
+from nissist_kernel.loop.world import World
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record, StepRecord
+from nissist_kernel.safety.approval import runs_unasked
+from nissist_widgets.markup import plain
+from nissist_widgets.panel import Button, Input, Panel, Press
+
+Row = tuple[str, tuple[Button, ...]]
+
+
+def panel_for(record: Record, world: World, token: str) -> Panel | None:
+    if record.head is None or isinstance(record.head, ev.Resolved):
+        return None
+    step = record.pending
+    rows = [*_marks(record), *_choices(record), *_connections(step, world), ("", _actions(record))]
+    return Panel(
+        token=token,
+        rows=tuple(rows),
+        inputs=tuple(
+            Input(
+                value.name, value.example and f"such as {value.example}", value.candidates, is_secret_name(value.name)
+            )
+            for value in (step.missing if step else ())
+        ),
+        asks_account=bool(step and (step.by_hand or step.failed) and not step.missing),
+        detours=tuple(_short(label) for label, _ in detours(record, world)),
+        lesson=_lesson(record, world),
+    )
+
+
+def teachable(record: Record) -> StepRecord | None:
+    """The step whose branch the engineer has just had to choose."""
+    taught = {event.step for event in record.all(ev.Taught)}
+    for step in reversed(record.steps[-2:]):
+        if step.taken and step.decided and step.decided.judge == "engineer" and step.output and not step.edited:
+            return None if step.id in taught else step
+    return None
+
+
+def _actions(record: Record) -> tuple[Button, ...]:
+    step, skip = record.pending, Button("Skip", Press("skip"))
+    if step is None:
+        return _endings(record)
+    if step.missing:
+        auto = [Button("Fill in and run all read-only steps", Press("auto"))] if not step.by_hand else []
+        return (Button("Fill in", Press("set"), "primary"), *auto, skip)
+    if step.by_hand:
+        return (Button("Done", Press("done"), "primary"), skip)
+    if step.failed:
+        again = Button("Run again" if runs_unasked(step) else "Approve and run again", Press("run"))
+        return (again, Button("Done by hand", Press("done")), skip)
+    auto = [Button("Run all read-only steps", Press("auto"))] if runs_unasked(step) or step.sibling else []
+    if runs_unasked(step):
+        return (Button("Run", Press("run"), "primary"), *auto, skip)
+    return (Button("Approve and run", Press("run"), "warning"), *auto, skip)
+
+
+def _endings(record: Record) -> tuple[Button, ...]:
+    if not isinstance(record.head, ev.Concluded) or not record.reports:
+        return ()
+    again = [Button("Check whether it cleared", Press("recheck"), "primary")] if record.head.recheck else []
+    closings = ("mitigated", "escalated", "false-alarm")
+    return (*again, *(Button(f"Close as {how.replace('-', ' ')}", Press("resolve", how)) for how in closings))
+
+
+def _choices(record: Record) -> list[Row]:
+    if isinstance(record.head, ev.Concluded):
+        return []
+    buttons = (
+        Button(f"{n}. {_short(plain(c.label))}", Press("choose", str(n))) for n, c in enumerate(record.choices, 1)
+    )
+    return [("", tuple(buttons))] if record.choices else []
+
+
+def _marks(record: Record) -> list[Row]:
+    if not (isinstance(record.head, ev.Asked) and record.head.about == "fix"):
+        return []
+    steps = (record.step(step) for board in record.all(ev.Surveyed)[-1:] for step in board.steps)
+    verdicts = {"Confirmed": "confirmed", "Ruled out": "ruled-out"}
+    return [
+        (
+            f"Step {step.number}: {shorten(step.intent, 60, placeholder='…')}",
+            tuple(Button(label, Press("mark", f"{step.number} {verdict}")) for label, verdict in verdicts.items()),
+        )
+        for step in steps
+        if step and step.output and not step.marked and not step.failed
+    ]
+
+
+def _connections(step: StepRecord | None, world: World) -> list[Row]:
+    others = [name for name in world.settings.connections if step and name != step.connection]
+    if not (step and step.language == "kusto" and len(world.settings.connections) > 1):
+        return []
+    return [("Run it on", tuple(Button(name, Press("connection", name)) for name in others))]
+
+
+def _lesson(record: Record, world: World) -> tuple[str, str] | None:
+    step = teachable(record)
+    if not (step and step.taken and step.id in world.results):
+        return None
+    from nissist_kernel.matching.propose import propose
+
+    try:
+        condition = propose(world.node(step.node), step.taken.index or 0, world.results[step.id])
+    except NissistError:
+        condition = ""
+    return f"Next time, take “{shorten(plain(step.taken.label), 50, placeholder='…')}” when", condition
+
+
+def _short(label: str) -> str:
+    return shorten(label, 90, placeholder="…")

@@ -1,0 +1,153 @@
+"""The card of one step: what it is for before it runs, and what came of it afterwards."""
+
+from collections.abc import Iterator
+from textwrap import shorten
+
+from nissist_kernel.frontends.views.results import judged, moment, output_blocks
+from nissist_kernel.record.record import Record, StepRecord
+from nissist_kernel.record.values import Value
+from nissist_widgets import cards as c
+from nissist_widgets.markup import plain
+
+LANGUAGES = {"kusto": "Kusto", "bash": "Shell", "powershell": "PowerShell", "sql": "SQL", "promql": "PromQL"}
+ENDINGS: dict[str, tuple[str, c.Tone]] = {
+    "failed": ("Failed", "bad"),
+    "partial": ("Incomplete", "bad"),
+    "unknown": ("Outcome unknown", "bad"),
+    "handed": ("By hand", "caution"),
+}
+TRAIL_BEHIND, TRAIL_AHEAD = 3, 2
+
+
+def step_card(record: Record, step: StepRecord, with_code: bool = False, live: bool = False) -> c.Card:
+    badge, tone = standing(step, live)
+    code = [c.Code(step.code)] if with_code and step.code else []
+    if step.started or step.performed or step.skipped:
+        blocks = [*code, *_outcome(step), c.Folded("About this step", (*_purpose(step), *_setting(step)))]
+    else:
+        blocks = [*_purpose(step), *code, *_alarms(step), *_setting(step), *_outlook(step), *_trail(record, step)]
+    return c.Card(f"Step {step.number} · {step.guide}", step.intent, tuple(blocks), tone, badge, _footer(step))
+
+
+def standing(step: StepRecord, live: bool = False) -> tuple[str, c.Tone]:
+    if step.skipped:
+        return "Set aside" if step.skipped.reason else "Skipped", "quiet"
+    if step.performed:
+        return "Done by hand", "good"
+    if step.output:
+        return ENDINGS.get(step.output.state, ("Ran", "good"))
+    if step.started:
+        return ("Running…", "info") if live else ENDINGS["unknown"]
+    if step.missing:
+        return "Needs a value", "caution"
+    if step.by_hand:
+        return ENDINGS["handed"]
+    clearance = step.clearance
+    safe = clearance.read_only and clearance.configured and not clearance.caution
+    return ("Read-only", "info") if safe else ("Needs approval", "caution")
+
+
+def _purpose(step: StepRecord) -> Iterator[c.Block]:
+    why, text = plain(step.why), plain(step.text)
+    if why and why not in text:
+        yield c.Prose(step.why, "Why")
+    if text and text.rstrip(".:") != step.intent.rstrip(".:") and (text not in why or why in text):
+        yield c.Prose(step.text)
+    yield from (c.Notice(f"⚠ {plain(warning)}") for warning in step.warnings)
+
+
+def _alarms(step: StepRecord) -> Iterator[c.Block]:
+    clearance = step.clearance
+    if clearance.caution:
+        yield c.Notice(f"⚠ {clearance.caution}", "bad")
+    if not clearance.configured:
+        yield c.Notice(f"{clearance.target} is not one of your configured connections. Approving contacts it.")
+    if handover := (step.output and step.output.error) or clearance.handover:
+        yield c.Notice(f"{handover} Copy the code, run it yourself and paste the output below.")
+    if step.edited:
+        yield c.Notice("This is your edit, not the guide's code. You will choose the branch.", "info")
+
+
+def _setting(step: StepRecord) -> Iterator[c.Block]:
+    pairs = [] if step.edited else [_value(value) for value in step.values]
+    if step.code is not None and step.clearance.target and not step.by_hand:
+        pairs.append(c.Pair("Runs on", step.clearance.target))
+    if step.code is not None and not (step.clearance.read_only or step.missing or step.by_hand):
+        pairs.append(c.Pair("Risk", step.clearance.risk))
+    if step.language == "kusto":
+        pairs.append(c.Pair("Clock", moment(step.clock) if step.clock else "the present"))
+    if pairs:
+        yield c.Pairs(tuple(pairs))
+
+
+def _value(value: Value) -> c.Pair:
+    if value.value is None:
+        example = value.example and f"The guide's example is {value.example}."
+        return c.Pair(value.name, "?", " ".join(filter(None, [value.origin, value.description, example])), True)
+    change = f", in place of the guide's {value.replaces}" if value.replaces else ""
+    return c.Pair(value.name, value.value, f"from {value.origin}{change}", literal=True)
+
+
+def _outlook(step: StepRecord) -> Iterator[c.Block]:
+    if step.branches:
+        ahead = (c.Item("→", b.label, shorten(plain(b.detail), 110, placeholder="…")) for b in step.branches)
+        yield c.Items(tuple(ahead), "Then, depending on the result")
+    elif step.reading and (step.role == "mitigation" or step.by_hand):
+        yield c.Prose(step.reading)
+    if step.by_hand:
+        yield from _signs(step)
+    yield from _glossary(step)
+
+
+def _trail(record: Record, step: StepRecord) -> Iterator[c.Block]:
+    behind = [f"{s.number} {_brief(s.intent)}" for s in record.steps if s.number < step.number][-TRAIL_BEHIND:]
+    if behind or step.ahead:
+        yield c.Trail(tuple(behind), f"{step.number} {_brief(step.intent)}", (*map(_brief, step.ahead[:TRAIL_AHEAD]),))
+
+
+def _outcome(step: StepRecord) -> Iterator[c.Block]:
+    if step.skipped and step.skipped.reason:
+        yield c.Notice(f"{step.skipped.reason} The other checks go on without it.", "quiet")
+    if step.performed and step.performed.outcome:
+        yield c.Notice(step.performed.outcome, "quiet")
+    if step.output:
+        yield from output_blocks(step.output)
+    if step.decided:
+        yield judged(step.decided)
+    if not step.output or step.failed:
+        return
+    guide = [c.Prose(step.reading)] * bool(step.reading) + [c.Code(step.example, "Example output")] * bool(step.example)
+    if guide and step.taken:
+        yield c.Folded("The guide on reading this result", tuple(guide))
+    elif guide:
+        yield from [c.Prose(step.reading, "The guide says"), *guide[1:]] if step.reading else guide
+    yield from _signs(step)
+
+
+def _signs(step: StepRecord) -> Iterator[c.Block]:
+    signs = [c.Item("+", sign) for sign in step.supports] + [c.Item("−", sign) for sign in step.weakens]
+    if signs:
+        yield c.Items(tuple(signs), "Signs for (+) and against (−)")
+
+
+def _glossary(step: StepRecord) -> Iterator[c.Block]:
+    if step.terms:
+        meanings = tuple(c.Prose(term.detail, term.label) for term in step.terms)
+        yield c.Folded(f"Terms: {', '.join(term.label for term in step.terms)}", meanings)
+
+
+def _footer(step: StepRecord) -> str:
+    parts = [step.source]
+    if step.started:
+        language = LANGUAGES.get(step.language, step.language.capitalize())
+        parts += [f"{language} on {step.clearance.target}", moment(step.started.at)]
+        approver = step.started.approved_by
+        parts.append(f"approved by {approver}" if approver else f"read-only, run by {step.started.by}")
+        parts += [f"{step.output.seconds:.2f} s"] if step.output and step.output.seconds else []
+    elif by_person := step.performed or step.skipped:
+        parts += [by_person.by, moment((step.performed and step.performed.when) or by_person.at)]
+    return " · ".join(filter(None, [*parts, "edited" if step.edited else ""]))
+
+
+def _brief(intent: str) -> str:
+    return shorten(intent, 34, placeholder="…")

@@ -1,0 +1,140 @@
+"""What follows from each thing that the engineer can decide."""
+
+from nissist_kb.errors import NissistError
+from nissist_kernel.engines.result import Result
+from nissist_kernel.loop import branching, intake, proposal
+from nissist_kernel.loop import commands as do
+from nissist_kernel.loop.world import World
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.digest import digest
+from nissist_kernel.record.outputs import Output
+from nissist_kernel.record.record import Record, StepRecord
+from nissist_kernel.record.values import Fact
+from nissist_widgets.markup import plain
+
+UNKNOWN = "The kernel stopped while this step ran, so it may or may not have taken effect. Check before you repeat it."
+
+
+def fill(record: Record, world: World, values: dict[str, str]) -> Record:
+    step = _pending(record)
+    names = {value.name.casefold(): value.name for value in step.values}
+    if unknown := [name for name in values if name.casefold() not in names]:
+        raise NissistError(f"Step {step.number} has no value {unknown[0]!r}. It has: {', '.join(names.values())}.")
+    if step.edited:
+        raise NissistError(f"You have edited step {step.number}, so put the values into its code yourself.")
+    facts = (Fact(name=names[k.casefold()], values=(v,), origin="answer", step=step.number) for k, v in values.items())
+    return proposal.replan(record.then(ev.Learned(facts=tuple(facts))), world)
+
+
+def skip(record: Record, world: World, reason: str) -> Record:
+    step = _pending(record)
+    record = record.then(ev.Skipped(step=step.id, reason=reason))
+    if step.branches and not step.sibling:
+        question = f"Step {step.number} was skipped, so there is no result to go by. Which of these applies?"
+        choices = (*step.branches, branching.NONE_OF_THESE)
+        return record.then(ev.Asked(about="branch", question=question, choices=choices))
+    return branching.go_on(record, world, step)
+
+
+def perform(record: Record, world: World, done: do.Done) -> Record:
+    step = _pending(record)
+    seen = Result(text=done.output, images=(done.screenshot,) if done.screenshot else ())
+    output = digest(seen, world.engines.vault) if seen.text or seen.images else None
+    record = record.then(ev.Performed(step=step.id, outcome=done.outcome, when=done.when, output=output))
+    return branching.judge(record, world)
+
+
+def choose(record: Record, world: World, position: int) -> Record:
+    if not 0 <= position < len(record.choices):
+        count = len(record.choices)
+        raise NissistError(f"Choose a number from 1 to {count}." if count else "There is nothing to choose just now.")
+    choice = record.choices[position]
+    if choice.node:
+        return go_to(record, world, choice.node, choice.detail)
+    step = record.steps[-1]
+    if choice.index is None:
+        decided = ev.Decided(step=step.id, branches=_judged(step), judge="engineer")
+        return branching.go_on(record.then(decided), world, step)
+    if isinstance(record.head, ev.Asked) and record.head.about == "fix":
+        fix = world.kb.runbook(step.runbook).mitigations[choice.index]
+        record = record.then(ev.Settled(fix=choice, judge="engineer"))
+        return branching.follow(record, world, world.node(step.node), fix)
+    if record.pending:
+        record = record.then(ev.Performed(step=step.id))
+    return take_branch(record, world, step.id, choice.index)
+
+
+def take_branch(record: Record, world: World, step_id: str, index: int) -> Record:
+    step = record.step(step_id)
+    assert step
+    overruled = step.taken is not None and step.taken.index != index
+    decided = ev.Decided(step=step.id, branches=_judged(step), taken=index, judge="engineer", overruled=overruled)
+    return branching.take(record.then(decided), world, step, index)
+
+
+def go_to(record: Record, world: World, node_id: str, why: str = "") -> Record:
+    node = world.node(node_id)
+    if all(step.runbook != node.runbook for step in record.steps):
+        others = [choice for choice in record.choices if choice.node not in (None, node_id)]
+        return intake.enter(record, world, node, others if not record.steps else ())
+    return record.then(ev.Proposed(step=proposal.draft(record, world, node, why)))
+
+
+def recheck(record: Record, world: World) -> Record:
+    number = record.head.recheck if isinstance(record.head, ev.Concluded) else None
+    first = record.numbered(number) if number else None
+    if first is None:
+        raise NissistError("There is no check to run again yet: it is offered after a mitigation.")
+    why = f"To see whether the fault that step {first.number} showed has cleared."
+    step = proposal.draft(record, world, world.node(first.node), why, repeats=first.number)
+    record = record.then(ev.Proposed(step=step))
+    # The same code as then: later results may since have given its parameters other values.
+    return proposal.revise(record, world, code=first.code, values=first.values, edited=first.edited, ahead=())
+
+
+def mark(record: Record, world: World, number: int, verdict: ev.Verdict) -> Record:
+    step = record.numbered(number)
+    if step is None:
+        raise NissistError(f"There is no step {number}. The steps so far are 1 to {record.steps[-1].number}.")
+    record = record.then(ev.Marked(step=step.id, verdict=verdict))
+    choosing = isinstance(record.head, ev.Asked) and record.head.about == "fix"
+    return branching.survey(record, world, world.node(record.steps[-1].node)) if choosing else record
+
+
+def resume(record: Record, world: World) -> Record:
+    """Pick up where the record ends. Stored code is never trusted: a pending step is made again from its guide."""
+    step = record.pending
+    if step is None:
+        return record
+    if step.started and step.output is None:
+        record = record.then(ev.Finished(step=step.id, output=Output(state="unknown", error=UNKNOWN)))
+    elif step.succeeded or step.skipped:
+        return branching.judge(record, world)
+    return record if step.started else proposal.replan(record, world)
+
+
+def detours(record: Record, world: World) -> list[tuple[str, do.Command]]:
+    """Everywhere else that the engineer can go from here."""
+    found: list[tuple[str, do.Command]] = []
+    past = [step for step in reversed(record.steps) if step is not record.pending]
+    for step in past:
+        found.append((f"Back to step {step.number}: {step.intent}", do.GoTo(step.node)))
+        others = (branch for branch in step.branches if branch.index != (step.taken and step.taken.index))
+        found += [(f"Step {step.number} showed: {plain(b.label)}", do.Overrule(step.id, b.index or 0)) for b in others]
+    visited = {step.node for step in record.steps}
+    for runbook in dict.fromkeys(step.runbook for step in reversed(record.steps)):
+        nodes = (node for node in map(world.kb.node, world.kb.runbook(runbook).nodes) if node.type == "step")
+        found += [(f"Line {n.source.line}: {n.intent}", do.GoTo(n.id)) for n in nodes if n.id not in visited]
+    for selected in record.all(ev.Selected):
+        found += [(f"Guide: {plain(other.label)}", do.GoTo(other.node)) for other in selected.runners_up if other.node]
+    return list({command: (label, command) for label, command in reversed(found)}.values())[::-1]
+
+
+def _pending(record: Record) -> StepRecord:
+    if record.pending is None:
+        raise NissistError("No step is waiting. Type %nissist to see where the incident stands.")
+    return record.pending
+
+
+def _judged(step: StepRecord) -> tuple[ev.Choice, ...]:
+    return step.decided.branches if step.decided else step.branches

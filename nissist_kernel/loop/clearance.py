@@ -1,0 +1,73 @@
+"""Work out what a step would do, to what, and whether that is what the incident is about."""
+
+from datetime import datetime
+
+from nissist_kernel.engines.result import Request
+from nissist_kernel.loop.world import World
+from nissist_kernel.record.events import Clearance, Step
+from nissist_kernel.record.record import Record
+
+# A part of the target that stays the same for a whole incident, and the labels of an alert that may name it.
+PINNED = {
+    "context": ("context", "kubecontext", "cluster", "clustername"),
+    "subscription": ("subscription", "subscriptionid", "subscriptionname"),
+    "environment": ("environment", "env"),
+}
+
+
+def request_for(step: Step, now: datetime) -> Request:
+    return Request(
+        language=step.language,
+        code=step.code or "",
+        read_only=step.clearance.read_only,
+        now=step.clock or now,
+        connection=step.connection,
+        place=step.place,
+    )
+
+
+def cleared(step: Step, record: Record, world: World) -> Step:
+    if step.code is None:
+        return step
+    request, engines = request_for(step, world.now), world.engines
+    proof, target = engines.prove(request), engines.target(request)
+    clearance = Clearance(
+        read_only=proof.read_only,
+        risk=proof.reason,
+        target=target.label,
+        details=target.details,
+        configured=target.approved,
+        caution=_wrong_target(target.details, record) or _left_unfilled(step, world),
+        handover=engines.unavailable(request),
+    )
+    return step.model_copy(update={"clearance": clearance})
+
+
+def _wrong_target(details: dict[str, str], record: Record) -> str:
+    for part, labels in PINNED.items():
+        if not (now := details.get(part)):
+            continue
+        ran = (step for step in reversed(record.steps) if step.ran and part in step.clearance.details)
+        if last := next(ran, None):
+            if (before := last.clearance.details[part]) != now:
+                return f"The {part} has changed from {before} to {now} since step {last.number}."
+            continue
+        named = [v for f in record.facts if f.origin == "incident" and _bare(f.name) in labels for v in f.values]
+        known = [_bare(value) for value in details.values()]
+        if named and not any(_bare(name) in value for name in named for value in known):
+            return f"The incident is about {named[-1]}, but this would run against the {part} {now}."
+    return ""
+
+
+def _left_unfilled(step: Step, world: World) -> str:
+    if not step.edited:
+        return ""
+    action = world.kb.node(step.node).action
+    missing = {value.name for value in step.values if value.value is None}
+    holes = ((action.code or "")[slice(*span)] for p in action.parameters if p.name in missing for span in p.spans)
+    left = next((hole for hole in holes if hole in (step.code or "")), None)
+    return f"The code still has the guide's {left} in it." if left else ""
+
+
+def _bare(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).casefold()

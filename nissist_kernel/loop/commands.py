@@ -1,0 +1,124 @@
+"""What the engineer, or an engine's result, can ask of the loop."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from nissist_kernel.record.events import Resolution, Verdict
+
+
+@dataclass(frozen=True)
+class Report:
+    """What is wrong, or more about it."""
+
+    text: str
+    guide: str | None = None
+
+
+@dataclass(frozen=True)
+class Fill:
+    values: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Edit:
+    code: str
+
+
+@dataclass(frozen=True)
+class Refresh:
+    """Work out again what the last step would do and where; if it has run, make it a new try."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Read the result of the step that has just run."""
+
+
+@dataclass(frozen=True)
+class Pause:
+    """Autopilot has reached its limit of steps."""
+
+
+@dataclass(frozen=True)
+class Skip:
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Done:
+    """A person carried out the pending step."""
+
+    outcome: str = ""
+    output: str = ""
+    when: datetime | None = None
+    screenshot: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Choose:
+    position: int  # among the record's choices, from 0
+
+
+@dataclass(frozen=True)
+class GoTo:
+    node: str
+
+
+@dataclass(frozen=True)
+class Overrule:
+    step: str
+    branch: int
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """Run the check that showed the fault again."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    number: int
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Pin:
+    clock: datetime | None
+    connection: str | None
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+@dataclass(frozen=True)
+class Resume:
+    pass
+
+
+@dataclass(frozen=True)
+class Resolve:
+    resolution: Resolution
+    text: str = ""
+
+
+Command = (
+    Report
+    | Fill
+    | Edit
+    | Refresh
+    | Judge
+    | Pause
+    | Skip
+    | Done
+    | Choose
+    | GoTo
+    | Overrule
+    | Recheck
+    | Mark
+    | Pin
+    | Note
+    | Resume
+    | Resolve
+)

@@ -1,0 +1,88 @@
+"""From what the engineer says to the first step of the right guide."""
+
+from collections.abc import Sequence
+
+from nissist_kb.nodes import Node
+from nissist_kernel.agents.interpreter import Incident, interpret
+from nissist_kernel.agents.selector import Selection, answer, select
+from nissist_kernel.loop import proposal
+from nissist_kernel.loop.world import World
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record
+from nissist_widgets.markup import escape
+
+RUNNERS_UP = 3
+
+
+def take_report(record: Record, world: World, text: str, guide: str | None) -> Record:
+    incident = interpret(text)
+    if not guide and incident.kind == "question" and (found := answer(world.kb, incident.query)):
+        words = found.action.text
+        record = record.then(ev.Explained(question=incident.summary, answer=words, source=str(found.source)))
+        return record if record.head else record.then(ev.Concluded(status="done", advice=words))
+    report = ev.Reported(text=text, summary=incident.summary, facts=incident.facts, started=incident.started)
+    if guide:
+        return enter(record.then(report), world, world.kb.entry(guide))
+    if record.steps:
+        return _steer(record.then(report), world, incident)
+    return _begin(record.then(report), world, incident)
+
+
+def enter(record: Record, world: World, node: Node, others: Sequence[ev.Choice] = (), why: str = "") -> Record:
+    """Start on another guide at this node."""
+    selected = ev.Selected(guide=as_choice(world, node), runners_up=tuple(others), ahead=proposal.ahead(world, node))
+    return proposal.propose(record.then(selected), world, node, why)
+
+
+def as_choice(world: World, node: Node) -> ev.Choice:
+    return ev.Choice(label=escape(world.kb.runbook(node.runbook).title), evidence=str(node.source), node=node.id)
+
+
+def candidates(world: World, selection: Selection) -> list[ev.Choice]:
+    return [as_choice(world, hit.node) for hit in selection.hits[: RUNNERS_UP + 1]]
+
+
+def _begin(record: Record, world: World, incident: Incident) -> Record:
+    if len(record.reports) > 1:
+        incident = interpret("\n".join(report.text for report in record.reports))
+    if incident.kind == "small_talk":
+        return record.then(ev.Concluded(status="out_of_scope", advice=escape(incident.question)))
+    if incident.kind == "vague":
+        return record.then(ev.Asked(about="incident", question=incident.question))
+    return _act_on(record, world, select(world.kb, incident.query, incident.names, incident.links))
+
+
+def _act_on(record: Record, world: World, selection: Selection) -> Record:
+    choices = candidates(world, selection)
+    if selection.verdict == "chosen":
+        return enter(record, world, selection.hits[0].node, choices[1:])
+    if selection.verdict == "close":
+        question = "More than one guide fits. Which one is it?"
+        return record.then(ev.Asked(about="guide", question=question, choices=tuple(choices)))
+    advice = "No guide covers this. Escalate it, or work on it in your own cells, which are kept in the record."
+    return record.then(ev.Concluded(status="out_of_scope", advice=advice, choices=tuple(choices)))
+
+
+def _steer(record: Record, world: World, incident: Incident) -> Record:
+    """More was said in the middle of an incident: a missing value, a correction, or a new direction."""
+    replanned = proposal.replan(record, world)
+    before, after = record.steps[-1], replanned.steps[-1]
+    if len(after.missing) < len(before.missing):
+        return replanned
+    if incident.kind == "incident":
+        selection = select(world.kb, incident.query, incident.names, incident.links)
+        visited = {step.runbook for step in record.steps}
+        if selection.verdict != "none" and selection.hits[0].node.runbook not in visited:
+            return _act_on(record, world, selection)
+    for step in record.steps:
+        if step.ran and step.role == "check" and _contradicted(record, world, step):
+            why = f"What you said changes the values that step {step.number} ran with."
+            return record.then(ev.Proposed(step=proposal.draft(record, world, world.node(step.node), why)))
+    return replanned
+
+
+def _contradicted(record: Record, world: World, step: ev.Step) -> bool:
+    """Whether the newest report alone gives this step other values."""
+    earlier = Record.of(record.events[:-1])
+    node = world.node(step.node)
+    return proposal.draft(earlier, world, node).code != proposal.draft(record, world, node).code

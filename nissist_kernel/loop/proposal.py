@@ -1,0 +1,124 @@
+"""Turn a node into the pending step."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from nissist_kb.nodes import Node
+from nissist_kernel.agents.planner import fill_words, plan
+from nissist_kernel.loop.clearance import cleared
+from nissist_kernel.loop.world import World
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record
+from nissist_widgets.markup import escape
+
+STEPS_SHOWN_AHEAD = 8
+
+
+def draft(record: Record, world: World, node: Node, why: str = "", repeats: int | None = None) -> ev.Step:
+    """The step that this node would be if it came next."""
+    memory = world.memory(record)
+    filled = plan(node, memory)
+    runbook = world.kb.runbook(node.runbook)
+    number = record.steps[-1].number + 1 if record.steps else 1
+    branches = (
+        ev.Choice(label=link.outcome, detail=fill_words(link.consequence, memory, filled.values), index=index)
+        for index, link in enumerate(node.branches)
+    )
+    step = ev.Step(
+        id=f"{record.id}-{number}",
+        number=number,
+        node=node.id,
+        runbook=runbook.id,
+        guide=runbook.title,
+        source=str(node.source),
+        intent=node.intent,
+        why=why,
+        role=node.role,
+        sibling=node.sibling,
+        language=node.action.language,
+        code=filled.code and filled.code.strip(),
+        text=filled.text,
+        reading=filled.reading,
+        example=node.example,
+        warnings=node.warnings,
+        supports=node.supports,
+        weakens=node.weakens,
+        terms=_terms(world, node),
+        values=filled.values,
+        branches=tuple(branches),
+        ahead=ahead(world, node)[1:],
+        place=node.action.place,
+        connection=record.connection or world.engines.connection(runbook),
+        clock=record.clock,
+        repeats=repeats,
+    )
+    return cleared(step, record, world)
+
+
+def propose(record: Record, world: World, node: Node, why: str = "") -> Record:
+    """Make the node the pending step, unless the guides have led round in a circle to it."""
+    step = draft(record, world, node, why)
+    for earlier in reversed(record.steps):
+        if earlier.role == "mitigation" and (earlier.ran or earlier.performed) and earlier.node != node.id:
+            break  # Something was changed, so an earlier check may now say something new.
+        if (earlier.node, earlier.code) == (node.id, step.code) and (earlier.ran or earlier.performed):
+            question = f"The guides lead back to step {earlier.number}, “{node.intent}”, and nothing has changed."
+            again = ev.Choice(label="Do it again", detail=why, node=node.id)
+            return record.then(ev.Asked(about="path", question=question, choices=(again,)))
+    return record.then(ev.Proposed(step=step))
+
+
+def replan(record: Record, world: World) -> Record:
+    """Fill the pending step in again from what is now known. Code that the engineer edited is kept."""
+    step = record.pending
+    if step is None:
+        return record
+    fresh = draft(record, world, world.node(step.node), step.why, step.repeats)
+    why = fill_words(step.why, world.memory(record), fresh.values)
+    fresh = fresh.model_copy(update={"id": step.id, "number": step.number, "why": why})
+    if step.edited:
+        fresh = cleared(fresh.model_copy(update={"code": step.code, "edited": True}), record, world)
+    return record if fresh == step.as_step() else record.then(ev.Proposed(step=fresh))
+
+
+def edit(record: Record, world: World, code: str) -> Record:
+    """Take the engineer's code for the last step. Putting the guide's code back ends the edit."""
+    own = (event.step for event in record.all(ev.Proposed) if not event.step.edited)
+    original = [step.code for step in own if step.id == record.steps[-1].id][-1:]
+    return revise(record, world, code=code, edited=[code] != original)
+
+
+def revise(record: Record, world: World, **changes: object) -> Record:
+    last = record.steps[-1]
+    step = cleared(last.as_step(**changes), record, world)
+    return record if step == last.as_step() and not last.started else record.then(ev.Proposed(step=step))
+
+
+def pause(record: Record, world: World) -> Record:
+    step = record.steps[-1]
+    question = f"Autopilot has taken {world.settings.max_steps} steps in a row, which is its limit (`max_steps`)."
+    onward = ev.Choice(label=f"Carry on: {escape(step.intent)}", detail=step.why, node=step.node)
+    return record.then(ev.Asked(about="path", question=question, choices=(onward,)))
+
+
+def ahead(world: World, node: Node) -> tuple[str, ...]:
+    """The intents of this node and of those that it can lead to, nearest first."""
+    return tuple(dict.fromkeys(found.intent for found in islice(_reachable(world, node), STEPS_SHOWN_AHEAD + 1)))
+
+
+def _reachable(world: World, start: Node) -> Iterator[Node]:
+    queue, seen = [start], {start.id}
+    for node in queue:
+        yield node
+        for link in node.linker:
+            if (found := world.kb.follow(node, link)) and found.id not in seen:
+                seen.add(found.id)
+                queue.append(found)
+
+
+def _terms(world: World, node: Node) -> tuple[ev.Choice, ...]:
+    """The guide's own definitions of words that the step uses."""
+    words = f"{node.intent} {node.action.text} {node.action.code or ''} {node.reading}".casefold()
+    others = map(world.kb.node, world.kb.runbook(node.runbook).nodes)
+    used = (term for term in others if term.type == "term" and term.intent.casefold() in words)
+    return tuple(ev.Choice(label=term.intent, detail=term.action.text) for term in used)

@@ -1,0 +1,99 @@
+"""Boil a result of any size down to the part that is kept."""
+
+from __future__ import annotations
+
+import base64
+import io
+from typing import TYPE_CHECKING
+
+from nissist_kb.errors import NissistError
+from nissist_kb.masking import is_secret_name
+from nissist_kernel.engines.result import Result
+from nissist_kernel.record.outputs import Output, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nissist_kernel.safety.secrets import Vault
+
+MAX_TABLES, MAX_ROWS, MAX_COLUMNS, MAX_IMAGES = 4, 30, 24, 4
+MAX_CELL, MAX_CHARACTERS, MAX_PIXELS = 240, 5000, 1280
+CELL_OVERHEAD = 12  # what a cell costs in a notebook besides its text, in the units of MAX_CHARACTERS
+
+
+def digest(result: Result, vault: Vault, seconds: float = 0) -> Output:
+    from nissist_kernel.matching.tables import as_table
+    from nissist_kernel.record.chart import chart_of
+    from nissist_kernel.record.insight import insight_of
+
+    main = as_table(result) if result.state == "ok" else None
+    if main is not None:
+        main = main.loc[:, [not is_secret_name(str(name)) for name in main.columns]]
+    tables, mask = result.tables[:MAX_TABLES], vault.mask
+    return Output(
+        state=result.state,
+        tables=tuple(_preview(table, vault, MAX_CHARACTERS // len(tables)) for table in tables),
+        chart=chart_of(main, result.render, mask) if main is not None and tables else None,
+        text=mask(clip(result.text)),
+        error=mask(clip(result.error)),
+        insight=insight_of(main, result.text, mask) if result.state == "ok" else "",
+        link=result.link if len(result.link) < MAX_CHARACTERS else "",
+        images=tuple(map(_small_png, result.images[:MAX_IMAGES])),
+        seconds=round(seconds, 3),
+    )
+
+
+def clip(text: str) -> str:
+    """The start and the end of long text, cut at whole lines so that no secret is left half masked."""
+    if len(text) <= MAX_CHARACTERS:
+        return text
+    head = text[: MAX_CHARACTERS // 3].rpartition("\n")[0] or text[: MAX_CHARACTERS // 3].rpartition(" ")[0]
+    tail = text[-2 * MAX_CHARACTERS // 3 :].partition("\n")[2]
+    return f"{head}\n… {len(text) - len(head) - len(tail):,} characters left out …\n{tail}"
+
+
+def spell(value: object) -> str:
+    """A value as an engineer would write it: times in UTC without the zone, numbers without noise."""
+    import pandas as pd
+
+    if isinstance(value, pd.Timestamp):
+        utc = value.tz_convert(None) if value.tz else value
+        return utc.isoformat(" ", "milliseconds" if utc.microsecond else "seconds")
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return str(value)
+
+
+def _preview(table: pd.DataFrame, vault: Vault, budget: int) -> Table:
+    shown = vault.mask_table(table.iloc[:MAX_ROWS, :MAX_COLUMNS])
+    rows = []
+    for values, nulls in zip(shown.itertuples(index=False), shown.isna().to_numpy(), strict=False):
+        rows.append(tuple(None if null else _cell(value) for value, null in zip(values, nulls, strict=True)))
+        budget -= sum(len(cell or "") + CELL_OVERHEAD for cell in rows[-1])
+        if budget < 0:
+            break
+    return Table(
+        columns=tuple(_cell(vault.mask(str(name))) for name in shown.columns),
+        rows=tuple(rows),
+        numeric=tuple(dtype.kind in "iuf" for dtype in shown.dtypes),
+        total=len(table),
+        width=len(table.columns),
+    )
+
+
+def _cell(value: object) -> str:
+    text = spell(value)
+    return text if len(text) <= MAX_CELL else f"{text[:MAX_CELL]}…"
+
+
+def _small_png(content: bytes) -> str:
+    from PIL import Image
+
+    try:
+        image = Image.open(io.BytesIO(content)).convert("RGBA")
+    except (OSError, Image.DecompressionBombError) as error:
+        raise NissistError("That picture cannot be read. Attach a PNG or JPEG of ordinary size.") from error
+    image.thumbnail((MAX_PIXELS, MAX_PIXELS))
+    small = io.BytesIO()
+    image.quantize(128).save(small, "png")
+    return base64.b64encode(small.getvalue()).decode()

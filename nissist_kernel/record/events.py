@@ -1,0 +1,281 @@
+"""An incident is one append-only list of these events. They are the stored format: add fields, never change one."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from nissist_kb.frozen import Frozen
+from nissist_kernel.record.outputs import Output
+from nissist_kernel.record.values import Fact, Value
+
+FORMAT = 1
+
+INCIDENT_ID = r"^[a-z0-9]{1,16}$"  # it names a file
+IncidentId = Annotated[str, Field(pattern=INCIDENT_ID)]
+Resolution = Literal["mitigated", "escalated", "false-alarm"]
+Verdict = Literal["confirmed", "ruled-out"]
+
+
+class Choice(Frozen):
+    """A branch, a guide or a fix, as it was put to the engineer."""
+
+    label: str
+    detail: str = ""  # Markdown
+    evidence: str = ""
+    holds: bool | None = None
+    node: str | None = None  # choosing it goes to this node; or
+    index: int | None = None  # follows this branch, or this entry of the guide's menu of fixes
+
+
+class Clearance(Frozen):
+    """What a step's final code would do, and to what. Worked out again just before it runs."""
+
+    read_only: bool = False
+    risk: str = ""
+    target: str = ""
+    details: dict[str, str] = {}
+    configured: bool = True  # whether the user's settings name the target
+    caution: str = ""  # what looks wrong, so that a person must look before even read-only code runs
+    handover: str = ""  # why a person must run it
+
+
+class Step(Frozen):
+    """A node of a guide, filled in for this incident."""
+
+    id: str
+    number: int
+    node: str
+    runbook: str
+    guide: str
+    source: str
+    intent: str
+    why: str = ""  # Markdown: the words that led here
+    role: Literal["check", "mitigation"] = "check"
+    sibling: bool = False
+    language: str = "manual"
+    code: str | None = None
+    edited: bool = False
+    text: str = ""
+    reading: str = ""
+    example: str = ""
+    warnings: tuple[str, ...] = ()
+    supports: tuple[str, ...] = ()
+    weakens: tuple[str, ...] = ()
+    terms: tuple[Choice, ...] = ()
+    values: tuple[Value, ...] = ()
+    branches: tuple[Choice, ...] = ()
+    ahead: tuple[str, ...] = ()
+    place: str = ""
+    connection: str | None = None
+    clock: datetime | None = None  # None while relative times count from the present
+    clearance: Clearance = Clearance()
+    repeats: int | None = None  # the number of the check that it runs again, after a mitigation
+
+    @property
+    def missing(self) -> tuple[Value, ...]:
+        """The values still to be asked for. An engineer who edited the code has taken them over."""
+        return () if self.edited else tuple(value for value in self.values if value.value is None)
+
+    @property
+    def by_hand(self) -> bool:
+        return self.code is None or bool(self.clearance.handover)
+
+
+class Stamped(Frozen):
+    n: int = 0
+    at: datetime | None = None
+    by: str = ""  # who was at the keyboard
+    cell: str = ""  # the key of the notebook cell that shows it
+
+
+class Opened(Stamped):
+    kind: Literal["opened"] = "opened"
+    incident: IncidentId
+    clock: datetime | None = None
+
+
+class Reported(Stamped):
+    """The engineer said what is wrong, or said more."""
+
+    kind: Literal["reported"] = "reported"
+    text: str
+    summary: str
+    facts: tuple[Fact, ...] = ()
+    started: datetime | None = None
+
+
+class Selected(Stamped):
+    kind: Literal["selected"] = "selected"
+    guide: Choice
+    runners_up: tuple[Choice, ...] = ()
+    ahead: tuple[str, ...] = ()
+
+
+class Explained(Stamped):
+    """A question about a term was answered from the guides."""
+
+    kind: Literal["explained"] = "explained"
+    question: str
+    answer: str
+    source: str = ""
+
+
+class Learned(Stamped):
+    kind: Literal["learned"] = "learned"
+    facts: tuple[Fact, ...]
+
+
+class Proposed(Stamped):
+    """A new pending step or, under the same id, a new version of it or a new try."""
+
+    kind: Literal["proposed"] = "proposed"
+    step: Step
+
+
+class SentAhead(Stamped):
+    """Read-only code of coming steps was started early, to run beside the pending one."""
+
+    kind: Literal["sent-ahead"] = "sent-ahead"
+    codes: tuple[str, ...]
+
+
+class Started(Stamped):
+    kind: Literal["started"] = "started"
+    step: str
+    approved_by: str = ""  # empty for read-only code, which needs no approval
+
+
+class Finished(Stamped):
+    kind: Literal["finished"] = "finished"
+    step: str
+    output: Output
+
+
+class Performed(Stamped):
+    """A person carried the step out."""
+
+    kind: Literal["performed"] = "performed"
+    step: str
+    outcome: str = ""  # in their words, with any links
+    when: datetime | None = None
+    output: Output | None = None
+
+
+class Skipped(Stamped):
+    kind: Literal["skipped"] = "skipped"
+    step: str
+    reason: str = ""  # why autopilot set it aside; empty if the engineer did
+
+
+class Decided(Stamped):
+    kind: Literal["decided"] = "decided"
+    step: str
+    branches: tuple[Choice, ...]
+    taken: int | None = None
+    judge: Literal["rules", "engineer", "model"] = "rules"
+    overruled: bool = False
+
+
+class Taught(Stamped):
+    """The engineer's answer was kept as a condition, for next time."""
+
+    kind: Literal["taught"] = "taught"
+    step: str
+    condition: str
+
+
+class Marked(Stamped):
+    kind: Literal["marked"] = "marked"
+    step: str
+    verdict: Verdict
+
+
+class Surveyed(Stamped):
+    """The checks ran out, and their findings were laid side by side."""
+
+    kind: Literal["surveyed"] = "surveyed"
+    steps: tuple[str, ...]
+
+
+class Settled(Stamped):
+    """One of a menu of fixes was picked."""
+
+    kind: Literal["settled"] = "settled"
+    fix: Choice
+    judge: Literal["rules", "engineer", "model"] = "rules"
+
+
+class Asked(Stamped):
+    kind: Literal["asked"] = "asked"
+    about: Literal["incident", "guide", "branch", "fix", "path"]
+    question: str
+    choices: tuple[Choice, ...] = ()
+
+
+class Concluded(Stamped):
+    kind: Literal["concluded"] = "concluded"
+    status: Literal["done", "manual", "out_of_scope"]
+    advice: str  # Markdown
+    recheck: int | None = None  # the number of the check that showed the fault
+    choices: tuple[Choice, ...] = ()
+
+
+class Pinned(Stamped):
+    """The engineer moved the clock or picked a connection."""
+
+    kind: Literal["pinned"] = "pinned"
+    clock: datetime | None
+    connection: str | None
+
+
+class Noted(Stamped):
+    kind: Literal["noted"] = "noted"
+    text: str
+
+
+class Improvised(Stamped):
+    """The engineer ran code of their own."""
+
+    kind: Literal["improvised"] = "improvised"
+    language: str
+    code: str
+    output: Output
+
+
+class Resumed(Stamped):
+    kind: Literal["resumed"] = "resumed"
+
+
+class Resolved(Stamped):
+    kind: Literal["resolved"] = "resolved"
+    resolution: Resolution
+    text: str = ""
+
+
+Event = Annotated[
+    Opened
+    | Reported
+    | Selected
+    | Explained
+    | Learned
+    | Proposed
+    | SentAhead
+    | Started
+    | Finished
+    | Performed
+    | Skipped
+    | Decided
+    | Taught
+    | Marked
+    | Surveyed
+    | Settled
+    | Asked
+    | Concluded
+    | Pinned
+    | Noted
+    | Improvised
+    | Resumed
+    | Resolved,
+    Field(discriminator="kind"),
+]

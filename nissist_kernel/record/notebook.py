@@ -1,0 +1,63 @@
+"""An incident as a notebook stores it: in the metadata of outputs and, as a spare, of cells."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nissist_kb.errors import NissistError
+from nissist_kernel.record.events import Event, Step
+from nissist_kernel.record.record import Record
+from nissist_kernel.record.stored import merge, read_stored
+
+KEY = "nissist"
+
+
+@dataclass(frozen=True)
+class SavedCell:
+    id: str
+    parts: tuple[dict[str, Any], ...]  # each as yet unchecked
+
+
+def digest_of(*texts: str) -> str:
+    return hashlib.sha256(json.dumps([text.strip() for text in texts]).encode()).hexdigest()[:16]
+
+
+def step_header(step: Step) -> str:
+    return f"%%nissist --step {step.id}"
+
+
+def step_source(step: Step) -> str:
+    return f"{step_header(step)}\n{step.code or f'# By hand: {step.intent}'}"
+
+
+def saved_cells(path: Path) -> list[SavedCell]:
+    """The cells of a notebook file that hold part of a record."""
+    try:
+        cells = json.loads(path.read_bytes())["cells"]
+        found = [SavedCell(str(cell.get("id", "")), tuple(_parts(cell))) for cell in cells]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise NissistError(f"Cannot read {path} as a notebook ({error}). Give the path of an .ipynb file.") from error
+    return [cell for cell in found if cell.parts]
+
+
+def events_of(cells: list[SavedCell], incident: str) -> list[Event]:
+    return merge(*(read_stored(part).events for c in cells for part in c.parts if part.get("incident") == incident))
+
+
+def incidents_in(cells: list[SavedCell]) -> list[str]:
+    return list(dict.fromkeys(str(part.get("incident")) for cell in cells for part in cell.parts))
+
+
+def read_records(path: Path) -> list[Record]:
+    """Every incident in a notebook file."""
+    cells = saved_cells(path)
+    return [Record.of(events_of(cells, incident)) for incident in incidents_in(cells)]
+
+
+def _parts(cell: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for holder in (*cell.get("outputs", ()), cell):
+        if isinstance(part := holder.get("metadata", {}).get(KEY), dict):
+            yield part

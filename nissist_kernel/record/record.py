@@ -1,0 +1,157 @@
+"""The state of an incident, computed from its events."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import reduce
+from typing import Literal, TypeVar
+
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.advice import advise
+from nissist_kernel.record.outputs import Output
+from nissist_kernel.record.values import Fact
+
+Status = Literal["done", "manual", "approval", "question", "out_of_scope", "failed"]
+SHELLS = ("bash", "powershell")
+E = TypeVar("E", bound=ev.Stamped)
+
+
+class StepRecord(ev.Step):
+    """A step, and what has become of it."""
+
+    started: ev.Started | None = None
+    output: Output | None = None
+    performed: ev.Performed | None = None
+    skipped: ev.Skipped | None = None
+    decided: ev.Decided | None = None
+    marked: ev.Marked | None = None
+
+    @property
+    def ran(self) -> bool:
+        return self.started is not None and not (self.output and self.output.state == "handed")
+
+    @property
+    def succeeded(self) -> bool:
+        return self.performed is not None or (self.output is not None and self.output.state == "ok")
+
+    @property
+    def failed(self) -> bool:
+        return self.output is not None and self.output.state in ("failed", "partial", "unknown")
+
+    @property
+    def by_hand(self) -> bool:
+        return super().by_hand or (self.output is not None and self.output.state == "handed")
+
+    @property
+    def taken(self) -> ev.Choice | None:
+        if self.decided is None:
+            return None
+        return next((branch for branch in self.decided.branches if branch.index == self.decided.taken), None)
+
+    def as_step(self, **changes: object) -> ev.Step:
+        """The step alone, for proposing a new version of it."""
+        return ev.Step(**{name: getattr(self, name) for name in ev.Step.model_fields} | changes)
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str = ""
+    events: tuple[ev.Event, ...] = ()
+    steps: tuple[StepRecord, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    reports: tuple[ev.Reported, ...] = ()
+    clock: datetime | None = None  # None: the present
+    connection: str | None = None
+    head: ev.Proposed | ev.Asked | ev.Concluded | ev.Resolved | None = None  # what the incident waits on
+
+    @classmethod
+    def of(cls, events: Iterable[ev.Event], incident: str = "") -> Record:
+        """Events may be missing, as when a cell was deleted from a notebook."""
+        return reduce(cls.then, events, cls(incident))
+
+    def then(self, event: ev.Event) -> Record:
+        record = replace(self, events=(*self.events, event))
+        match event:
+            case ev.Opened():
+                return replace(record, id=event.incident, clock=event.clock)
+            case ev.Reported():
+                return replace(record, reports=(*self.reports, event), facts=self.facts + event.facts)
+            case ev.Learned():
+                return replace(record, facts=self.facts + event.facts)
+            case ev.Pinned():
+                return replace(record, clock=event.clock, connection=event.connection)
+            case ev.Proposed():
+                last = self.steps[-1] if self.steps else None
+                earlier = self.steps[:-1] if last and last.id == event.step.id and not last.started else self.steps
+                return replace(record, head=event, steps=(*earlier, StepRecord.model_construct(**dict(event.step))))
+            case ev.Asked() | ev.Concluded() | ev.Resolved():
+                return replace(record, head=event)
+            case ev.Started() | ev.Finished() | ev.Performed() | ev.Skipped() | ev.Decided() | ev.Marked():
+                step = self.step(event.step)
+                steps = (s.model_copy(update=_progress(event)) if s is step else s for s in self.steps)
+                return replace(record, steps=tuple(steps))
+        return record
+
+    def step(self, step_id: str) -> StepRecord | None:
+        return next((step for step in reversed(self.steps) if step.id == step_id), None)
+
+    def numbered(self, number: int) -> StepRecord | None:
+        return next((step for step in reversed(self.steps) if step.number == number), None)
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def pending(self) -> StepRecord | None:
+        """The step that waits to be run, or run again after a failure."""
+        return self.steps[-1] if isinstance(self.head, ev.Proposed) else None
+
+    @property
+    def choices(self) -> tuple[ev.Choice, ...]:
+        """What the engineer can answer now."""
+        if step := self.pending:
+            return step.branches if step.by_hand else ()
+        return self.head.choices if isinstance(self.head, ev.Asked | ev.Concluded) else ()
+
+    @property
+    def started(self) -> datetime | None:
+        """When the trouble began, if a report says."""
+        return next((report.started for report in self.reports if report.started), None)
+
+    @property
+    def status(self) -> Status:
+        if step := self.pending:
+            return _waits_for(step)
+        if isinstance(self.head, ev.Concluded):
+            return self.head.status
+        return "done" if isinstance(self.head, ev.Resolved) else "question"
+
+    @property
+    def advice(self) -> str:
+        """What to do now, as plain text, in the guide's words."""
+        return advise(self)
+
+
+def _progress(event: ev.Stamped) -> dict[str, object]:
+    match event:
+        case ev.Started():
+            return {"started": event}
+        case ev.Finished():
+            return {"output": event.output}
+        case ev.Performed():
+            return {"performed": event, "output": event.output}
+    return {type(event).__name__.lower(): event}
+
+
+def _waits_for(step: StepRecord) -> Status:
+    if step.failed:
+        return "failed"
+    if step.missing or step.clearance.caution:
+        return "question"
+    # A command that changes things waits for consent first, whether or not its tool is installed here.
+    unapproved = step.language in SHELLS and not (step.clearance.read_only or step.place or step.output)
+    if not step.by_hand or unapproved:
+        return "approval"
+    return "question" if step.branches else "manual"

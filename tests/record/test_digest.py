@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from nissist_kernel.engines.result import Result
+from nissist_kernel.record.digest import digest
+from nissist_kernel.safety.secrets import Vault
+
+TIMES = pd.date_range("2026-03-10 11:00", periods=6, freq="min", tz="UTC")
+
+
+def kept(table=None, **more):
+    return digest(Result(tables=() if table is None else (pd.DataFrame(table),), **more), Vault())
+
+
+def test_the_insight_names_the_peak_its_time_and_the_outlier():
+    output = kept({"At": TIMES, "Host": list("abcdef"), "Errors": [2, 3, 90, 2, 3, 2]})
+    assert (
+        output.insight
+        == "6 rows. Errors peaks at 90 for c at 2026-03-10 11:02:00 UTC, an outlier at 36 times the median."
+    )
+
+
+def test_the_insight_names_the_commonest_errors():
+    assert "Commonest Error: timeout (2), refused (1)" in kept({"Error": ["timeout", "refused", "timeout"]}).insight
+    log = "".join(f"11:0{n}:00 error dialing 10.0.0.{n}\n" for n in range(3)) + "started\nfailed to parse\n"
+    assert kept(text=log).insight == "5 lines. Commonest error (3 lines): error dialing 10.0.0.0"
+
+
+def test_a_time_series_gets_a_line_for_each_group():
+    chart = kept({"At": TIMES, "Host": ["a", "b"] * 3, "Load": range(6)}).chart
+    assert {series.name: series.y for series in chart.series} == {"a: Load": (0, 2, 4), "b: Load": (1, 3, 5)}
+
+
+@pytest.mark.parametrize(("render", "kind"), [("", None), ("columnchart", "bar"), ("piechart", "pie")])
+def test_other_tables_get_a_chart_only_when_the_query_asks(render, kind):
+    chart = kept({"Host": ["a", "b"], "Load": [3, 4]}, render=render).chart
+    assert (chart and chart.kind) == kind
+
+
+def test_a_huge_result_is_kept_small_and_its_spike_survives():
+    load = np.ones(500_000)
+    load[123_457] = 99
+    wide = {f"Text{n}": "x" * 500 for n in range(3)}
+    output = kept(
+        {"At": pd.date_range("2026-01-01", periods=len(load), freq="s"), "Load": load} | wide, text="y\n" * 10**6
+    )
+    assert max(output.chart.series[0].y) == 99
+    assert output.tables[0].total == 500_000
+    assert len(output.model_dump_json()) < 20_000
+
+
+def test_nulls_stay_nulls_and_secrets_are_masked():
+    output = kept({"Password": ["hunter2", "hunter2"], "Lag": pd.array([None, 2**60], "Int64")})
+    assert output.tables[0].rows == (("***", None), ("***", str(2**60)))
+    assert "hunter2" not in output.model_dump_json()

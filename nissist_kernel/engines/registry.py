@@ -47,13 +47,17 @@ class Engines:
     def _engine(self, language: str) -> Engine:
         with self._lock:
             if language not in self._engines:
-                if language not in _installed().names:
+                if not self.runs(language):
                     raise NissistError(f"Nissist has no engine for {language}. Run it yourself.")
                 try:
                     self._engines[language] = _installed()[language].load()(self._context)
                 except Exception as error:
                     raise NissistError(f"The engine for {language} does not load ({error}). Reinstall it.") from error
             return self._engines[language]
+
+    def runs(self, language: str) -> bool:
+        """Whether an engine for the language is installed."""
+        return language in _installed().names
 
     def connection(self, runbook: Runbook) -> str | None:
         """The connection for a runbook's queries: a configured name, a URL that it names, or None for the default."""

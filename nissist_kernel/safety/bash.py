@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from nissist_kb.masking import is_secret_name
@@ -36,7 +37,17 @@ def check(code: str, variables: Mapping[str, str], extra: Sequence[str]) -> None
     root = parse_bash(code)
     if root.has_error or _AMBIGUOUS.search(code) or all(child.type == "comment" for child in root.children):
         raise UnprovedError("Nissist cannot parse the command with certainty")
-    _Walk(dict(variables), extra).statement(root, piped=False)
+    source = code.encode(errors="replace")
+    if _hides_code(root, source):
+        raise UnprovedError("Nissist cannot parse the command with certainty")
+    _Walk(source, dict(variables), extra).statement(root, piped=False)
+
+
+def _hides_code(node: Node, source: bytes) -> bool:
+    """Whether the grammar sees a comment where bash would not: a # only starts one at the start of a word."""
+    if node.type == "comment":
+        return not re.search(rb"(?:\A|(?<!\\)[ \t\n;])\Z", source[max(node.start_byte - 2, 0) : node.start_byte])
+    return any(_hides_code(child, source) for child in node.children)
 
 
 def _steers(name: str) -> bool:
@@ -54,10 +65,13 @@ def _unknown(node: Node) -> UnprovedError:
 class _Walk:
     """Follows the script in order, knowing each variable's value or that it is uncertain."""
 
-    def __init__(self, variables: dict[str, str], extra: Sequence[str]) -> None:
-        self.variables, self.extra, self.commands = variables, extra, 0
+    def __init__(self, source: bytes, variables: dict[str, str], extra: Sequence[str]) -> None:
+        self.source, self.variables, self.extra, self.commands = source, variables, extra, 0
 
     def statement(self, node: Node, *, piped: bool) -> None:
+        self.commands += 1
+        if self.commands > MAX_COMMANDS:
+            raise UnprovedError(f"It runs more than {MAX_COMMANDS:,} commands")
         if node.type in _SEQUENCES:
             for child in self._parts(node):
                 self.statement(child, piped=piped)
@@ -89,9 +103,7 @@ class _Walk:
         """Check code that may not run, or runs in a subshell: what it assigns is uncertain afterwards."""
         before = dict(self.variables)
         self.statement(node, piped=piped)
-        self.variables = {
-            name: value if before.get(name) == value else _OUTPUT for name, value in self.variables.items()
-        }
+        self.variables = {name: value if self.variables[name] == value else _OUTPUT for name, value in before.items()}
 
     def _export(self, node: Node) -> None:
         # All the values are expanded before any is assigned.
@@ -119,7 +131,9 @@ class _Walk:
             raise _unknown(node)
         for value in self._words(values):
             self._assign(_text(node.child_by_field_name("variable")), value)
-            self._perhaps(body, piped=False)
+            # Output may be many words, and a later round sees what an earlier one assigned.
+            for _ in range(2 if _OUTPUT in value else 1):
+                self._perhaps(body, piped=False)
 
     def _redirected(self, node: Node, *, piped: bool) -> None:
         body = node.child_by_field_name("body")
@@ -139,9 +153,6 @@ class _Walk:
         return False
 
     def _command(self, node: Node, *, piped: bool) -> None:
-        self.commands += 1
-        if self.commands > MAX_COMMANDS:
-            raise UnprovedError(f"It runs more than {MAX_COMMANDS:,} commands")
         name, *rest = node.children
         if name.type != "command_name" or not re.fullmatch(r"[\w./-]+", _text(name)):
             raise _unknown(node)
@@ -157,17 +168,10 @@ class _Walk:
         check_command(words, piped=piped or any(fed), extra=self.extra)
 
     def _words(self, nodes: list[Node]) -> list[str]:
-        for left, right in zip(nodes, nodes[1:], strict=False):
-            if left.end_byte == right.start_byte or left.end_point.row != right.start_point.row:
-                gap = (
-                    (left.parent.text or b"")[
-                        left.end_byte - left.parent.start_byte : right.start_byte - left.parent.start_byte
-                    ]
-                    if left.parent
-                    else b""
-                )
-                if not re.fullmatch(rb"(?:[ \t]|\\\n)+", gap):
-                    raise _unknown(left.parent or left)
+        """The grammar may split a word or join two lines where bash does not, so what lies between is checked."""
+        for left, right in pairwise(nodes):
+            if not re.fullmatch(rb"(?:[ \t]|\\\n)+", self.source[left.end_byte : right.start_byte]):
+                raise _unknown(left.parent or left)
         return [self._expand(node, split=True) for node in nodes]
 
     def _expand(self, node: Node, *, split: bool) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
+from nissist_kernel.safety import kql
 from nissist_kernel.safety.rules import UnprovedError, rules, shown, unlisted
 
 Rule = dict[str, Any]
@@ -98,17 +99,13 @@ def _options(word: str, rest: list[str], switches: set[str], valued: set[str]) -
     if name in valued:
         return [(name, tail.removeprefix("=") if tail else "".join(rest.pop(0) for _ in rest[:1]))]
     if name not in switches:
-        endless = name in ("--follow", "--watch", "--watch-only", "-w")
-        raise UnprovedError(
-            "never ends by itself" if endless else f"has the option {name}, which is not known to be safe"
-        )
+        endless = name in ("--follow", "--watch", "--watch-only", "-w", "-f")
+        raise UnprovedError(f"has the option {name}, which {'may never end' if endless else 'is not known to be safe'}")
     if not tail or tail.startswith("="):
         return [(name, tail[1:])]
-    return (
-        [(name, ""), *_options(f"-{tail}", rest, switches, valued)]
-        if tail[0] != "-"
-        else _options("--", rest, set(), set())
-    )
+    if tail.startswith("-"):
+        raise UnprovedError(f"has the option {word}, which is not known to be safe")
+    return [(name, ""), *_options(f"-{tail}", rest, switches, valued)]
 
 
 def _check_arguments(rule: Rule, found: _Arguments) -> None:
@@ -124,7 +121,7 @@ def _check_arguments(rule: Rule, found: _Arguments) -> None:
         for name, value in found.options:
             if name in _names(names) and not re.fullmatch(pattern, value, re.DOTALL):
                 raise UnprovedError(f"has a value for {name} that is not known to be safe")
-    line = " ".join(["", *found.operands, *(f"{name}={value}" for name, value in found.options)])
+    line = " ".join(["", *(f"{name}={value}" for name, value in found.options), *found.operands])
     for reason, pattern in rule.get("refuse", {}).items():
         if re.search(pattern, line, re.DOTALL):
             raise UnprovedError(reason)
@@ -140,8 +137,17 @@ def _check_az(words: list[str]) -> None:
     # A few commands take operands, so in `az acr build list` the last word is not the verb.
     if set(path[:-1]) & set(allowed["with_operands"].split()):
         raise unlisted(line, path)
-    for word in words[1 + len(path) :]:
-        name = word.partition("=")[0]
+    if re.search(allowed["secret_arguments"], " ".join(words)):
+        raise UnprovedError(f"{shown(line)} may print credentials")
+    _check_az_options(words[1 + len(path) :], line)
+
+
+def _check_az_options(words: list[str], line: str) -> None:
+    allowed = rules("az")
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        name, _, value = word.partition("=")
+        if name.startswith("--an"):  # --analytics-query
+            kql.check(value or following, (), ())
         is_refused = len(name) > 2 and any(option.startswith(name) for option in allowed["refused"].split())
         if (is_refused and name not in allowed["whole"].split()) or name == "-f":
             raise UnprovedError(f"{shown(line)} has the option {name}, which is not known to be safe")

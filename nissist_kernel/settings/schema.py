@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from nissist_kb.frozen import Frozen
 
@@ -99,6 +99,7 @@ class Settings(Login):
     journal: Path
     values: dict[str, str] = Field(default_factory=dict)
     max_steps: PositiveInt = 50
+    now: AwareDatetime | None = None  # pins the clock, for recorded data
 
     data: Path | None = None
     cluster: Endpoint | None = None

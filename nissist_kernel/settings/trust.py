@@ -8,7 +8,7 @@ from typing import Any
 
 from nissist_kernel.settings.locations import config_folder
 
-_HARMLESS = {"values", "max_steps"}
+_HARMLESS = {"values", "max_steps", "now"}
 PATH_KEYS = {"guides", "history", "data", "kb", "taught", "journal"}
 
 

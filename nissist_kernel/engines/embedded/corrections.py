@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from nissist_kb.errors import NissistError
 from nissist_kb.syntax import Token, kql_tokens
@@ -11,14 +12,27 @@ Edit = tuple[int, int, str]
 
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U([0-9a-fA-F]{8})|([0-3][0-7]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}
-_SPAN = re.compile(r"(\d+(?:\.\d+)?)(d|h|m|s|ms|days?|hours?|hrs?|min|minutes?|sec|seconds?)")
-_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_TRANSLATIONS = {
+    # Kusto counts bins from the year 1, so weeks start on Monday. The engine counts from 1970, a Thursday.
+    r"to_timestamp\(floor\(epoch\(((?:(?!to_timestamp\(floor).)+?)\) / epoch\((.+?)\)\) \* epoch\(\2\)\) AT TIME ZONE 'UTC'": (
+        r"kusto_bin(\1, \2)"
+    ),
+    # It casts between text and bytes, which spells other characters than ASCII as \x escapes.
+    r"(TRY_CAST)\(from_base64\(": r"\1(kusto_from_base64(",
+    r"to_base64\(CAST\(((?:(?!to_base64\(CAST).)+?) AS BLOB\)\)": r"to_base64(encode(CAST(\1 AS VARCHAR)))",
+}
+MACROS = """
+    CREATE MACRO kusto_bin(t, size) AS
+        make_timestamp(epoch_us(t::TIMESTAMP) - (epoch_us(t::TIMESTAMP) + 62135596800000000) % epoch_us(size));
+    CREATE MACRO kusto_from_base64(text) AS try(decode(from_base64(text)))
+"""
+_EQUALITY = {"==", "!=", "=~", "!~"}
 _STARTS_A_TEST = {"where", "filter", "and", "or", "(", ",", "="}
 
 
 def correct(code: str) -> str:
     """The same query in terms that the engine gets right. Lines keep their numbers."""
-    for correction in (_strings, _empty_tests, _bins, _percentiles):
+    for correction in (_strings, _empty_tests, _percentiles):
         edits = correction([token for token in kql_tokens(code) if token.kind != "comment"], code)
         for start, end, text in sorted(edits, reverse=True):
             code = code[:start] + text + "\n" * (code.count("\n", start, end) - text.count("\n")) + code[end:]
@@ -26,7 +40,16 @@ def correct(code: str) -> str:
 
 
 def correct_sql(sql: str) -> str:
+    """Mend the engine's translation, innermost call first, leaving string literals alone."""
+    for pattern, replacement in _TRANSLATIONS.items():
+        wrong = re.compile(rf"'(?:[^']|'')*'|\"[^\"]*\"|{pattern}", re.DOTALL)
+        while (mended := wrong.sub(partial(_mended, replacement), sql)) != sql:
+            sql = mended
     return sql
+
+
+def _mended(replacement: str, match: re.Match[str]) -> str:
+    return match.expand(replacement) if match.lastindex else match[0]
 
 
 def name_of(token: Token) -> str:
@@ -65,22 +88,23 @@ def _strings(tokens: list[Token], code: str) -> Iterator[Edit]:
 
 def _empty_tests(tokens: list[Token], code: str) -> Iterator[Edit]:
     """Where an outer join finds no match Kusto has an empty string, and the engine a null."""
-    texts = ["", "", *(token.text for token in tokens), ""]
+    texts = ["", "", "", *(token.text for token in tokens), ""]
+    has_join = bool({"join", "lookup"} & set(texts))
     for index, token in enumerate(tokens):
-        before, subject, _, value, after = [*texts[index : index + 5], ""][:5]
-        if (
-            token.text not in ("==", "!=", "=~", "!~")
-            or not {subject, value} & {"''", '""'}
-            or after[:1] in ("'", '"', "@")
-        ):
+        before, subject, operator, _, after = texts[index : index + 5]
+        if token.text not in ("''", '""') or after.endswith(("'", '"')):
             continue
-        if before in _STARTS_A_TEST and subject.isidentifier():
-            test = "isempty" if token.text[0] == "=" else "isnotempty"
-            yield tokens[index - 1].start, tokens[index + 1].end, f"{test}({subject})"
-        elif {"join", "lookup"} & set(texts) and subject != ")":
-            raise NissistError(
-                "After a join the embedded engine cannot compare this with ''. Use isempty(), or a real cluster."
-            )
+        if operator in _EQUALITY and before in _STARTS_A_TEST and subject.isidentifier():
+            yield tokens[index - 2].start, token.end, f"{'isempty' if operator[0] == '=' else 'isnotempty'}({subject})"
+        elif has_join and (
+            after in _EQUALITY or (operator in _EQUALITY and subject != ")") or _is_listed(texts, index)
+        ):
+            raise NissistError("After a join the embedded engine cannot compare this with ''. Use isempty().")
+
+
+def _is_listed(texts: list[str], index: int) -> bool:
+    """Whether the literal is in the list of an `in`."""
+    return bool(re.search(r"\bin (?:~ )?\([^()]*$", " ".join(texts[: index + 3])))
 
 
 def _calls(tokens: list[Token], *names: str) -> Iterator[tuple[int, list[list[Token]], Token]]:
@@ -98,28 +122,6 @@ def _calls(tokens: list[Token], *names: str) -> Iterator[tuple[int, list[list[To
                     arguments.append([])
                 else:
                     arguments[-1].append(inner)
-
-
-def _bins(tokens: list[Token], code: str) -> Iterator[Edit]:
-    """Kusto counts bins from the year 1, so weeks start on Monday. The engine counts from 1970, a Thursday."""
-    texts = [token.text for token in tokens]
-    lets = {
-        texts[n + 1]: texts[n + 3 : [*texts, ";"].index(";", n)] for n, text in enumerate(texts[:-3]) if text == "let"
-    }
-    for index, arguments, close in _calls(tokens, "bin", "floor"):
-        size = [text for token in arguments[-1] for text in lets.get(token.text, [token.text])]
-        is_span = any(_SPAN.fullmatch(text) or text.startswith(("time(", "timespan(", "totimespan")) for text in size)
-        if len(arguments) == 2 and is_span and not _divides_a_day(size):
-            yield tokens[index].start, tokens[index].end, "bin_at"
-            yield close.start, close.start, ", datetime(0001-01-01)"
-
-
-def _divides_a_day(size: list[str]) -> bool:
-    span = _SPAN.fullmatch("".join(size))
-    if not span:
-        return False
-    milliseconds = float(span[1]) * (1 if span[2] == "ms" else 1000 * _SECONDS[span[2][0]])
-    return milliseconds > 0 and 86_400_000 % milliseconds == 0
 
 
 def _percentiles(tokens: list[Token], code: str) -> Iterator[Edit]:

@@ -56,7 +56,7 @@ class Database:
         self._loaded: dict[str, tuple[Path, int, int]] = {}
         self._blank: dict[str, list[str]] = {}  # by table, the columns with no value to tell their type by
         self._connection = duckdb_kql.connect(config=_CONFIG)
-        self._connection.execute(f"CREATE SCHEMA files; SET TimeZone = 'UTC'; {_LOCKS}")
+        self._connection.execute(f"ATTACH ':memory:' AS files; {corrections.MACROS}; {_LOCKS}")
 
     def schema(self) -> dict[str, list[str]]:
         """The columns of each table that can be read."""
@@ -129,10 +129,9 @@ class Database:
     def _explained(self, error: Exception, code: str, tables: list[str]) -> str:
         message = re.sub(r"^\w+ Error: ", "", str(error).partition("\n")[0])
         if isinstance(error, duckdb_kql.KqlSyntaxError):
-            return f"Syntax error at {kql_error(code) or message}. Mend the query; if it is valid, it needs a real cluster."
-        missing = re.match(r"Table with name (.+) does not exist", message)
-        if missing or (isinstance(error, duckdb_kql.KqlSchemaError) and "unknown table" in message):
-            name = missing[1] if missing else error.name if isinstance(error, duckdb_kql.KqlSchemaError) else ""
+            return f"Syntax error at {kql_error(code) or message}. Mend it; if it is valid, it needs a real cluster."
+        if missing := re.match(r"Table with name (.+) does not exist|schema error for '(.+)' \(unknown table", message):
+            name = missing[1] or missing[2]
             there = ", ".join(difflib.get_close_matches(name, tables, n=8, cutoff=0)) or "none"
             return f"There is no table {name} in {self._folder}. Add {name}.csv, or use one that is there ({there})."
         if column := re.search(r'[Cc]olumn (?:named )?"(.+?)"', message):

@@ -24,9 +24,9 @@ def find_tables(folder: Path) -> dict[str, Path]:
         raise NissistError(f"The data folder {folder} does not exist. Mend `data` in nissist.toml, or --data.")
     tables: dict[str, Path] = {}
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in _SUFFIXES and not path.name.startswith((".", "~$")) and path.is_file():
-            if (other := tables.setdefault(path.stem.lower(), path)) != path:
-                raise NissistError(f"{other} and {path.name} would be the same table. Rename or remove one.")
+        is_table = path.suffix.lower() in _SUFFIXES and not path.name.startswith((".", "~$")) and path.is_file()
+        if is_table and (other := tables.setdefault(path.stem.lower(), path)) != path:
+            raise NissistError(f"{other} and {path.name} would be the same table. Rename or remove one.")
     return {path.stem: path for path in tables.values()}
 
 
@@ -61,10 +61,10 @@ def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
         source = reader.read_parquet(str(path))
         types = {name: _stored_as(str(kind)) for name, kind in zip(source.columns, source.types, strict=True)}
         # As text, wide numbers and nested values pass through pandas unchanged.
-        carried = (
-            f"{quoted(name)}::{kind}{'' if kind in ('TIMESTAMP', 'DOUBLE', 'BIGINT') else '::VARCHAR'} AS {quoted(name)}"
-            for name, kind in types.items()
-        )
+        as_text = {
+            name: "" if kind in ("TIMESTAMP", "DOUBLE", "BIGINT") else "::VARCHAR" for name, kind in types.items()
+        }
+        carried = (f"{quoted(name)}::{kind}{as_text[name]} AS {quoted(name)}" for name, kind in types.items())
         return source.project(", ".join(carried)).df(), types
 
 

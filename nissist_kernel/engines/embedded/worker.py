@@ -50,6 +50,8 @@ class _Worker:
 
     def call(self, message: tuple[Any, ...], context: Context) -> Any:
         if not self._is_ready:
+            import pandas  # noqa: F401 - the answer needs it, and the other process is still starting
+
             self._is_ready = self._wait(context, grace=60)  # starting up is not the query's time
         assert self.process.stdin
         pickle.dump(message, self.process.stdin)

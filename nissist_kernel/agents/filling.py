@@ -14,7 +14,8 @@ from nissist_kernel.agents.lexicon import listed
 from nissist_kernel.agents.names import Fit
 from nissist_kernel.agents.periods import incident_times
 from nissist_kernel.agents.recall import choose
-from nissist_kernel.agents.sources import Lead, Wanted, leads, wanted
+from nissist_kernel.agents.sources import Lead, leads
+from nissist_kernel.agents.wanted import Wanted, wanted
 from nissist_kernel.record.values import Value
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class Filling:
 
 def settle(action: Action, memory: Memory, guide: str) -> list[Filling]:
     times = incident_times(action, memory)
-    wants = [wanted(parameter, action.code or "", guide) for parameter in action.parameters]
+    wants = [wanted(parameter, action, guide) for parameter in action.parameters]
     fillings = [_filling(want, memory, times.get(want.parameter.name)) for want in wants]
     uses = Counter(value for _, value in {(w.name, f.value.value) for w, f in zip(wants, fillings, strict=True)})
     return [_offered(filling) if filling.loose and uses[filling.value.value] > 1 else filling for filling in fillings]

@@ -59,7 +59,7 @@ def interpret(text: str) -> Incident:
             f"The incident is {len(text):,} characters long, and the limit is {LONGEST_REPORT:,}. "
             "Paste the alert or the top of the ticket, without the logs."
         )
-    report = read_report(text.lstrip("\ufeff"))
+    report = read_report(text)
     query = _query(report)
     kind = _kind(query, report)
     began = _BEGAN.search(query)

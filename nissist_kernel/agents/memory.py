@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from nissist_kb.masking import find_secrets, is_secret_name
+from nissist_kb.masking import MASK, find_secrets, is_secret_name
 from nissist_kernel.agents.clock import stamp
 from nissist_kernel.agents.lexicon import listed
 from nissist_kernel.agents.names import Fit, Name, fit, read_name, spellings
@@ -26,7 +27,7 @@ MOST_VALUES = 12
 MOST_NAMES = 80
 LONGEST_VALUE = 400
 _ROWS_GLANCED_AT = 2_000
-_TEXT_READ = 200_000
+_LONGEST_TEXT = 1_000_000
 
 _HANDS_ON = (
     r"\b(?:that (?!the |your |a |an |no |this )(?:\w+ )?|call it |whichever "
@@ -59,8 +60,8 @@ def remember(node: Node, result: Result, rows: tuple[int, ...] | None, step: int
     facts = []
     for spelling, values in _found(node, result, rows, words):
         name = read_name(spelling)
-        kept = tuple(value for value in values if len(value) <= LONGEST_VALUE and not find_secrets(value))
-        if len(kept) < len(values) and len(kept) < 2:
+        kept = tuple(dict.fromkeys(filter(_is_usable, values)))
+        if len(kept) < len(set(values)) and len(kept) < 2:
             continue  # The one that is left was never singled out.
         handed_on = _is_handed_on(name, words)
         # A step that was given a cluster lists the same one, or others to compare it with.
@@ -69,6 +70,11 @@ def remember(node: Node, result: Result, rows: tuple[int, ...] | None, step: int
             origin = "branch" if handed_on and not is_input else "result"
             facts.append(Fact.model_validate({"name": spelling, "values": kept, "origin": origin, "step": step}))
     return tuple(sorted(facts, key=lambda fact: fact.origin != "branch")[:MOST_NAMES])
+
+
+def _is_usable(value: str) -> bool:
+    is_blank = value in ("", "<none>", "<unknown>", "<nil>")
+    return not is_blank and len(value) <= LONGEST_VALUE and MASK not in value and not find_secrets(value)
 
 
 def _input_names(name: str, column: str) -> list[str]:
@@ -83,9 +89,9 @@ def _found(node: Node, result: Result, rows: tuple[int, ...] | None, words: str)
         for position, column in enumerate(table.columns[:MOST_NAMES]):
             if values := _distinct(chosen.iloc[:, position]):
                 yield _named(str(column).split(".")[-1], values, subject)
-    if result.text and (table is None or result.tables):
-        head = type(result)(text=result.text[:_TEXT_READ])
-        for name, values in list(named_values(head).items())[: 4 * MOST_NAMES]:
+    # Part of a long text could single out a value that the rest contradicts, so none of it is read.
+    if len(result.text) <= _LONGEST_TEXT and (table is None or result.tables):
+        for name, values in islice(named_values(result).items(), 4 * MOST_NAMES):
             yield _named(name, values[:MOST_VALUES], subject)
 
 
@@ -97,15 +103,16 @@ def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, words: str) -> pd
 
 
 def _distinct(column: pd.Series) -> list[str]:
-    """A few of the column's values: one only if every row has it."""
-    present = column.dropna()
-    if present.empty or isinstance(present.iloc[0], dict | list):
+    """A few of the column's values, with "" for a missing one. There is only one if every row has it."""
+    glanced = column.iloc[:_ROWS_GLANCED_AT]
+    if any(isinstance(value, dict | list) for value in glanced.dropna().iloc[:1]):
         return []
-    glanced = present.iloc[:_ROWS_GLANCED_AT]
-    values = glanced[~glanced.astype(str).duplicated()].iloc[:MOST_VALUES].tolist()
-    if len(values) == 1 and len(present) > len(glanced):
-        values += present[present != values[0]].iloc[:1].tolist()
-    return [_text(value) for value in values]
+    few = glanced[~glanced.astype(str).duplicated()].iloc[:MOST_VALUES]
+    values = ["" if missing else _text(value) for value, missing in zip(few.tolist(), few.isna(), strict=True)]
+    if len(values) == 1 and values[0] and len(column) > len(glanced):
+        others = column[column.isna() | (column != few.iloc[0])]
+        values += _distinct(others.iloc[:1]) if len(others) else []
+    return values
 
 
 def _text(value: object) -> str:
@@ -121,7 +128,7 @@ def _named(name: str, values: list[str], subject: str) -> tuple[str, list[str]]:
     head = read_name(name).head
     if head in listed("kubernetes"):
         values = [re.sub(rf"^{head}s?(?:\.\w+)?/|/[\d.]+$", "", value) for value in values]
-    return name, [value for value in values if value not in ("", "<none>", "<unknown>", "<nil>")]
+    return name, values
 
 
 def _subject(language: str, code: str) -> str:

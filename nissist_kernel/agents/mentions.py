@@ -210,11 +210,12 @@ def _noun(name: Name, whole: bool = False) -> str:
 def _qualified(text: str, start: int, name: Name, value: str) -> Fit:
     """Whether the word before the noun makes it the wanted thing: "source cluster", "resource group"."""
     before = canonical(word_before(text, start))
-    wanted = set(name.bare.words[:-1]) - listed("pointers")
+    wanted = name.qualifiers
     if (before, name.bare.head) in (("resource", "group"), ("persistent", "volume")):
         return Fit.NONE
     if wanted:
-        said = before in wanted or any(word in value.lower() for word in wanted)
+        around = value if name.head in listed("kubernetes") or name.contrasts else text
+        said = before in wanted or all(word in around.lower() for word in wanted)
         return Fit.EXACT if said else fit(name.bare, Name((name.bare.head,)))
     return Fit.HINT if before in listed("contrast") - {"new", "test", "staging", "primary"} else Fit.EXACT
 

@@ -53,6 +53,16 @@ class Name:
         """Without the word that only says how it is written down: the site of `siteHost`."""
         return Name(self.words[:-1]) if len(self.words) > 1 and self.head in listed("carriers") else self
 
+    @property
+    def qualifiers(self) -> frozenset[str]:
+        """The words that say which one of its kind it is: "osd" in `<osd pod>`."""
+        return frozenset(self.bare.words[:-1]) - listed("pointers")
+
+    @property
+    def is_particular(self) -> bool:
+        """It is a certain one of a kind that systems have many of, so just any pod or host will not do."""
+        return bool(self.qualifiers) and self.head in listed("kubernetes") | listed("numerous")
+
     def __str__(self) -> str:
         return " ".join(self.words).replace("resourcegroup", "resource group") or self.form or "value"
 
@@ -109,7 +119,7 @@ def _fit(wanted: tuple[str, ...], known: tuple[str, ...]) -> Fit:
         return Fit.LOOSE
     # An account may be the billing account, but not the storage account; and an alert's pod is not the OSD pod.
     nested = set(short) < set(long) and extra.isdisjoint(listed("contrast"))
-    return Fit.LOOSE if nested and (short == wanted or wanted[-1] not in listed("kubernetes")) else Fit.HINT
+    return Fit.LOOSE if nested and (short == wanted or not Name(wanted).is_particular) else Fit.HINT
 
 
 def _fit_bare(wanted: Name, known: Name) -> Fit:

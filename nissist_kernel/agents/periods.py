@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nissist_kernel.agents.memory import Memory
 
 LEAD_IN = timedelta(hours=1)  # shown before the incident began, so that its onset can be seen
+_LONGEST = timedelta(days=1)  # of the length that the guide's own dates span, this much is kept
 
 _OPENING = r"""[\s("']*(?:(?:to)?datetime|startofday|endofday)?[\s("']*$"""
 _IS_START = re.compile(rf"(?:>=?|\bbetween|-(?:ge|gt)|(?:start|since|from|after)[\w-]*=?){_OPENING}", re.I)
@@ -35,7 +36,7 @@ def incident_times(action: Action, memory: Memory) -> dict[str, tuple[str, str]]
     for hole in times:
         edge = _edge(hole, action.code or "", samples)
         if edge == "start":
-            length = max(samples.values()) - min(samples.values()) if samples else LEAD_IN
+            length = min(max(samples.values()) - min(samples.values()), _LONGEST) if samples else LEAD_IN
             moment, origin = min(began - LEAD_IN, memory.now - length), "the start of the incident's window"
         elif edge == "end":
             moment, origin = memory.now, "the incident's clock"
@@ -52,7 +53,7 @@ def _is_about_the_window(hole: Parameter) -> bool:
     words = set(read_name(hole.name).words)
     is_edge = words <= listed("starts") | listed("ends") | listed("times")
     if hole.kind == "time":
-        return is_edge or read_stamp(hole.example) is not None
+        return is_edge or (read_stamp(hole.example) is not None and "version" not in words)
     return is_edge and not words.isdisjoint({"time", "date"}) and len(words) > 1 and hole.kind == "text"
 
 

@@ -24,7 +24,8 @@ Edit = tuple[int, int, str]
 Finder = Callable[[str, str], list[Edit]]  # from a language and code
 
 _NOT_PROSE = re.compile(
-    r"^[ \t>]*(?:(?:[-*]|\d+\.) +)?(?P<fence>`{3,}|~{3,})(?P<label>[^\n`]*)\n(?P<block>.*?)\n[ \t>]*(?P=fence)[`~]*\s*?$"
+    r"^[ \t>]*(?:(?:[-*]|\d+\.) +)?(?P<fence>`{3,}|~{3,})(?P<label>[^\n`]*)\n"
+    r"(?P<block>.*?)\n[ \t>]*(?P=fence)[`~]*\s*?$"
     r"|(?<![`\\])(?P<ticks>`+)(?!`)(?P<inline>(?:(?!\n\n).)+?)(?<!`)(?P=ticks)(?!`)"
     r"|(?P<address>(?<=\]\()[^)\n]+|https?://[^\s)]+)"
     r"|(?P<comment><!--.*?-->)",

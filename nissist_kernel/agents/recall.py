@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from nissist_kernel.agents.names import Fit
-from nissist_kernel.agents.sources import Lead, Source, Wanted
+from nissist_kernel.agents.sources import Lead, Source
+from nissist_kernel.agents.wanted import Wanted
 
 
 def choose(want: Wanted, leads: list[Lead]) -> Lead | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from nissist_kernel.agents.clock import read_stamp
@@ -18,6 +19,7 @@ URL = re.compile(r"https?://[^\s<>\"'`|\]]*[^\s<>\"'`|\].,;:!?)]")
 _DEEPEST = 12
 _LONGEST_VALUE = 300
 _MOST_WORDS = 6
+_MOST_LABELS = 100
 _KEY = r"[A-Za-z_][\w./-]{0,60}"
 _LINE = re.compile(
     rf"[-*•>\s]*({_KEY}(?: [\w()]{{1,20}}){{0,3}})\**(?: ?:\**\s|\s+=\s|\t|:(?=[A-Za-z][\w.-]*$))\s*(.+)"
@@ -29,7 +31,7 @@ _FIRING = re.compile(r"\[(?:FIRING|RESOLVED|ALERT|Alerting|Triggered)(?::\d+)?\]
 _TICKET = re.compile(
     r"^(?:ticket|incident|case|issue|icm)?\s*#?(?:[A-Z]{2,10}-?\d{2,}|(?<=[ #])\d{3,})(?:[:,]\s*|$)", re.I
 )
-_ALERT_NAME = re.compile(r"(?<![\w./=-])(?:[A-Z]{2,}|[A-Z]?[a-z]+\d*)(?:[A-Z]+[a-z\d]*){2,}+(?![\w/=-])")
+_ALERT_NAME = re.compile(r"(?<![\w./=-])(?=\w{8,90}(?![\w/=-]))[a-z]*+(?:[A-Z]++[a-z\d]*+){2,}+\b")
 _RESOURCE = re.compile(
     r"/subscriptions/([\w-]+)/resourcegroups/([\w.()-]+)/providers/[\w.]+((?:/[\w.-]+/[\w.-]*\w)+)", re.I
 )
@@ -53,7 +55,7 @@ class Report:
 
 @lru_cache(maxsize=64)
 def read_report(text: str) -> Report:
-    pieces = list(dict.fromkeys(_pieces(text)))
+    pieces = list(dict.fromkeys(_pieces(text.lstrip("\ufeff"))))
 
     def those(*roles: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(piece.value for piece in pieces if piece.role in roles))
@@ -137,7 +139,7 @@ def _from_field(key: str, value: str) -> Iterator[Piece]:
 
 
 def _from_lines(text: str) -> Iterator[Piece]:
-    for line in map(str.strip, text.splitlines()):
+    for line in dict.fromkeys(map(str.strip, text.splitlines())):
         if quoted := re.fullmatch(r'"([^"]+)": ?"?(.*?)"?,?', line):
             line = f"{quoted[1]}: {quoted[2].strip('[{')}"
         if not re.search(r"\w", line) or re.fullmatch(r"```\w*|[\w ]{1,20}: ?", line):
@@ -161,10 +163,16 @@ def _from_words(words: str, role: Literal["title", "text"]) -> Iterator[Piece]:
     prose = URL.sub("", words)
     for key, value in _PAIR.findall(prose):
         value = value[1:-1] if value[0] in "\"'" else value.rstrip(".:!?")
-        yield from (piece for piece in _from_field(key, value) if piece.role not in ("text", "title"))
-    yield from (Piece("name", name) for name in _ALERT_NAME.findall(prose))
+        if len(value) <= _LONGEST_VALUE and _plain(key) not in listed("title_keys") | listed("text_keys"):
+            yield from (piece for piece in _from_field(key, value) if piece.role not in ("text", "title"))
+    yield from (Piece("name", name) for name in _ALERT_NAME.findall(prose) if _has_humps(name))
     if words.strip():
         yield Piece(role, words.strip())
+
+
+def _has_humps(word: str) -> bool:
+    """KubePodNotReady and etcdNoLeader may be alerts; OpenShift and HarborDB are products."""
+    return len(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", word)) > 2
 
 
 def _from_resource_ids(text: str) -> Iterator[Piece]:
@@ -187,7 +195,7 @@ def _labels(pieces: list[Piece]) -> dict[str, tuple[str, ...]]:
     # Prometheus moves a label aside when the scraped target has one of the same name.
     for key in [key for key in labels if key.startswith("exported_")]:
         labels[key.removeprefix("exported_")] = labels.pop(key)
-    return {key: tuple(values) for key, values in labels.items()}
+    return {key: tuple(islice(values, _MOST_LABELS)) for key, values in islice(labels.items(), _MOST_LABELS)}
 
 
 def _values(label: Piece) -> list[str]:

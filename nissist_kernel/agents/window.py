@@ -46,17 +46,22 @@ def _miss(start: datetime | None, end: datetime | None, began: datetime, now: da
 def _windows(code: str, now: datetime) -> Iterator[tuple[datetime | None, datetime | None]]:
     """An end that counts back from now is left open: `LastSeen < ago(1h)` and last week's baseline are meant."""
     for first, last in _RANGE.findall(code):
-        start, length = _moment(first, now), read_span(last)
-        is_fixed = start and length and _is_fixed(first)
-        yield start, start + length if start and length and is_fixed else _end(last, now)
+        start, length = _start(first, now), read_span(last)
+        yield start, start + length if start and length and _is_fixed(first) else _end(last, now)
     for day in _ON.findall(code):
         if (start := _end(day, now)) is not None:
             yield start, start + timedelta(days=1)
-    starts = [moment for text in _FROM.findall(code) if (moment := _moment(text, now))]
+    starts = [moment for text in _FROM.findall(code) if (moment := _start(text, now))]
     ends = [moment for text in _UNTIL.findall(code) if (moment := _end(text, now))]
     if starts or ends:
         # With more starts than ends, some part of the query runs up to the present.
         yield min(starts, default=None), max(ends) if ends and len(ends) >= len(starts) else None
+
+
+def _start(text: str, now: datetime) -> datetime | None:
+    """`Expires > now() + 30d` looks ahead on purpose."""
+    moment = _moment(text, now)
+    return moment if moment and (_is_fixed(text) or moment <= now) else None
 
 
 def _end(text: str, now: datetime) -> datetime | None:

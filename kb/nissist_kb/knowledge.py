@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,10 +13,11 @@ from nissist_kb.links import Pages, find_anchor
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from nissist_kb.nodes import Guide, Link, Node, Runbook
+    from nissist_kb.nodes import Link, Node, Runbook
     from nissist_kb.search.embedding import Embedder
     from nissist_kb.search.index import Index
-    from nissist_kb.store import Snapshot
+    from nissist_kb.search.retriever import NissistRetriever
+    from nissist_kb.store import Kind, Snapshot
 
 KEYWORDS_ONLY = (
     "Searching by keyword only: the embedding model is switched off or could not be downloaded. "
@@ -28,7 +30,8 @@ class Hit:
     """A runbook that a search found, by the node to start at. A higher score is a better fit."""
 
     node: Node
-    score: float
+    score: float  # from 0 to about 1, and 1 more if it is named
+    named_by: str = ""  # the alert name or link that leads straight to it
 
 
 class KnowledgeBase:
@@ -36,7 +39,8 @@ class KnowledgeBase:
 
     def __init__(self, snapshot: Snapshot, embedder: Embedder | None) -> None:
         self._snapshot = snapshot
-        self._guides: dict[int, Guide] = {}
+        self._nodes: dict[str, Node] = {}
+        self._runbooks: dict[str, Runbook] = {}
         self.manifest = snapshot.manifest
         self.embedder = embedder
 
@@ -60,26 +64,32 @@ class KnowledgeBase:
 
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
-        return tuple(node for number in range(len(self.manifest.files)) for node in self._guide(number).nodes)
+        from nissist_kb.nodes import Node
+
+        return tuple(map(Node.model_validate_json, self._snapshot.records("node")))
 
     @cached_property
     def runbooks(self) -> tuple[Runbook, ...]:
-        return tuple(book for number in range(len(self.manifest.files)) for book in self._guide(number).runbooks)
+        from nissist_kb.nodes import Runbook
 
-    def __contains__(self, id_: str) -> bool:
-        return id_ in self._snapshot.homes
+        return tuple(map(Runbook.model_validate_json, self._snapshot.records("runbook")))
+
+    def __contains__(self, node_id: str) -> bool:
+        return node_id in self._nodes or self._snapshot.record("node", node_id) is not None
 
     def node(self, id_: str) -> Node:
-        for node in self._home(id_).nodes:
-            if node.id == id_:
-                return node
-        raise _gone(id_)
+        from nissist_kb.nodes import Node
+
+        if id_ not in self._nodes:
+            self._nodes[id_] = Node.model_validate_json(self._record("node", id_))
+        return self._nodes[id_]
 
     def runbook(self, id_: str) -> Runbook:
-        for runbook in self._home(id_).runbooks:
-            if runbook.id == id_:
-                return runbook
-        raise _gone(id_)
+        from nissist_kb.nodes import Runbook
+
+        if id_ not in self._runbooks:
+            self._runbooks[id_] = Runbook.model_validate_json(self._record("runbook", id_))
+        return self._runbooks[id_]
 
     def entry(self, path: str) -> Node:
         """The node to start at in the guide "path.md" or "path.md#heading"."""
@@ -104,9 +114,26 @@ class KnowledgeBase:
         numbers = self._pages.find(page or node.source.path, near=node.source)
         return self._start(numbers[0], anchor) if len(numbers) == 1 else None
 
-    def search(self, text: str, k: int = 5) -> list[Hit]:
-        """The runbooks that fit a text, best first."""
-        return [Hit(self.node(found.entry), found.score) for found in self.index.rank(text, k)]
+    def search(self, text: str, k: int = 5, *, names: Sequence[str] = (), links: Sequence[str] = ()) -> list[Hit]:
+        """The runbooks that fit a text, best first. One that it names or links to comes before the rest.
+
+        `names` and `links` are the alert names and addresses that came with the text, if the caller has told them apart.
+        """
+        from nissist_kb.search.names import find_named
+
+        if k < 1:
+            raise NissistError(f"k is how many runbooks to return, and must be at least 1, not {k}.")
+        named = find_named(self.index, text, names, links, self._published_at)
+        query = self.index.read(" ".join([*(name for name in names if name not in text), text]))
+        scores = {n: score + (n in named.numbers) for n, score in self.index.rank(query, k, named.numbers)}
+        best = sorted(scores, key=lambda n: (n not in named.numbers, -scores[n]))[:k]
+        return [Hit(self.node(self.index.entries[n]), scores[n], named.by if n in named.numbers else "") for n in best]
+
+    def as_retriever(self, similarity_top_k: int = 5) -> NissistRetriever:
+        """This knowledge base as a LlamaIndex retriever."""
+        from nissist_kb.search.retriever import NissistRetriever
+
+        return NissistRetriever(self, similarity_top_k)
 
     @cached_property
     def index(self) -> Index:
@@ -118,24 +145,17 @@ class KnowledgeBase:
     def _pages(self) -> Pages:
         return Pages(self.manifest.files)
 
+    def _published_at(self, url: str) -> list[int]:
+        address, _, anchor = url.partition("#")
+        starts = filter(None, (self._start(number, anchor) for number in self._pages.behind(address)))
+        return [self.index.entries.index(self.runbook(node.runbook).entry) for node in starts]
+
     def _start(self, number: int, anchor: str) -> Node | None:
-        guide = self._guide(number)
-        id_ = find_anchor(guide.anchors, anchor) or guide.anchors.get("")
-        id_ = id_ or next((runbook.entry for runbook in guide.runbooks), None)
+        anchors = self._snapshot.anchors(number)
+        id_ = find_anchor(anchors, anchor) or anchors.get("")
         return self.node(id_) if id_ else None
 
-    def _home(self, id_: str) -> Guide:
-        if id_ not in self:
-            raise _gone(id_)
-        return self._guide(self._snapshot.homes[id_])
-
-    def _guide(self, number: int) -> Guide:
-        from nissist_kb.nodes import Guide
-
-        if number not in self._guides:
-            self._guides[number] = Guide.model_validate_json(self._snapshot.row(number).guide)
-        return self._guides[number]
-
-
-def _gone(id_: str) -> NissistError:
-    return NissistError(f"{id_} is not in the knowledge base. Its guide may have changed: start the incident again.")
+    def _record(self, kind: Kind, id_: str) -> str:
+        if record := self._snapshot.record(kind, id_):
+            return record
+        raise NissistError(f"{id_} is not in the knowledge base. Its guide may have changed: start the incident again.")

@@ -48,7 +48,9 @@ class Pages:
     def behind(self, url: str) -> list[int]:
         """The files whose paths share the longest ending with a published page's address."""
         parts = _parts(url)
-        endings = (self._ending_in(parts[start:]) for start in range(len(parts)))
+        # The last part alone, such as "/capacity", could be any dashboard's, unless it is plainly a guide's file.
+        shortest = 1 if url.lower().endswith(".md") else 2
+        endings = (self._ending_in(parts[-length:]) for length in range(len(parts), shortest - 1, -1))
         return next(filter(None, endings), [])
 
     def _ending_in(self, parts: tuple[str, ...]) -> list[int]:
@@ -58,7 +60,7 @@ class Pages:
 
 def find_anchor(anchors: Mapping[str, str], anchor: str) -> str | None:
     """The node under a heading. Sites make slugs in different ways, but all keep the letters and digits."""
-    loosely = (id_ for slug, id_ in anchors.items() if _loose(slug) == _loose(anchor))
+    loosely = (id_ for slug, id_ in anchors.items() if loose(slug) == loose(anchor))
     return anchors.get(anchor) or next(loosely, None)
 
 
@@ -67,10 +69,11 @@ def _join(folder: str, path: str) -> str:
 
 
 def _parts(path: str) -> tuple[str, ...]:
-    parts = [loose for part in EXTENSION.sub("", path.rstrip("/")).split("/") if (loose := _loose(part))]
+    parts = list(filter(None, map(loose, EXTENSION.sub("", path.rstrip("/")).split("/"))))
     return tuple(parts[:-1] if len(parts) > 1 and parts[-1] in FOLDER_PAGES else parts)
 
 
-def _loose(name: str) -> str:
+def loose(name: str) -> str:
+    """Only the letters and digits of a name, in one case."""
     # Twice, because a link to Azure DevOps's "On%2DCall.md" is itself encoded.
     return re.sub(r"[\W_]+", "", unquote(unquote(name)).casefold())

@@ -1,7 +1,7 @@
 """A knowledge base on disk: numbered SQLite files, each complete and never changed once it has its name.
 
-A build writes the next number under a draft name and renames it, so a kill leaves the last one whole. A reader holds its
-file open, so it keeps working after a later build has removed the name.
+A build writes the next number under a draft name and renames it, so a kill leaves the last one whole. A reader holds
+its file open, so it keeps working after a later build has removed the name.
 """
 
 import json
@@ -12,21 +12,24 @@ import threading
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from nissist_kb.errors import NissistError
 
 LOCK = "nissist-kb.lock"
 DRAFT = "nissist-kb.draft"
 GENERATION = re.compile(r"nissist-kb-(\d+)\.sqlite")
+Kind = Literal["runbook", "node"]
 SCHEMA = """
     PRAGMA page_size = 16384;
     PRAGMA journal_mode = OFF;
     CREATE TABLE parts (name TEXT PRIMARY KEY, content BLOB);
-    CREATE TABLE files (number INTEGER PRIMARY KEY, ids TEXT, guide TEXT, terms BLOB);
+    CREATE TABLE files (number INTEGER PRIMARY KEY, anchors TEXT, digest BLOB);
+    CREATE TABLE records (file INTEGER, kind TEXT, id TEXT, content TEXT);
+    CREATE INDEX records_by_id ON records (id);
+    CREATE INDEX records_by_file ON records (file);
 """
 
 
@@ -55,9 +58,9 @@ class Manifest:
 class Row(NamedTuple):
     """What is kept of one file, in the form that it is stored in, so that an unchanged file is only copied."""
 
-    ids: str  # JSON: the ids of its runbooks and nodes
-    guide: str  # JSON: the Guide
-    terms: bytes  # its share of the index
+    anchors: str  # JSON
+    digest: bytes  # its share of the index
+    records: list[tuple[Kind, str, str]]  # each runbook and node: which it is, its id and its JSON
 
 
 class Snapshot:
@@ -75,13 +78,18 @@ class Snapshot:
         return bytes(self._select("SELECT content FROM parts WHERE name = ?", name)[0][0])
 
     def row(self, number: int) -> Row:
-        return Row(*self._select("SELECT ids, guide, terms FROM files WHERE number = ?", number)[0])
+        anchors, digest = self._select("SELECT anchors, digest FROM files WHERE number = ?", number)[0]
+        return Row(anchors, digest, self._select("SELECT kind, id, content FROM records WHERE file = ?", number))
 
-    @cached_property
-    def homes(self) -> dict[str, int]:
-        """For the id of each runbook and node, the number of its file."""
-        rows = self._select("SELECT number, ids FROM files")
-        return {id_: number for number, ids in rows for id_ in json.loads(ids)}
+    def anchors(self, number: int) -> dict[str, str]:
+        return dict(json.loads(self._select("SELECT anchors FROM files WHERE number = ?", number)[0][0]))
+
+    def record(self, kind: Kind, id_: str) -> str | None:
+        rows = self._select("SELECT content FROM records WHERE kind = ? AND id = ?", kind, id_)
+        return str(rows[0][0]) if rows else None
+
+    def records(self, kind: Kind) -> list[str]:
+        return [content for (content,) in self._select("SELECT content FROM records WHERE kind = ?", kind)]
 
     def close(self) -> None:
         self._database.close()
@@ -112,9 +120,11 @@ def publish(out: Path, manifest: Manifest, rows: Iterable[Row], parts: Mapping[s
     draft.unlink(missing_ok=True)
     with closing(sqlite3.connect(draft)) as database:
         database.executescript(SCHEMA)
-        database.execute("INSERT INTO parts VALUES ('manifest', ?)", [json.dumps(asdict(manifest)).encode()])
+        database.execute("INSERT INTO parts VALUES ('manifest', ?)", [json.dumps(manifest, default=vars).encode()])
         database.executemany("INSERT INTO parts VALUES (?, ?)", parts.items())
-        database.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", ((n, *row) for n, row in enumerate(rows)))
+        for number, row in enumerate(rows):
+            database.execute("INSERT INTO files VALUES (?, ?, ?)", (number, row.anchors, row.digest))
+            database.executemany("INSERT INTO records VALUES (?, ?, ?, ?)", ((number, *r) for r in row.records))
         database.commit()
     snapshot = Snapshot(draft.replace(out / f"nissist-kb-{max(older, default=0) + 1}.sqlite"))
     for path in older.values():

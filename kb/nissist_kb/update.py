@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import sqlite3
-import sysconfig
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nissist_kb.errors import NissistError
+from nissist_kb.reading import read_files, stamp
 from nissist_kb.search.embedding import Embedder, choose_embedder
 from nissist_kb.store import LOCK, File, Manifest, Row, Snapshot, latest, publish
 
@@ -26,11 +25,12 @@ def update(
 ) -> tuple[Snapshot, Embedder | None]:
     """The generation that matches the guides as they are now, and the model to search it with."""
     wanted = Manifest(fingerprint(), "", list(map(str, folders)), list(map(str, history)), _list_files(folders))
-    # With nothing to do, a machine that is offline must not wait for a download to fail.
-    embedder = choose_embedder(embedding, download=False)
-    if (previous := latest(out)) and _is_current(previous.manifest, wanted, embedder):
-        return previous, embedder
-    del previous
+    if previous := latest(out):
+        # With nothing else to do, a machine that has been offline is not made to wait for the download to fail again.
+        embedder = choose_embedder(embedding, download=bool(previous.manifest.model))
+        if _is_current(previous.manifest, wanted, embedder):
+            return previous, embedder
+        previous.close()
 
     from filelock import FileLock
 
@@ -80,16 +80,8 @@ def _list_files(folders: list[Path]) -> list[File]:
     return files
 
 
-def _stamp(folder: str, path: str) -> str:
-    try:
-        status = Path(folder, path).stat()
-    except OSError:
-        return "missing"
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
 def _is_unchanged(file: File) -> bool:
-    return all(_stamp(file.folder, path) == stamp for path, stamp in file.stamps.items())
+    return all(stamp(file.folder, path) == then for path, then in file.stamps.items())
 
 
 def _key(file: File) -> tuple[str, str, str]:
@@ -115,36 +107,14 @@ def _rebuild(
         kept = ((n, file) for n, file in enumerate(previous.manifest.files) if _is_unchanged(file))
         done = {_key(file): (file, previous.row(n)) for n, file in kept}
     changed = [file for file in wanted.files if _key(file) not in done]
-    for count, file in enumerate(changed, 1):
-        done[_key(file)] = _read(file)
+    for count, (file, row) in enumerate(read_files(changed), 1):
+        done[_key(file)] = file, row
         progress("Reading guides", count, len(changed))
     files, rows = zip(*(done[_key(file)] for file in wanted.files), strict=True)
 
     model = embedder.name if embedder else ""
     known = previous.part("vectors") if previous and previous.manifest.model == model else None
-    parts = assemble([row.terms for row in rows], embedder, known, progress)
+    parts = assemble([row.digest for row in rows], embedder, known, progress)
     if previous:
         previous.close()
     return publish(out, replace(wanted, model=model, files=list(files)), rows, parts)
-
-
-def _read(file: File) -> tuple[File, Row]:
-    from nissist_kb.guides import read_guide
-    from nissist_kb.nodes import Guide
-    from nissist_kb.search.indexing import digest
-
-    def row(guide: Guide) -> Row:
-        ids = [runbook.id for runbook in guide.runbooks] + [node.id for node in guide.nodes]
-        return Row(json.dumps(ids), guide.model_dump_json(), digest(guide))
-
-    stamps = {file.path: _stamp(file.folder, file.path)}  # before the read, so that an edit during it is noticed
-    try:
-        guide = read_guide(Path(file.folder), file.path, file.scope)
-        return replace(file, stamps=stamps | {path: _stamp(file.folder, path) for path in guide.includes}), row(guide)
-    except Exception as error:  # One odd file must not keep the rest from being built.
-        problem = str(error) if isinstance(error, NissistError) else f"cannot be read ({error!r})"
-    # Installing a package, such as the converter for Word files, is a reason to try again.
-    packages = sysconfig.get_path("purelib")
-    stamps[packages] = _stamp(file.folder, packages)
-    named = problem if file.path in problem else f"{file.path}: {problem}"
-    return replace(file, stamps=stamps, problem=named), row(Guide(runbooks=(), nodes=()))

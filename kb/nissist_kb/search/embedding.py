@@ -6,6 +6,7 @@ import os
 import pkgutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -23,6 +24,7 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 TOKENIZER, WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
 MAX_TOKENS = 128
+THREADS = min(os.cpu_count() or 1, 4)  # for one short text, more only wait for each other
 SETTING = "NISSIST_EMBEDDING"
 
 
@@ -60,19 +62,19 @@ class MiniLM:
         import numpy as np
 
         pieces = [self._pieces(text) for text in texts]
-        session = self._session
+        session = _session(self.folder, threads=1)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             means = list(pool.map(lambda ids: _run(session, ids).mean(axis=0), pieces))
         return _unit(np.reshape(means, (len(texts), 384)))
 
     def embed_query(self, text: str) -> Vectors:
-        return _unit(_run(self._session, self._pieces(text)).mean(axis=0))
+        return _unit(_run(_session(self.folder, THREADS), self._pieces(text)).mean(axis=0))
 
     def embed_tokens(self, words: Sequence[str]) -> Tokens:
         """The pieces of a text that is already split into words. Those past the model's limit are left out."""
         first, last = self._pieces("")
         pieces = [(piece, n) for n, word in enumerate(words) for piece in self._pieces(word)[1:-1]][: MAX_TOKENS - 2]
-        states = _run(self._session, [first, *(piece for piece, _ in pieces), last])
+        states = _run(_session(self.folder, THREADS), [first, *(piece for piece, _ in pieces), last])
         return Tokens(states[1:-1], tuple(n for _, n in pieces))
 
     def _pieces(self, text: str) -> list[int]:
@@ -85,14 +87,6 @@ class MiniLM:
         tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER))
         tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
         return tokenizer.compile()
-
-    @cached_property
-    def _session(self) -> Any:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        return onnxruntime.InferenceSession(self.folder / WEIGHTS, options, providers=["CPUExecutionProvider"])
 
 
 class LlamaIndexEmbedder:
@@ -110,25 +104,22 @@ class LlamaIndexEmbedder:
         return _unit(self.model.get_query_embedding(text))
 
 
-@cache
-def default_embedder() -> MiniLM | None:
-    """MiniLM, downloaded if it is not cached yet. None if it is switched off or cannot be had."""
-    return cached_minilm() or _download()
-
-
-def cached_minilm() -> MiniLM | None:
-    """MiniLM if it is on this machine. Touches no network, and skips the hub client's slow import."""
+def default_embedder(*, download: bool = True) -> MiniLM | None:
+    """MiniLM, loaded once a process. None if it is switched off or cannot be had. Once cached it needs no network."""
     setting = os.environ.get(SETTING, "")
     if setting == "off":
         return None
     if setting and Path(setting).is_dir():
         if not _holds_model(Path(setting)):
             raise NissistError(f"{SETTING} is {setting}, which must hold {TOKENIZER} and {WEIGHTS} of {REPOSITORY}.")
-        return MiniLM(Path(setting))
+        return _minilm(Path(setting))
+    # The hub's client takes longer to import than the model takes to load, so look in its cache directly.
     from huggingface_hub.constants import HF_HUB_CACHE
 
     folder = Path(HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION)
-    return MiniLM(folder) if _holds_model(folder) else None
+    if download and not _holds_model(folder):
+        _download()
+    return _minilm(folder) if _holds_model(folder) else None
 
 
 def choose_embedder(model: BaseEmbedding | None = None, *, download: bool = True) -> Embedder | None:
@@ -142,27 +133,41 @@ def choose_embedder(model: BaseEmbedding | None = None, *, download: bool = True
                 f'{SETTING} must be "off", a folder or module:name of a LlamaIndex embedding, not {setting} ({error}).'
             ) from error
     if model is None:
-        return default_embedder() if download or cached_minilm() else None
+        return default_embedder(download=download)
     if not hasattr(model, "get_query_embedding") or isinstance(model, type):
         raise NissistError(f"{model!r} is not a LlamaIndex embedding. Give an instance of a BaseEmbedding.")
     return LlamaIndexEmbedder(model)
 
 
-def _download() -> MiniLM | None:
-    if os.environ.get(SETTING) == "off":
-        return None
-    from huggingface_hub import hf_hub_download
+@cache
+def _minilm(folder: Path) -> MiniLM:
+    return MiniLM(folder)
 
-    try:
+
+@cache
+def _download() -> None:
+    """Tried once a process."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    with suppress(Exception):  # The hub and its HTTP client share no base error, and every failure means the same here.
+        # Offline, this fails at once, where a download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(REPOSITORY, TOKENIZER, revision=REVISION), token=False, timeout=10)
         for name in (TOKENIZER, WEIGHTS):
             hf_hub_download(REPOSITORY, name, revision=REVISION, token=False)
-    except Exception:  # The hub and its HTTP client share no base error, and every failure means the same here.
-        return None
-    return cached_minilm()
 
 
 def _holds_model(folder: Path) -> bool:
     return (folder / TOKENIZER).is_file() and (folder / WEIGHTS).is_file()
+
+
+@cache
+def _session(folder: Path, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or idle threads go on burning a core
+    return onnxruntime.InferenceSession(folder / WEIGHTS, options, providers=["CPUExecutionProvider"])
 
 
 def _run(session: Any, pieces: Sequence[int]) -> Vectors:

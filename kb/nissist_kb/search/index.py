@@ -1,45 +1,108 @@
-"""Rank runbooks for a text."""
+"""Score runbooks against a text: by meaning with FAISS, and by keywords, passages, phrases and titles with BM25."""
 
-import io
 import json
-from collections.abc import Callable
-from typing import NamedTuple
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from nissist_kb.search import words
 from nissist_kb.search.embedding import Embedder
-from nissist_kb.search.words import WORD, spaced, terms
+from nissist_kb.search.indexing import load_arrays
+from nissist_kb.search.postings import Postings, Scores, rarity
+from nissist_kb.search.query import Query, read_query
+
+# How much each kind of evidence counts. Each runs from 0 to about 1, whatever the size of the knowledge base.
+MEANING, BODY, PASSAGE, TITLE, PHRASES = 0.36, 0.25, 0.15, 0.15, 0.09
+SYNONYM = 0.7  # of a title's word, when the text has another word for the same trouble
+CANDIDATES = 50
 
 
 class Found(NamedTuple):
-    entry: str
+    number: int  # of the runbook, in the index
     score: float
 
 
 class Index:
     def __init__(self, part: Callable[[str], bytes], embedder: Embedder | None) -> None:
-        self.embedder = embedder
-        self.books = json.loads(part("books"))
-        self.vectors = np.load(io.BytesIO(part("vectors")))["vectors"]
-        self.terms = dict(np.load(io.BytesIO(part("terms"))))
+        self._part, self._embedder = part, embedder
+        catalogue = json.loads(part("catalogue"))
+        self.entries: list[str] = catalogue["entries"]
+        self.titles: dict[str, list[int]] = catalogue["titles"]
+        self.alerts: dict[str, list[int]] = catalogue["alerts"]
+        self._spellings: list[str] = catalogue["spellings"]
+        self._body, self._passages, self._phrases, self._title = (
+            Postings(*load_arrays(part(name))) for name in ("body", "passages", "phrases", "title")
+        )
+        self._first_passages, self._title_weights = load_arrays(part("sizes"))
 
     def __len__(self) -> int:
-        return len(self.books)
+        return len(self.entries)
 
-    def rank(self, text: str, k: int) -> list[Found]:
-        if not self.books:
+    @cached_property
+    def answers(self) -> dict[str, str]:
+        """The intent of each FAQ entry and term, by its node's id."""
+        return dict(json.loads(self._part("answers")))
+
+    def read(self, text: str) -> Query:
+        return read_query(text, lambda word: bool(self._body.frequencies([words.term(word)])[0]), self._spellings)
+
+    def rank(self, query: Query, k: int, including: Sequence[int] = ()) -> list[Found]:
+        """The best k runbooks, and those of `including` wherever they rank. None that has nothing in common with it."""
+        if not self.entries:
             return []
-        pairs, lengths = self.terms["pairs"], self.terms["lengths"]
-        scores, most = np.zeros(len(self.books)), 1e-9
-        for term in set(terms(text)):
-            start, end = np.searchsorted(pairs, np.array([term << 32, term << 32 | 0xFFFFFFFF], dtype=np.uint64))
-            books, counts = pairs[start:end] & 0xFFFFFFFF, self.terms["counts"][start:end]
-            weight = np.log(1 + (len(scores) - len(books) + 0.5) / (len(books) + 0.5))
-            scores[books] += weight * counts / (counts + 1.5 * (0.25 + 0.75 * lengths[books] / lengths.mean()))
-            most += weight
-        scores /= most
-        if self.embedder:
-            scores = (scores + self.vectors @ self.embedder.embed_query(spaced(text))) / 2
-        words = set(WORD.findall(text))
-        scores += [any(name in words for name in names) for _, names in self.books]
-        return [Found(self.books[n][0], float(scores[n])) for n in np.argsort(-scores, kind="stable")[:k]]
+        scores = self._keyword_scores(query)
+        best = np.argsort(-scores, kind="stable")[: max(k, CANDIDATES)]
+        numbers = np.union1d(best[scores[best] > 0], np.array(including, dtype=np.int64))
+        if self._embedder and (gist := query.gist):
+            vector = self._embedder.embed_query(gist)
+            nearest = self._vectors.search(vector[None], min(len(self), max(k, CANDIDATES)))[1][0]
+            numbers = np.union1d(numbers, nearest)
+            scores[numbers] += MEANING * (self._vectors.reconstruct_batch(numbers) @ vector)
+        else:
+            scores /= 1 - MEANING
+        order = numbers[np.argsort(-scores[numbers], kind="stable")].tolist()
+        return [Found(n, float(scores[n])) for place, n in enumerate(order) if place < k or n in including]
+
+    def rarities(self, terms: Iterable[int]) -> dict[int, float]:
+        """How much each term tells. One that no guide has counts as much as one that a single guide has."""
+        distinct = list(dict.fromkeys(terms))
+        frequencies = np.maximum(self._body.frequencies(distinct), 1)
+        return dict(zip(distinct, rarity(frequencies, len(self)).tolist(), strict=True))
+
+    def _keyword_scores(self, query: Query) -> Scores:
+        size, weights = len(self), self._weigh(self._body, query.terms + query.compounds)
+        passages = self._passages.scores(weights, self._first_passages[-1])
+        matched = (
+            BODY * self._body.scores(weights, size)
+            + PASSAGE * np.maximum.reduceat(passages, self._first_passages[:-1])
+            + PHRASES * self._phrases.scores(self._weigh(self._phrases, words.pairs(query.terms)), size)
+        )
+        scores: Scores = matched / (sum(weights.values()) or 1) + TITLE * self._title_cover(query)
+        return scores
+
+    def _title_cover(self, query: Query) -> Scores:
+        """How much of each title the text says. This is what tells DiskAlmostFull from DiskFull."""
+        said = self._weigh(self._title, set(query.terms))
+        said |= {term: SYNONYM * weight for term, weight in self._weigh(self._title, words.alike(query.terms)).items()}
+        cover: Scores = self._title.scores(said, len(self), graded=False) / (self._title_weights + 2)
+        return cover
+
+    def _weigh(self, postings: Postings, terms: Iterable[int]) -> dict[int, float]:
+        """The terms that some guide has, each weighted by its rarity and a little by its repeats."""
+        repeats = Counter(terms)
+        frequencies = postings.frequencies(list(repeats))
+        weighted = zip(repeats.items(), frequencies.tolist(), rarity(frequencies, len(self)).tolist(), strict=True)
+        return {term: weight * math.sqrt(count) for (term, count), frequency, weight in weighted if frequency}
+
+    @cached_property
+    def _vectors(self) -> Any:
+        import faiss
+
+        _, vectors = load_arrays(self._part("vectors"))
+        index = faiss.IndexFlatIP(vectors.shape[1])
+        index.add(vectors)
+        return index

@@ -1,0 +1,134 @@
+"""Time building and searching a folder of guides, beside LlamaIndex + FAISS + fastembed on the same folder.
+
+    uv venv /tmp/peers
+    uv pip install --python /tmp/peers --link-mode copy \\
+        llama-index-core llama-index-vector-stores-faiss llama-index-embeddings-fastembed fastembed faiss-cpu
+    python benchmarks/knowledge.py GUIDES --peer-python /tmp/peers/bin/python --queries queries.jsonl --scale 10
+
+Every measurement is a new process, with the models already downloaded. The guides are copied, never edited in place.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+SIDES = Path(__file__).with_name("knowledge_sides.py")
+REPEATS = 5
+QUERIES = [
+    "Pod checkout-7d9f8 in namespace shop keeps restarting and is in CrashLoopBackOff on cluster west-2.",
+    "The disk of node worker-3 is 94% full and will run out of space within four hours.",
+    "Requests to the API time out for some customers since the last deployment, and the error rate is 12%.",
+    "certificate about to expire",
+    "The database replica is more than five minutes behind its primary.",
+]
+
+
+@dataclass(frozen=True)
+class Side:
+    """Nissist or the baseline, with its own Python and its own folder to build in."""
+
+    name: str
+    python: str
+    out: Path
+
+    def run(self, task: str, argument: object) -> dict[str, float]:
+        """What the task reports, and `process`: the seconds from starting Python until it has ended."""
+        start = time.perf_counter()
+        command = [self.python, str(SIDES), self.name, task, str(self.out), str(argument)]
+        printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        return {"process": time.perf_counter() - start} | json.loads(printed.splitlines()[-1])
+
+
+def measure(side: Side, guides: Path, queries: Path) -> dict[str, float]:
+    side.run("download", "")
+    build, warm = side.run("build", guides), side.run("warm", queries)
+    return {
+        "full build, s": build["process"],
+        "memory to build, MB": build["megabytes"],
+        "new process to first result, s": statistics.median(
+            side.run("first", QUERIES[0])["process"] for _ in range(REPEATS)
+        ),
+        "warm search, ms": warm["milliseconds"],
+        "memory to serve, MB": warm["megabytes"],
+    }
+
+
+def measure_rebuilds(side: Side, guides: Path) -> dict[str, float]:
+    """Edit the title and the text of the guide of median size, so that it is both read and embedded again."""
+    by_size = sorted(guides.rglob("*.md"), key=lambda path: path.stat().st_size)
+    guide, edited = by_size[len(by_size) // 2], []
+    for number in range(REPEATS):
+        guide.write_bytes(retitled(guide.read_bytes(), b"v%d" % number) + b"\nThen tell the team.\n")
+        edited.append(side.run("build", guides)["process"])
+    return {
+        "rebuild after editing one guide, s": statistics.median(edited),
+        "rebuild with no change, s": statistics.median(side.run("build", guides)["process"] for _ in range(REPEATS)),
+    }
+
+
+def retitled(text: bytes, word: bytes) -> bytes:
+    return re.sub(rb"(?m)^(# |title: \"?)", rb"\g<1>" + word + b" ", text)
+
+
+def multiply(guides: Path, into: Path, times: int) -> Path:
+    """Copies that differ in their titles and in one long word in eight, since equal texts are embedded only once."""
+    for number in range(times):
+        mark = b"q" + bytes([ord("a") + number % 26])
+
+        def vary(word: re.Match[bytes], mark: bytes = mark) -> bytes:
+            return word[0] if zlib.crc32(word[0]) % 8 else word[0] + mark
+
+        copy = Path(shutil.copytree(guides, into / f"team-{number}"))
+        for path in copy.rglob("*.md") if number else ():
+            path.write_bytes(retitled(re.sub(rb"(?<= )[a-z]{5,}(?= )", vary, path.read_bytes()), mark))
+    return into
+
+
+def show(header: list[str], rows: list[list[object]]) -> None:
+    print()
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
+    sys.stdout.flush()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("guides", type=Path)
+    parser.add_argument("--peer-python", help="a Python that has the baseline's packages; without it, Nissist alone")
+    parser.add_argument("--queries", type=Path, help='JSON Lines with a "query" on each line')
+    parser.add_argument("--scale", type=int, help="also measure Nissist on this many times the guides")
+    args = parser.parse_args()
+    lines = args.queries.read_text(encoding="utf-8").splitlines() if args.queries else []
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        guides, queries = Path(shutil.copytree(args.guides, scratch / "guides")), scratch / "queries.json"
+        queries.write_text(json.dumps([json.loads(line)["query"] for line in lines if line.strip()] or QUERIES * 20))
+
+        nissist = Side("nissist", sys.executable, scratch / "nissist")
+        ours = measure(nissist, guides, queries)
+        if args.peer_python:
+            theirs = measure(Side("baseline", args.peer_python, scratch / "baseline"), guides, queries)
+            rows = [[what, ours[what], theirs[what], theirs[what] / ours[what]] for what in ours]
+            show(["", "Nissist", "Baseline", "Baseline / Nissist"], rows)
+        else:
+            show(["", "Nissist"], [list(row) for row in ours.items()])
+        rebuilds = measure_rebuilds(nissist, guides).items()
+        show(["", "Nissist", "Full build / this"], [[what, s, ours["full build, s"] / s] for what, s in rebuilds])
+        if args.scale:
+            many = multiply(args.guides, scratch / "many", args.scale)
+            large = measure(Side("nissist", sys.executable, scratch / "large"), many, queries)
+            rows = [[what, ours[what], large[what], large[what] / ours[what]] for what in ours]
+            show(["", "The guides", f"{args.scale} times the guides", "Growth"], rows)
+
+
+if __name__ == "__main__":
+    main()

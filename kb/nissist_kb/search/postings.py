@@ -1,0 +1,53 @@
+"""BM25 as flat arrays, which one sort assembles from the term lists that are kept for each file."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Terms = NDArray[np.uint32]
+Scores = NDArray[np.float64]
+SATURATION, LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b, at their usual values
+
+
+class Postings(NamedTuple):
+    """Sorted by term: each document that has it, and how strongly, from 0 to 1."""
+
+    terms: Terms
+    documents: NDArray[np.uint32]
+    strengths: NDArray[np.float16]
+
+    @classmethod
+    def of(cls, documents: Sequence[Terms]) -> Self:
+        lengths = np.array([len(document) for document in documents], dtype=np.int64)
+        keys = np.concatenate([np.empty(0, np.uint64), *documents]) << np.uint64(32)
+        keys |= np.repeat(np.arange(len(documents), dtype=np.uint32), lengths)
+        keys, counts = np.unique(keys, return_counts=True)
+        numbers = keys.astype(np.uint32)
+        damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths * len(lengths) / max(lengths.sum(), 1))
+        strengths = counts / (counts + damping[numbers])
+        return cls((keys >> np.uint64(32)).astype(np.uint32), numbers, strengths.astype(np.float16))
+
+    def frequencies(self, terms: Sequence[int] | Terms) -> NDArray[np.intp]:
+        """How many documents have each term."""
+        starts, ends = self._spans(terms)
+        return ends - starts
+
+    def scores(self, weights: Mapping[int, float], size: int, *, graded: bool = True) -> Scores:
+        """For each document, the summed weights of the terms that it has; if graded, each times its strength."""
+        starts, ends = self._spans(list(weights))
+        counts = ends - starts
+        at = np.repeat(ends - np.cumsum(counts), counts) + np.arange(counts.sum())
+        values = np.repeat(list(weights.values()), counts)
+        summed = np.bincount(self.documents[at], values * self.strengths[at] if graded else values, size)
+        return summed.astype(np.float64, copy=False)
+
+    def _spans(self, terms: Sequence[int] | Terms) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        wanted = np.asarray(terms, dtype=np.uint32)
+        return self.terms.searchsorted(wanted), self.terms.searchsorted(wanted, side="right")
+
+
+def rarity(frequencies: NDArray[np.intp], size: int) -> Scores:
+    """Inverse document frequency. Ten imagined documents keep it sensible for a handful of real ones."""
+    return np.log((size + 10) / (frequencies + 0.5))

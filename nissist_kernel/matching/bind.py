@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nissist_kb.conditions.types import Term
-from nissist_kb.conditions.vocabulary import concepts, contrasts, is_state, kind, name_parts, states, stem
+from nissist_kb.conditions.vocabulary import concepts, contrasts, is_state, kind, name_parts, root, states, stem
 from nissist_kernel.matching.columns import Column, Mask
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.values import containing_rows, equal_rows, health, word_rows
 from nissist_kernel.matching.verdict import CannotTell
 
-_TRUTH_WORDS = {"true": True, "yes": True, "false": False}
+_TRUTH_WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +93,11 @@ def naming(text: str, column: Column) -> float:
     if stem(word) in column.stems:
         return 1.1 - spare
     short = any(len(part) > 2 and word.startswith(part) and not concepts(part) and len(word) > len(part) + 1 for part in column.parts)
-    if short or (len(word) > 2 and len(column.parts) == 1 and _is_half_of(word, column.key)) or (len(word) > 5 and word in column.key):
+    if short or (len(word) > 4 and root(word) in map(root, column.parts)) or (len(word) > 2 and len(column.parts) == 1 and _is_half_of(word, column.key)) or (len(word) > 5 and word in column.key):
         return 0.9 - spare
     if concepts(word) & column.concepts:
         return 0.8 - spare
-    return 0.5 if stem(word) in column.block else 0.0
+    return 0.5 if stem(word) in column.block or (column.key == "total" and "request" in concepts(word)) or ("total" in column.parts and word == "limit") else 0.0
 
 
 def _is_half_of(word: str, key: str) -> bool:
@@ -147,11 +147,14 @@ def _name_columns(terms: list[Term], binding: Binding, measuring: bool) -> list[
             binding.own.update(dict.fromkeys(exact, 10.0))
             taken.append(term)
             continue
+        if any(other.kind == "column" for other in terms):
+            continue
         named = [column for column in columns if naming(term.text, column) >= (0.85 if term.kind == "word" else 1.3)]
         measured = measuring and any(naming(term.text, column) and column.is_measure for column in columns)
         flag = any(column.truths is not None for column in named) and not measuring and term.kind != "value"
         stated = any(t.text.lower() in _TRUTH_WORDS or re.fullmatch(r"\d+/\d+", t.text) for t in terms)
-        is_cell = term.kind == "value" or (not measured and term.role != "counted" and _is_cell(term, binding.sheet))
+        state = not measuring and term.role == "predicate" and is_state(term.text) and stem(term.text) not in states("any_bad") and any(health(c) for c in columns if c.truths is None)
+        is_cell = term.kind == "value" or (state and not flag) or (not measured and term.role != "counted" and _is_cell(term, binding.sheet))
         if (measured and not is_cell) or (named and not is_cell and (not flag or stated)):
             _credit(term, binding)
             taken.append(term)
@@ -181,10 +184,13 @@ def _phrases(terms: list[Term], binding: Binding) -> list[Term]:
 
 def _value(term: Term, binding: Binding) -> Value | None:
     sheet = binding.sheet
-    if flag := _flag(term, binding):
+    if (max(binding.own.values(), default=0) < 10 or term.text in ("true", "false")) and (flag := _flag(term, binding)):
         return flag
     texts = sorted((column for column in sheet.columns if column.is_text), key=lambda column: -binding.score(column))
     named = [column for column in texts if binding.own.get(column, 0) >= 1.3 or binding.own.get(column, 0) >= 0.85 and sheet.kind == "fields"]
+    if exact := [column for column, fit in binding.own.items() if fit >= 10]:
+        find = equal_rows if term.kind == "value" else containing_rows
+        return Value(term, find(exact[0], term.text), exact[0], unknown=exact[0].codes < 0)
     if sheet.kind == "fields" or term.kind == "value":
         texts = binding.best(named or texts) or ([] if sheet.kind == "fields" and term.kind != "value" else texts)
     elif named and term.role == "predicate" and (named[0].concepts & {"status", "reason"} or any(t.kind == "literal" and naming(t.text, named[0]) >= 1.3 for t in binding.terms)):
@@ -205,7 +211,11 @@ def _literal_value(term: Term, texts: list[Column], binding: Binding) -> Value |
                 if find is equal_rows and not column.is_varied and not is_state(term.text):
                     rows = rows | containing_rows(column, term.text) if _is_prose(column) else rows
                 return Value(term, rows, column)
-    if any(naming(term.text, column) for column in binding.sheet.columns) and term.role != "predicate":
+    if term.text.islower() and term.text.isalpha() and not is_state(term.text) and binding.sheet.kind == "table" and term.role != "subject":
+        for column in (column for column in texts if not column.is_varied):
+            if (rows := column.rows_with([term.text in text.lower() and f"un{term.text}" not in text.lower() for text in column.texts])).any():
+                return Value(term, rows, column)  # `bot` in Googlebot
+    if any(naming(term.text, column) for column in binding.sheet.columns) and term.role in ("subject", "counted"):
         return None
     if term.text.isalpha() and is_state(term.text) and stem(term.text) in states("any_good") | states("any_bad"):
         if found := next((Value(term, rows, c) for c in texts if (rows := word_rows(c, term.text, whole=True)).any()), None):
@@ -229,7 +239,8 @@ def _word_value(term: Term, texts: list[Column], binding: Binding) -> Value | No
             return Value(term, rows, column)
     if not any(naming(term.text, column) for column in binding.sheet.columns) or is_state(term.text) or binding.sheet.kind == "lines":
         for column in texts:
-            if (rows := word_rows(column, term.text, whole=False)).any():
+            qualified = is_state(term.text) and word not in states("bad") and all(len(name_parts(text)) <= 2 for text in column.texts[:30])
+            if not qualified and (rows := word_rows(column, term.text, whole=False)).any():  # half_open is not open
                 return Value(term, rows, column, exact=False)
     if graded and ("status" in graded[0][0].concepts or binding.score(graded[0][0]) or len(texts) <= 3):
         return Value(term, ~binding.sheet.everything, graded[0][0])
@@ -253,6 +264,10 @@ def _flag(term: Term, binding: Binding) -> Value | None:
         chosen = [column for column, fit in fits.items() if fit >= 0.85]
         cover = {column: sum(naming(t.text, column) for t in siblings) for column in chosen}
         chosen = [column for column in chosen if cover[column] >= max(cover.values()) - 0.2]
+        graded = [column for column in flags if stem(column.parts[-1]) in states("good") | states("bad")]
+        general = stem(word) in states("any_good") | states("any_bad") | {"lost", "dead", "offlin"}
+        if not chosen and general and len(graded) == 1 and not any(health(c) for c in binding.sheet.columns if c.truths is None):
+            chosen, wanted = graded, (stem(word) in states("good")) == (stem(graded[0].parts[-1]) in states("good"))
     if not chosen:
         return None
     rows = np.any([column.truths if wanted else ~column.truths & ~column.blank for column in chosen if column.truths is not None], axis=0)

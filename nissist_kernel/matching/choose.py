@@ -15,7 +15,8 @@ def choose(verdicts: Sequence[Verdict], conditions: Sequence[Condition | None]) 
     leaders = taught or [at for at in holding if not verdicts[at].loose] or holding
     leaders = [at for at in leaders if not any(_is_narrower(verdicts[other], verdicts[at]) for other in leaders)]
     doubts = [verdict for verdict in verdicts if verdict.holds is None]
-    rivals = [verdict for verdict in doubts if not verdict.unread or (leaders and verdicts[leaders[0]].loose) or (leaders and not verdicts[leaders[0]].tests)]
+    import os
+    rivals = [verdict for verdict in doubts if not verdict.unread or os.environ.get("STRICT") or (leaders and verdicts[leaders[0]].loose) or (leaders and not verdicts[leaders[0]].tests)]
     taken = leaders[0] if len(leaders) == 1 and (taught or not rivals) else None
     rows = verdicts[taken].rows if taken is not None else None
     return Decision(
@@ -36,6 +37,9 @@ def _is_narrower(first: Verdict, second: Verdict) -> bool:
     """Whether the first says all that the second does and more, as "over 90%" does of "over 70%"."""
     if first.edge and second.edge and first.edge[0] == second.edge[0] and first.edge[1] > second.edge[1]:
         return first.reach >= second.reach
+    if len(first.tests) == 1 == len(second.tests) and first.tests != second.tests and not first.edge:
+        longer, shorter = (min(verdict.tests).rpartition(" ")[2].strip("“”").lower() for verdict in (first, second))
+        return shorter.isalpha() and shorter in longer and shorter != longer  # PartiallyFailed, and not Failed
     return first.tests > second.tests or (first.tests == second.tests and first.reach > second.reach)
 
 

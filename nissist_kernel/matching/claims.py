@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from nissist_kb.conditions.types import Bound, Claim, Term
-from nissist_kb.conditions.vocabulary import concepts, is_state, kind, states, stem
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, name_parts, states, stem
 from nissist_kernel.matching.bind import Binding, Value, bind, naming
+from nissist_kernel.matching.changes import check_change
 from nissist_kernel.matching.columns import Mask
-from nissist_kernel.matching.presence import check_blank, check_empty, check_presence, check_values, matching_rows
-from nissist_kernel.matching.quantify import quantify
+from nissist_kernel.matching.presence import check_blank, check_count, check_empty, check_fraction, check_presence, check_values, matching_rows
+from nissist_kernel.matching.quantify import enough, quantify
 from nissist_kernel.matching.relations import check_dominance, check_relation
-from nissist_kernel.matching.rows import leading_rows
-from nissist_kernel.matching.shapes import check_spread, check_trend
+from nissist_kernel.matching.rows import latest_rows, leading_rows
+from nissist_kernel.matching.shapes import check_distinct, check_spread, check_trend
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.thresholds import as_bounds, check_bounds, check_level, window_test
@@ -34,10 +35,16 @@ def check_claim(claim: Claim, views: list[Sheet], step: Step) -> Verdict:
 
 def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     if not sheet.size:
-        return check_empty(claim, bind(claim.terms, sheet, step))
-    claim = _reread(claim, sheet)
+        return check_empty(claim, bind(claim.terms if sheet.columns else (), sheet, step))
+    if not claim.terms and claim.tally and not claim.bounds and sheet.kind in ("fields", "inner"):
+        raise CannotTell("the output is not a table", unread=True)
+    claim = claim if claim.exact else _reread(claim, sheet)
+    if not claim.exact and (fraction := check_fraction(claim, sheet, step)):
+        return fraction
+    if not claim.exact and claim.tally and claim.bounds and not claim.tally[0].unit and (sheet.size == 1 and claim.tally[0].value > 1 or _counts_a_measure(claim, sheet) and any(t.role == "counted" and t.kind != "hint" for t in claim.terms) and any(t.role == "subject" and not t.inherited for t in claim.terms)):
+        return _of_two_measures(claim, sheet, step)
     measuring = bool(claim.bounds or claim.relation or claim.shape or claim.level in ("high", "low"))
-    counted = bool(claim.tally) and not measuring and _counts_a_measure(claim, sheet)
+    counted = bool(claim.tally) and not claim.exact and not measuring and _counts_a_measure(claim, sheet)
     claim = as_bounds(claim) if counted else claim
     binding = bind(claim.terms, sheet, step, measuring or counted)
     if sheet.kind in ("fields", "inner") and not (binding.own or any(value.column for value in binding.values) or (measuring and binding.best(list(sheet.columns))) or (measuring and len(sheet.columns) == 1)):
@@ -45,29 +52,55 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     scope = sheet.everything
     for condition in claim.where:
         found = check_on(condition.model_copy(update={"quantifier": "any"}), sheet, step)
-        scope = scope & (found.rows if found.rows is not None else bool(found.holds))
+        if found.holds is None:
+            return found
+        scope = scope & (found.rows if found.rows is not None else found.holds)
     if claim.window:
         timely = window_test(claim.window, binding)
         if not (measuring or counted or binding.values or any(c.is_measure and binding.own.get(c) and not c.unit for c in sheet.columns)):
+            binding.left = [term for term in binding.left if stem(term.text) not in states("good")]
             _account(binding, anchored=True)
             rows = leading_rows("latest", binding, scope) if claim.aggregate == "latest" else scope
             return quantify(claim, timely, rows)
         if timely.unknown.any():
             raise CannotTell("some rows have no time")
         scope = scope & timely.passes
+    if claim.last:
+        scope = latest_rows(claim.last, sheet, scope)
     if not scope.any():
         return _of_no_rows(claim)
     if not (measuring or counted):
+        if claim.exact and not binding.values and not claim.level and (claim.terms or claim.tally):
+            return check_count(claim, binding, scope)
         if not binding.values and (dominance := check_dominance(claim, binding, scope)):
             return dominance
         if claim.level == "blank":
             return check_blank(claim, binding, scope)
+        keys = binding.best([c for c in sheet.columns if c.is_text and binding.own.get(c, 0) > 1 and all(c is not v.column for v in binding.values)])
+        if claim.aggregate == "distinct" and keys and binding.values and (scope := scope & matching_rows(binding.values)).any():
+            return check_distinct(claim, keys[-1], binding, scope)
         return check_values(claim, binding, scope) if binding.values else check_presence(claim, binding, scope)
     return _measure(claim, binding, scope, counted)
 
 
+def _of_two_measures(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
+    """ "Above 10% on at least 100 requests" holds two columns against two numbers."""
+    counted = tuple(term for term in claim.terms if term.role == "counted" and not term.inherited)
+    rest = tuple(term for term in claim.terms if term not in counted)
+    first = check_on(claim.model_copy(update={"terms": rest, "tally": ()}), sheet, step)
+    if not first.holds:
+        return first
+    second = check_on(Claim(terms=counted, bounds=claim.tally), sheet, step)
+    if second.evidence == first.evidence:
+        raise CannotTell("the result does not have a column for each of the two numbers")
+    return replace(second, evidence=f"{first.evidence} and {second.evidence}", tests=first.tests | second.tests, edge=None)
+
+
 def _measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verdict:
     """The values that the claim names only say which rows to measure."""
+    if claim.change:
+        binding.left = [term for term in binding.left if not concepts(term.text) & {"baseline", "current"}]
+        binding.values = [value for value in binding.values if not any(concepts(part) & {"baseline", "current"} for part in name_parts(value.term.text))]
     filters = [value for value in binding.values if _narrows(value, binding)]
     binding.left += [value.term for value in binding.values if value not in filters and not value.rows.any()]
     _account(binding, anchored=bool(binding.own))
@@ -80,6 +113,8 @@ def _measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verd
         return Verdict(None, f"the result has no {missing}", unread=True)
     if claim.shape in ("even", "concentrated"):
         return check_spread(claim, binding, scope)
+    if claim.change and (claim.bounds or claim.tally):
+        return check_change(claim if claim.bounds else as_bounds(claim), binding, scope)
     verdicts = []
     if claim.bounds:
         verdicts.append(check_bounds(claim.model_copy(update={"quantifier": "all"}) if claim.shape == "flat" else claim, binding, scope, counted))
@@ -104,13 +139,15 @@ def _narrows(value: Value, binding: Binding) -> bool:
 def _account(binding: Binding, anchored: bool) -> None:
     """Refuse a claim with words that could change its meaning and that nothing explains."""
     unknown = binding.unknown
-    weighty = [t for t in unknown if t.role == "scope" or t.kind == "literal" or (is_state(t.text) and stem(t.text) not in states("any_good")) or (anchored and concepts(t.text) & kind("measures") - {"used", "request", "latency"})]
+    weighty = [t for t in unknown if (t.role == "scope" and stem(t.text) not in states("any_good")) or t.kind == "literal" or stem(t.text) in states("bad") or (anchored and concepts(t.text) & kind("measures") - {"used", "request", "latency"})]
     if weighty or len(unknown) > 2:
         words = " ".join(term.text for term in weighty or unknown)
         raise CannotTell(f"nothing in the result stands for “{words}”", unread=True)
 
 
 def _of_no_rows(claim: Claim) -> Verdict:
+    if claim.tally:
+        return Verdict(enough("", claim.tally, 0, 0)[0], "no row is in that range")
     if claim.quantifier in ("any", "none") or not (claim.bounds or claim.shape or claim.relation or claim.quantifier or claim.tally):
         return Verdict((claim.quantifier == "none") != (claim.negated and not claim.quantifier), "no row is in that range")
     return Verdict(None, "no row is in that range")
@@ -121,7 +158,7 @@ def _counts_a_measure(claim: Claim, sheet: Sheet) -> bool:
     own = [term for term in claim.terms if not term.inherited]
     nouns = [term for term in own if term.role == "counted" and term.kind != "hint"]
     measures = [column for column in sheet.columns if column.is_measure]
-    if any(column.is_text and naming(term.text, column) >= 0.85 for term in nouns[-1:] for column in sheet.columns):
+    if any((column.is_text or column.truths is not None and sheet.size > 1) and naming(term.text, column) >= 0.85 for term in nouns[-1:] for column in sheet.columns):
         return False
     if claim.tally[0].unit:
         texts = bind(tuple(own), sheet, Step()).values
@@ -137,6 +174,12 @@ def _reread(claim: Claim, sheet: Sheet) -> Claim:
     """In text that has no numbers to measure, "is 137" asks for 137 as a value."""
     if sheet.kind == "lines" and sheet.columns[0].numbers is not None:
         return claim
+    if claim.bounds and not claim.tally and not claim.quantifier and sheet.size > 1 and not any(bound.unit or bound.value > sheet.size for bound in claim.bounds):
+        own = [term for term in claim.terms if not term.inherited]
+        if not any(naming(term.text, c) for term in own for c in sheet.columns if c.numbers is not None and c.truths is None):
+            if any(term.text in ("count", "number", "rows", "row") for term in own) or not any(c.is_measure and c.truths is None for c in sheet.columns):
+                bounds = claim.bounds if not claim.either else (Bound(op=">=", value=claim.bounds[0].value), Bound(op="<=", value=claim.bounds[-1].value))
+                return claim.model_copy(update={"tally": bounds, "bounds": (), "either": False})  # "the row count is 3"
     exact = claim.bounds and all(bound.op == "==" and not bound.unit for bound in claim.bounds)
     named = any(naming(t.text, c) for t in claim.terms if not t.inherited for c in sheet.columns if c.numbers is not None)
     coded = exact and any(c.is_label and c.parts[-1] in ("code", "status") for c in sheet.columns) and all(100 <= b.value < 600 for b in claim.bounds)

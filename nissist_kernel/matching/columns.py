@@ -35,7 +35,9 @@ class Column:
     def concepts(self) -> frozenset[str]:
         parts = [part for part in self.parts if part != self._named_unit[2] or self._named_unit[0] == "percent"]
         joined = [first + second for first, second in zip(parts, parts[1:], strict=False)]
-        return frozenset(concept for part in parts + joined for concept in concepts(part))
+        meant = frozenset(concept for part in parts + joined for concept in concepts(part))
+        timed = self._named_unit[0] == "seconds" and self._named_unit[1] <= 1 and not meant & {"age", "lag", "free", "expiry", "skew"}
+        return meant | {"latency"} if timed else meant
 
     @cached_property
     def _factors(self) -> tuple[NDArray[np.intp], list[str]]:
@@ -86,13 +88,15 @@ class Column:
     def _named_unit(self) -> tuple[Unit, float, str]:
         """The unit in the column's name, its size, and how it is spelt there."""
         for at, part in reversed(list(enumerate(self.parts))):
+            if self.parts[at + 1 : at + 2] == ["ago"] and self.parts[:at] and not self.parts[at - 1].isalpha() or part in ("week", "month", "day", "year", "hour") and at:
+                continue  # orders_last_week is not in weeks
             timed = any(concepts(other) & {"age", "lag", "latency", "wait", "free", "expiry"} for other in self.parts)
             doubtful = len(part) == 1 or part == "min"
             if part not in units() or (at and self.parts[at - 1] == "per") or "/" in self.name:
                 continue
-            if part == "%" or not doubtful or (at and at == len(self.parts) - 1 and timed):
+            if part == "%" or not doubtful or (at and at == len(self.parts) - 1 and (timed or self.name.endswith("_s"))):
                 return (*units()[part], part)
-        return "", 1.0, ""
+        return "", {"millions": 1e6, "thousands": 1e3}.get(self.parts[-1] if self.parts else "", 1.0), ""
 
     @cached_property
     def _measured(self) -> tuple[Numbers, Unit, float] | None:
@@ -151,7 +155,8 @@ class Column:
     @cached_property
     def is_label(self) -> bool:
         """Whether its numbers name things, as status codes and partitions do."""
-        return bool(self.parts) and self.parts[-1] in kind("labels") and not self.unit
+        thing = len(self.parts) == 1 and not self.key.endswith("s") and bool(self.concepts & kind("things"))
+        return bool(self.parts) and (self.parts[-1] in kind("labels") or thing) and not self.unit
 
     @cached_property
     def is_text(self) -> bool:
@@ -169,12 +174,14 @@ class Column:
         if self.unit == "percent":
             return f"{value:.4g}%"
         if self._named_unit[0] or not self.unit:
-            return f"{value / self.size:,.10g}" if abs(value / self.size) >= 1000 else f"{value / self.size:.4g}"
+            return f"{value / self.size:,.0f}" if abs(value / self.size) >= 1000 else f"{value / self.size:.4g}"
         return show_quantity(value, self.unit)
 
 
 def show_quantity(value: float, unit: Unit) -> str:
     """A quantity in the largest everyday unit that keeps it above 1."""
+    if unit == "version":
+        return "unknown" if np.isnan(value) else ".".join(str(int(value // size % 1e4)) for size in (1e11, 1e7, 1e3))
     names = {"seconds": ("d", "h", "min", "s", "ms"), "bytes": ("TB", "GB", "MB", "KB", "B")}.get(unit)
     if not names:
         return f"{value:,.6g}" + {"percent": "%", "cores": " cores"}.get(unit, "")

@@ -19,7 +19,7 @@ from nissist_kernel.matching.step import Step, step_of
 from nissist_kernel.matching.verdict import Verdict
 
 _FOR_A_PERSON = Verdict(None, "this takes a person's judgement")
-_COMMAND_ERROR = re.compile(r"(error|fatal)\b[ :]|unable to connect|the connection to the server", re.I)
+_COMMAND_ERROR = re.compile(r"error: |Error from server|Unable to connect to the server|The connection to the server")
 
 
 def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision:
@@ -29,9 +29,9 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     views = sheets(result)
     conditions = read_against(node.branches, views)
     verdicts = judge(conditions, views, step_of(node, now, code))
-    if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2 and " logs " not in code:
+    if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2:
         # The command's own complaint is no answer, unless a branch is about that very message.
-        verdicts = [v if v.holds and any(t.startswith("“") for t in v.tests) else Verdict(None, "the command printed an error") for v in verdicts]
+        verdicts = [v if v.holds and any(t.startswith("“") and t.lower() != "“error”" for t in v.tests) else Verdict(None, "the command printed an error") for v in verdicts]
     return choose(verdicts, conditions)
 
 
@@ -49,7 +49,8 @@ def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Conditi
 def judge(conditions: Sequence[Condition | None], views: list[Sheet], step: Step) -> list[Verdict]:
     verdicts = [check(condition, views, step) if condition else _FOR_A_PERSON for condition in conditions]
     rest = [at for at, condition in enumerate(conditions) if condition and condition.kind == "otherwise"]
-    others = [verdict for at, verdict in enumerate(verdicts) if at not in rest]
+    # What comes after an "otherwise" is an afterthought, and counts against it only if it holds.
+    others = [v for at, v in enumerate(verdicts) if at not in rest and (not rest or not rest[0] or at < rest[0] or v.holds)]
     return [_otherwise(others, len(rest)) if at in rest else verdict for at, verdict in enumerate(verdicts)]
 
 

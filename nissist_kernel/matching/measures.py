@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nissist_kb.conditions.tokens import version_number
 from nissist_kb.conditions.types import Bound, Unit
-from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, stem, units
+from nissist_kb.conditions.vocabulary import concepts, contrasts, kind, name_parts, stem, units
 from nissist_kernel.matching.bind import Binding, naming
 from nissist_kernel.matching.columns import Column, Numbers, show_quantity
 from nissist_kernel.matching.verdict import CannotTell
@@ -30,7 +31,7 @@ class Measure:
     def limit(self, bound: Bound) -> float:
         if self.as_written and bound.written is not None:
             return bound.written
-        return bound.value if bound.unit or self.unit else bound.value * self.column.size
+        return bound.value if bound.unit or self.unit or (bound.value >= self.column.size > 1 and not self.column.unit) else bound.value * self.column.size
 
     @property
     def more_is_better(self) -> bool:
@@ -40,13 +41,17 @@ class Measure:
 def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
     """Every reading that fits equally well. A column is never chosen just for being the only one left."""
     unit = bound.unit if bound else ""
+    if exact_columns := [column for column, fit in binding.own.items() if fit >= 10 and unit != "version"]:
+        return [_exactly(column, bound, binding) for column in exact_columns if column.is_measure or bound or len(exact_columns) == 1]
+    if unit == "version":
+        return _versions(binding)
     exact = bound is not None and bound.op in ("==", "!=") and not unit
-    columns = [c for c in binding.sheet.columns if _holds_quantities(c, unit, exact or binding.own.get(c, 0) >= 1.3)]
+    columns = [c for c in binding.sheet.columns if _holds_quantities(c, unit, exact or (bound is not None and binding.own.get(c, 0) >= 1.3))]
     readings = {c: found for c in columns if not binding.contradicts(c) and (found := _readings(c, bound, binding))}
     named = [column for column in readings if _is_named(column, binding)]
     chosen = _best(named, binding, unit) if named else _implied(list(readings), binding, bound)
     for term in binding.left:
-        measured = concepts(term.text) & kind("measures")
+        measured = concepts(term.text) & kind("measures") if term.role != "predicate" or bound else frozenset()
         rival = any(c.concepts & kind("measures") - kind("generic") for c in chosen) and not named
         if measured and not named and (rival or not binding.step.mentions(term.text)) and not _is_implied_by_unit(measured, unit):
             raise CannotTell(f"no column of the result is about “{term.text}”")
@@ -54,6 +59,28 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
         words = " ".join(term.text for term in binding.terms if not term.inherited and term.kind != "hint")
         raise CannotTell(f"no column of the result clearly holds “{words}”" if words else "it is not clear which column is meant", unread=True)
     return [reading for column in chosen for reading in readings[column]]
+
+
+def _exactly(column: Column, bound: Bound | None, binding: Binding) -> Measure:
+    """A column that a taught condition names. Nothing is guessed about its unit."""
+    unit = bound.unit if bound else ""
+    if column.times is not None and unit == "seconds":
+        return seconds_away(column, binding)
+    if column.numbers is None:
+        raise CannotTell(f"{column.name} does not hold numbers")
+    if unit and unit != column.unit:
+        raise CannotTell(f"{column.name} is not known to be in {unit}, so the condition should give no unit")
+    return Measure(column.name, column.numbers, column)
+
+
+def _versions(binding: Binding) -> list[Measure]:
+    dotted = [c for c in binding.sheet.columns if not c.is_varied and c.times is None and c.texts and any(version_number(text) for text in c.texts[:20])]
+    dotted = [c for c in dotted if c.numbers is None or "version" in c.concepts]
+    dotted = binding.best(dotted) or [c for c in dotted if "version" in c.concepts or "image" in c.parts] or dotted
+    if not dotted:
+        raise CannotTell("the result shows no version")
+    numbers = [np.array([version_number(text) or np.nan for text in c.texts] + [np.nan])[c.codes] for c in dotted]
+    return [Measure(column.name, values, column, "version") for column, values in zip(dotted, numbers, strict=True)]
 
 
 def _is_implied_by_unit(measured: frozenset[str], unit: Unit) -> bool:
@@ -102,6 +129,7 @@ def _implied(columns: list[Column], binding: Binding, bound: Bound | None) -> li
     unit = bound.unit if bound else ""
     if len(binding.unknown) > (2 if unit else 1) or any(term.kind == "literal" for term in binding.unknown):
         return []
+    columns = [column for column in columns if not is_another_time(column, binding)]
     if unit:
         united = [column for column in columns if column.unit == unit]
         columns = united or columns
@@ -125,7 +153,11 @@ def _readings(column: Column, bound: Bound | None, binding: Binding) -> list[Mea
     if column.times is not None:
         return [seconds_away(column, binding)]
     assert column.numbers is not None
-    plain = Measure(column.name, column.numbers, column)
+    signed = binding.own.get(column, 0) < 10 and "skew" in column.concepts and bound is not None and bound.value > 0  # a clock is off in either direction
+    plain = Measure(column.name, np.abs(column.numbers) if signed else column.numbers, column)
+    rated = any(term.text in ("rate", "ratio") and not term.inherited for term in binding.terms)
+    if bound is None and rated and not column.unit and "percent" not in column.concepts:
+        return _share_of_whole(column, binding) or [plain]
     if bound is None or not bound.unit or bound.unit == column.unit:
         return [plain]
     if bound.unit == "percent":
@@ -135,6 +167,8 @@ def _readings(column: Column, bound: Bound | None, binding: Binding) -> list[Mea
     said = {units()[word] for word in name_parts(binding.step.text) if len(word) > 1 and word in units()}
     stated = re.search(r"\bin (\w+)|\((\w+)\)", " ".join(re.findall(r"\bin \w+|\(\w+\)", binding.step.text.lower())))
     sizes = [size for unit, size in said if unit == bound.unit and stated and re.search(rf"(\bin |\()({'|'.join(s for s, u in units().items() if u == (unit, size))})\b", binding.step.text.lower())]
+    if binding.sheet.kind == "lines":
+        sizes = sizes or list({units()[w][1] for w in name_parts(f"{binding.step.code}") if len(w) > 3 and units().get(w, ("",))[0] == bound.unit})
     if len(sizes) == 1:
         return [Measure(column.name, column.numbers * sizes[0], column, bound.unit)]
     timed = column.concepts & {"latency", "lag", "age", "wait", "p50", "p90", "p95", "p99", "skew"} or "time" in column.parts
@@ -146,9 +180,17 @@ def _readings(column: Column, bound: Bound | None, binding: Binding) -> list[Mea
 def seconds_away(column: Column, binding: Binding) -> Measure:
     """A time as its age, or as the time left if it is a deadline."""
     assert column.times is not None
-    if is_deadline(column):
+    said = {term.text for term in binding.terms if term.kind == "hint" and not term.inherited}
+    if "until" in said or ("ago" not in said and (is_deadline(column) or (column.times > binding.step.now + 3600).all())):
         return Measure(f"the time left to {column.name}", column.times - binding.step.now, column, "seconds")
     return Measure(f"the age of {column.name}", binding.step.now - column.times, column, "seconds")
+
+
+def is_another_time(column: Column, binding: Binding) -> bool:
+    """Whether the column is when one thing happened and the claim is about another: last used is not last rotated."""
+    events = [term.text for term in binding.left if term.text.endswith("ed") and not concepts(term.text)]
+    others = [part for part in column.parts if part.endswith("ed") and part not in ("generated", "created") and not binding.step.mentions(part)]
+    return column.times is not None and bool(events) and bool(others) and not binding.own.get(column)
 
 
 def is_deadline(column: Column) -> bool:
@@ -180,6 +222,12 @@ def _share_of_whole(column: Column, binding: Binding) -> list[Measure]:
     wholes = [c for c in others if "limit" in c.concepts or "total" in c.parts]
     wholes = wholes or [c for c in others if c.concepts - kind("generic") == {"request"} or "attempts" in c.parts]
     wholes = [c for c in wholes if not binding.contradicts(c)]
+    if not wholes and len(others) == 1 and binding.own.get(column) and column.concepts & {"error", "drop", "timeout", "throttle", "used", "free", "hit", "miss", "success"}:
+        rest = others[0].numbers
+        assert rest is not None
+        if any(column.concepts & line and others[0].concepts & line for line in contrasts()):
+            return [Measure(f"the share of {column.name}", 100 * column.numbers / np.where(column.numbers + rest, column.numbers + rest, np.nan), column, "percent")]
+        wholes = others if (rest >= column.numbers).all() and not others[0].concepts & kind("measures") - {"request"} else []
     is_whole = "limit" in column.concepts or (bool(wholes) is False and "total" in column.parts and bool(others))
     with np.errstate(divide="ignore", invalid="ignore"):
         if wholes and not is_whole:

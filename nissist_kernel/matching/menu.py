@@ -1,14 +1,54 @@
 """Weigh a menu of fixes against everything that the checks found."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
+from nissist_kb.conditions.cues import is_order
+from nissist_kb.conditions.parse import parse_outcomes
+from nissist_kb.conditions.types import Condition
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
-from nissist_kernel.matching.decision import Decision, Judgement
+from nissist_kernel.matching.choose import choose
+from nissist_kernel.matching.decision import Decision
+from nissist_kernel.matching.evaluate import check
+from nissist_kernel.matching.sheets import Sheet, sheets
+from nissist_kernel.matching.step import Step
+from nissist_kernel.matching.verdict import Verdict
+
+_SILENT = Verdict(False, "no check speaks to this", loose=True)
 
 
 def settle(options: Sequence[Link], findings: Sequence[tuple[Node, Result]], now: datetime) -> Decision:
-    """Take the one option that the evidence settles, if there is one."""
-    judgements = tuple(Judgement(holds=None, evidence="No check speaks to this") for _ in options)
-    return Decision(judgements=judgements, reason="The checks settle no fix.", ranking=tuple(range(len(options))))
+    """Take an option if some check shows its condition to hold, none contradicts it, and no other option holds."""
+    results = [(node, sheets(result)) for node, result in findings if result.state == "ok"]
+    conditions = [_condition(option) for option in options]
+    verdicts = [_across(condition, results, now) if condition else _SILENT for condition in conditions]
+    return choose(verdicts, conditions).model_copy(update={"rows": ()})
+
+
+def _condition(option: Link) -> Condition | None:
+    """A heading such as "Restart the failed pods" names a fix, and says nothing of when it applies."""
+    if option.condition and option.condition.origin != "grammar":
+        return option.condition
+    if not option.outcome or is_order(option.outcome):
+        return None
+    return parse_outcomes([option.outcome])[0]
+
+
+def _across(condition: Condition, results: list[tuple[Node, list[Sheet]]], now: datetime) -> Verdict:
+    """The option was not written for any one check, so only a named value or a measured test counts as evidence."""
+    verdicts = [(node, check(condition, views, Step(now.timestamp()))) for node, views in results]
+    telling = [(node, verdict) for node, verdict in verdicts if verdict.tests and not verdict.loose]
+    held = [(node, verdict) for node, verdict in telling if verdict.holds and not _is_absence(verdict)]
+    denied = [verdict for _, verdict in telling if verdict.holds is False and verdict.edge]
+    if held and denied:
+        return Verdict(None, f"the checks disagree: {held[0][1].evidence}, but {denied[0].evidence}")
+    if held:
+        return replace(held[0][1], evidence=f"{held[0][1].evidence} in “{held[0][0].intent}”")
+    return denied[0] if denied else _SILENT
+
+
+def _is_absence(verdict: Verdict) -> bool:
+    """That one check does not show a thing proves nothing, since it may not be the place to look."""
+    return "empty" in verdict.tests or (verdict.rows is None or not verdict.rows.any()) and all(test.startswith("not ") for test in verdict.tests)

@@ -1,16 +1,19 @@
 """Check claims that something is there: rows, a value, a message, or nothing at all."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
-from nissist_kb.conditions.types import Claim, Quantifier, Term
+from nissist_kb.conditions.types import Bound, Claim, Quantifier, Term
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind, states, stem
 from nissist_kernel.matching.bind import Binding, Value, naming
 from nissist_kernel.matching.columns import Column, Mask
 from nissist_kernel.matching.quantify import RowTest, enough, quantify
 from nissist_kernel.matching.rows import leading_rows, weights
 from nissist_kernel.matching.shapes import check_distinct
+from nissist_kernel.matching.sheets import Sheet
+from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.thresholds import above_zero, check_bounds
 from nissist_kernel.matching.verdict import CannotTell, Verdict
 
@@ -36,7 +39,14 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         return check_presence(claim, binding, scope)
     tested = [value for value in values if value.term.role == "predicate"] if sheet.kind != "lines" else []
     tested = tested or values
-    if about := [value for value in values if value not in tested]:
+    about = [value for value in values if value not in tested]
+    if about and claim.quantifier == "only":
+        about, tested = tested, about  # "only replicas are down": whatever is down is a replica
+        if not matching_rows(about).any():
+            return Verdict(False, f"no row has {about[0].term.text}")
+    if about and (not claim.quantifier and not claim.tally and sheet.size == 1 or claim.quantifier == "any") and any(v.column and v.column.truths is not None for v in about):
+        about, tested = [], values
+    if about:
         scope = scope & matching_rows(about)
         if not scope.any():
             raise CannotTell(f"the result has no {about[0].term.text}", unread=True)
@@ -96,7 +106,7 @@ def _unexplained(tested: list[Value], binding: Binding, column: Column | None) -
     fields = [t for t in binding.terms if t.kind == "hint" and not t.inherited and t.role == "subject" and concepts(t.text) & {"status", "reason"}]
     if not found and binding.sheet.kind != "lines":
         subject = [t for t in binding.unknown if t.role == "subject"] + [t for t in fields if not any(naming(t.text, c) for c in binding.sheet.columns) and not any(c.is_text and c.concepts & {"error", "message", "status", "reason"} for c in binding.sheet.columns)]
-        stateless = all(is_state(value.term.text) for value in tested) and not any(c.is_text and any(is_state(text) for text in c.texts[:30]) or c.concepts & {"status", "reason", "error", "message"} for c in binding.sheet.columns)
+        stateless = all(is_state(value.term.text) and not value.column for value in tested) and not any(c.is_text and any(is_state(text) for text in c.texts[:30]) or c.concepts & {"status", "reason", "error", "message"} for c in binding.sheet.columns)
         lost = [v.term for v in tested if v.term.role == "subject" and any(o.term.role == "predicate" for o in binding.values)]
         if (subject and not binding.own) or stateless or lost:
             return " ".join(term.text for term in subject + lost) or tested[0].term.text
@@ -126,8 +136,11 @@ def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     own = [term for term in binding.terms if not term.inherited and term.kind != "hint"]
     if sheet.kind == "lines" and own:
         return _absent(claim, own, binding)
+    if any(column.is_measure for column in named):
+        binding.left = [term for term in binding.left if stem(term.text) not in states("good")]
     if any(t.role == "predicate" or is_state(t.text) for t in binding.unknown) or len(binding.unknown) > (1 if named else 0):
         return _absent(claim, binding.unknown, binding)
+    _demand_plain(claim, binding, own)
     counts = [column for column in sheet.columns if column.is_measure and binding.own.get(column) and not column.unit]
     keys = [column for column in named if column.is_text]
     plural = claim.tally or claim.quantifier in ("several", "few") or claim.aggregate == "distinct"
@@ -137,11 +150,15 @@ def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if counts or lone:
         if claim.tally or claim.quantifier in ("several", "few"):
             return _count_in_column(claim, binding, scope, counts or [c for c in sheet.columns if c.is_measure])
-        return check_bounds(above_zero(claim), binding, scope)
+        if sheet.size == 1 and claim.quantifier not in ("any", "none"):
+            raise CannotTell("it is not clear what should be true of the count", unread=True)
+        return replace(check_bounds(above_zero(claim), binding, scope), tests=frozenset(), edge=None)
     if any(column.is_measure for column in named) and not keys:
         raise CannotTell(f"the guide does not say what {named[0].name} should be", unread=True)
     named = named or binding.best([column for column in sheet.columns if binding.score(column) >= 0.25 and column.is_text and column.blank[scope].all()])
-    if named and (named[0].blank[scope].any() or sheet.kind == "fields"):
+    had = [c for c in sheet.columns if c.is_text and any(t.role == "predicate" and naming(t.text, c) for t in own) and any(t.role == "subject" for t in own)]
+    named = had or named
+    if named and (named[0].blank[scope].any() or sheet.kind == "fields" or had):
         filled = RowTest(~named[0].blank, ~sheet.everything, f"a value of {named[0].name}", "any")
         return quantify(claim, filled, scope)
     if claim.quantifier in ("all", "most", "nearly_all", "not_all", "only") or claim.negated or claim.aggregate == "top" or any(bound.unit for bound in claim.tally):
@@ -153,6 +170,22 @@ def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     what = "line" if sheet.kind == "lines" else "row"
     reach = int(bool(claim.tally) or claim.quantifier == "several")
     return Verdict(holds, f"the result has {count:,} {what}{'s' * (count != 1)}", loose and claim.quantifier == "few" and count == 1, rows=scope, reach=reach)
+
+
+def check_count(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
+    """The exact `rows > 2` and `distinct(Host) > 2`."""
+    named = binding.best(list(binding.own))
+    count = len(np.unique(named[0].codes[scope & (named[0].codes >= 0)])) if named else int(scope.sum())
+    what = f"different values of {named[0].name}" if named else "row" if count == 1 else "rows"
+    return Verdict(enough(claim.quantifier, claim.tally, count, count)[0], f"the result has {count:,} {what}", rows=scope)
+
+
+def _demand_plain(claim: Claim, binding: Binding, own: list[Term]) -> None:
+    """Nearly any result has rows, so only words that plainly ask for them may be read that way."""
+    if claim.aggregate not in ("", "distinct", "sum", "latest") or claim.vague:
+        raise CannotTell("it is not clear what to look for", unread=True)
+    if unknown := [term for term in binding.unknown if term.role != "subject" or len(own) > 2]:
+        raise CannotTell(f"nothing in the result stands for “{unknown[0].text}”", unread=True)
 
 
 def _is_plain_noun(column: Column, binding: Binding) -> bool:
@@ -180,11 +213,29 @@ def _absent(claim: Claim, words: list[Term], binding: Binding) -> Verdict:
     known = len(texts) == 1 or any(binding.score(column) >= 0.5 and not column.concepts & kind("things") for column in texts)
     trouble = all(stem(term.text) in states("bad") or stem(term.text) == "warn" for term in words) and binding.sheet.kind == "lines"
     valued = len(words) == 1 and words[0].role == "predicate" and known and binding.sheet.kind == "table" and all(len(text.split()) == 1 for text in (binding.best(texts) or texts)[0].texts[:20]) and not claim.tally
-    if (trouble or valued) and claim.quantifier in ("any", "none"):
+    own = [term for term in claim.terms if not term.inherited and term.kind != "hint"]
+    valued = valued and own[-1] in words and all(term in words or any(naming(term.text, column) for column in texts) for term in own)
+    quoted = len(words) == 1 and words[0].role == "predicate" and not claim.tally and any(binding.score(c) and c.concepts & {"message", "error", "reason"} for c in texts)
+    if (trouble or valued or quoted) and claim.quantifier in ("any", "none"):
         return Verdict(claim.quantifier == "none", f"the result does not mention “{said}”")
     if claim.quantifier == "none" or claim.negated or not texts:
         raise CannotTell(f"nothing in the result stands for “{said}”", unread=True)
     return Verdict(False, f"the result does not mention “{said}”", loose=True)
+
+
+def check_fraction(claim: Claim, sheet: Sheet, step: Step) -> Verdict | None:
+    """ "All are ready", "none ready", "at least two ready", of a lone READY 2/3. None for any other claim."""
+    column = next((c for c in sheet.columns if sheet.size == 1 and re.fullmatch(r"\d+/\d+", c.text(0))), None)
+    if not column or not (claim.quantifier or claim.tally) or claim.bounds or claim.relation or claim.window or claim.level:
+        return None
+    own = [term.text for term in claim.terms if not term.inherited and term.kind != "hint"]
+    if not all(naming(word, column) or concepts(word) & kind("things") or stem(word) in states("good") for word in own):
+        return None
+    if own and claim.quantifier in ("any", "none") and all(concepts(word) & kind("things") for word in own):
+        return None  # "no pods" is about the rows
+    part, whole = (int(half) for half in column.text(0).split("/"))
+    holds, loose = enough(claim.quantifier, claim.tally, whole - part if claim.negated else part, whole)
+    return Verdict(holds, f"{column.name} is {part}/{whole}", loose, tests=frozenset({column.name}), reach=int(claim.quantifier == "all"))
 
 
 def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
@@ -194,6 +245,9 @@ def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         flipped = claim.model_copy(update={"level": "", "quantifier": "any" if claim.negated else "none", "negated": False})
         return check_values(flipped, binding, scope)
     named = binding.best([column for column in sheet.columns if binding.own.get(column) or binding.hinted.get(column, 0) >= 0.55])
+    counts = [column for column in sheet.columns if column.is_measure and not column.unit]
+    if len(counts) == 1 and (claim.quantifier or claim.tally) and not (named and named[0].blank[scope].any()) and all(c.concepts & kind("things") or c is sheet.columns[0] for c in named):
+        return check_bounds(claim.model_copy(update={"bounds": (Bound(op="==", value=0),)}), binding, scope)  # "a silent broker"
     if named:
         scope = scope & (named[0].codes >= 0) if sheet.kind == "fields" else scope
         single = f"{named[0].name} is {named[0].text(int(np.argmax(scope))) or 'empty'}"
@@ -212,6 +266,9 @@ def check_empty(claim: Claim, binding: Binding) -> Verdict:
         claim = claim.model_copy(update={"tally": claim.bounds, "bounds": ()})
     described = any(term.role == "subject" for term in own) and any(t.role == "predicate" and not binding.step.mentions(t.text) and (t.kind != "word" or is_state(t.text)) for t in own)
     named = any(term.kind in ("literal", "value") and not binding.step.mentions(term.text) for term in own)
+    if claim.exact and claim.terms:
+        counts = (claim.quantifier in ("any", "none") or bool(claim.tally)) and claim.aggregate in ("", "distinct")
+        return Verdict(enough(claim.quantifier, claim.tally, 0, 0)[0] if counts else None, evidence)
     tested = claim.bounds or claim.relation or claim.shape or claim.level in ("high", "low") or claim.aggregate not in ("", "distinct", "latest")
     if claim.level == "blank" and not tested:
         return Verdict(not claim.negated, evidence, loose=named and not claim.negated)

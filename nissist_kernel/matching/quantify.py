@@ -14,8 +14,8 @@ from nissist_kernel.matching.verdict import Verdict
 COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
-    "==": np.isclose,
-    "!=": lambda left, right: ~np.isclose(left, right),
+    "==": operator.eq,
+    "!=": operator.ne,
     ">=": operator.ge,
     ">": operator.gt,
 }
@@ -40,10 +40,10 @@ def quantify(claim: Claim, test: RowTest, scope: Mask) -> Verdict:
     passes = test.passes
     if claim.negated:
         passes = ~passes
-    if not quantifier and not claim.tally:
+    if not quantifier and not claim.tally and not claim.exact:
         usual = test.usual
         quantifier = {"any": "all", "all": "any"}.get(usual, usual) if claim.negated else usual  # type: ignore[assignment]
-    weighed = test.weights is not None and (quantifier in ("most", "nearly_all", "few", "several") or bool(claim.tally))
+    weighed = test.weights is not None and not claim.exact and (quantifier in ("most", "nearly_all", "few", "several") or bool(claim.tally))
     weights = np.nan_to_num(test.weights[scope]) if test.weights is not None and weighed else np.ones(int(scope.sum()))
     unknown = test.unknown[scope]
     sure = float(weights[passes[scope] & ~unknown].sum())

@@ -7,6 +7,7 @@ import numpy as np
 from nissist_kb.conditions.types import Claim, Relation
 from nissist_kb.conditions.vocabulary import concepts
 from nissist_kernel.matching.bind import Binding, bind
+from nissist_kernel.matching.changes import ends
 from nissist_kernel.matching.columns import Column, Mask, Numbers
 from nissist_kernel.matching.measures import measures
 from nissist_kernel.matching.quantify import COMPARE, RowTest, quantify
@@ -31,10 +32,15 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     if binding.sheet.clock and binding.sheet.size > 2 and (earlier or not relation.other) and relation.factor == 1 and relation.op != "!=":
         shape = {">": "rising", ">=": "rising", "==": "flat"}.get(relation.op, "falling")
         return check_trend(claim.model_copy(update={"shape": shape}), binding, scope)
+    if earlier or (not relation.other and relation.factor != 1):
+        measure, before, after, _ = ends(binding, scope, claim)
+        passes, unknown = _compare(relation, np.array([after]), np.array([before]))
+        evidence = f"{measure.name} went from {measure.show(before)} to {measure.show(after)}"
+        return Verdict(None if unknown[0] else bool(passes[0]) != claim.negated, evidence, tests=frozenset({evidence}))
     if not relation.other and relation.op in ("==", "!=") and int(scope.sum()) > 1:
         return _all_alike(claim, relation, binding, scope)
     wanted = " ".join(term.text for term in relation.other)
-    raise CannotTell(f"the result has no “{wanted}” to compare with" if wanted else "it is not clear what is compared", unread=not wanted)
+    raise CannotTell(f"the result has no “{wanted}” to compare with" if wanted else "it is not clear what is compared", unread=not any(concepts(term.text) or term.kind == "literal" for term in relation.other))
 
 
 def check_dominance(claim: Claim, binding: Binding, scope: Mask) -> Verdict | None:
@@ -69,7 +75,9 @@ def _pairs(relation: Relation, binding: Binding, other: Binding) -> Iterator[tup
         pairs = [(a, b) for a, b in pairs if other.score(b) and not binding.contradicts(a) and not other.contradicts(b)]
         unnamed = not any(binding.score(a) for a, _ in pairs)
         if unnamed:
-            pairs = [(a, b) for a, b in pairs if not binding.unknown and (a.concepts & {"used", "current"} or len(pairs) == 1)]
+            pairs = [(a, b) for a, b in pairs if len(binding.unknown) < 2 and not binding.own.get(b, 0) > other.own.get(b, 0) - 0.3 > 0 and (a.concepts & {"used", "current"} or len(pairs) == 1)]
+        elif limited := [(a, b) for a, b in pairs if "limit" in b.concepts and "limit" not in a.concepts]:
+            pairs = limited if any("limit" in concepts(term.text) for term in relation.other) else pairs
         scores = [binding.score(a) + other.score(b) + 0.1 * binding.score(b) + 0.05 * len(a.stems & b.stems) for a, b in pairs]
     elif relation.op in ("==", "!="):
         pairs = [(a, b) for a, b in pairs if columns.index(a) < columns.index(b)]
@@ -89,6 +97,8 @@ def _compare(relation: Relation, left: Numbers, right: Numbers) -> tuple[Mask, M
     """The rows that pass, and those too near the line for "about" or "far" to settle."""
     right = right * relation.factor
     unknown = np.isnan(left) | np.isnan(right)
+    if relation.tolerance:
+        return np.abs(left - right) <= relation.tolerance * np.abs(right), unknown
     if not relation.roughly:
         return COMPARE[relation.op](left, right), unknown
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -132,7 +142,7 @@ def _between_rows(claim: Claim, relation: Relation, binding: Binding, other: Bin
         passes, unknown = _compare(relation, left, right)
         first, second = (" ".join(value.term.text for value in side.values) for side in (binding, other))
         evidence = f"{measure.name} is {measure.show(left[0])} for {first} and {measure.show(right[0])} for {second}"
-        verdicts.append(Verdict(None if unknown[0] else bool(passes[0]) != claim.negated, evidence, rows=sides[0]))
+        verdicts.append(Verdict(None if unknown[0] else bool(passes[0]) != claim.negated, evidence, rows=sides[0], tests=frozenset({evidence + relation.op})))
     return agreed(verdicts, "it is not clear which column is to be compared")
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from nissist_kb.conditions.vocabulary import kind
 from nissist_kernel.matching.bind import Binding
 from nissist_kernel.matching.columns import Column, Mask, Numbers
+from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import CannotTell
 
 
@@ -37,7 +38,10 @@ def leading_rows(aggregate: str, binding: Binding, scope: Mask, tested: Column |
         age = next((c for c in sheet.columns if c.unit == "seconds" and (c.concepts & {"age"} or c.key == "lastseen")), None)
         return _highest(-age.numbers, scope, age.name) if age and age.numbers is not None else np.asarray(order == rows[-1])
     numeric = [column for column in sheet.columns if column.is_measure and column is not tested and column.truths is None]
-    named = binding.best([column for column in numeric if binding.score(column) > 0.15])
+    if (times := [c for c in sheet.columns if c.times is not None]) and any(t.text == "oldest" for t in binding.terms) and not any(binding.score(c) for c in numeric):
+        assert times[0].times is not None
+        return _highest(-times[0].times, scope, times[0].name)
+    named = binding.best([column for column in numeric if binding.score(column) > 0.1])
     if aggregate == "top" and tested is not None and not (named and len(tested.texts) == sheet.size):
         amounts = weights(binding, tested)
         if amounts is None and len(tested.texts) == sheet.size and len(numeric) == 1:
@@ -53,6 +57,15 @@ def leading_rows(aggregate: str, binding: Binding, scope: Mask, tested: Column |
     wanted = bool(chosen[0].concepts & kind("wanted"))
     lowest = aggregate == "min" or (aggregate in ("worst", "best") and (aggregate == "worst") == wanted)
     return _highest(-chosen[0].numbers if lowest else chosen[0].numbers, scope, chosen[0].name)
+
+
+def latest_rows(count: int, sheet: Sheet, scope: Mask) -> Mask:
+    rows = np.flatnonzero(scope)
+    if sheet.clock is not None and sheet.clock.times is not None:
+        rows = rows[np.argsort(sheet.clock.times[rows], kind="stable")]
+    if len(rows) < count:
+        raise CannotTell(f"the result has fewer than {count} rows")
+    return np.isin(np.arange(sheet.size), rows[-count:])
 
 
 def _highest(values: Numbers, scope: Mask, name: str) -> Mask:

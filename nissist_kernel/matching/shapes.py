@@ -7,7 +7,7 @@ from nissist_kb.conditions.vocabulary import concepts, kind
 from nissist_kernel.matching.bind import Binding, naming
 from nissist_kernel.matching.columns import Column, Mask, Numbers
 from nissist_kernel.matching.measures import Measure, measures
-from nissist_kernel.matching.quantify import enough
+from nissist_kernel.matching.quantify import COMPARE, enough
 from nissist_kernel.matching.series import Fits, spread, trend
 from nissist_kernel.matching.verdict import CannotTell, Verdict, agreed
 
@@ -61,6 +61,9 @@ def _fitting(claim: Claim, fits: Fits | None, evidence: str, name: str) -> Verdi
     if fits is None:
         return Verdict(None, f"{evidence}, which is no clear shape")
     verdict = Verdict(claim.shape in fits, evidence, fits.get(claim.shape, False), tests=frozenset({f"{name} {claim.shape}"}))
+    related = {"falling": "dip", "rising": "spike"}.get(claim.shape)
+    if claim.negated and related in fits:
+        return Verdict(None, evidence, unread=True)  # "it never fell", of a series that fell and rose again
     return verdict.negated() if claim.negated else verdict
 
 
@@ -74,6 +77,12 @@ def check_spread(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         if len(present) < 2 and name != "rows":
             raise CannotTell(f"the result has only one {group.name}, so there is nothing to compare it with")
         fits = spread(amounts[present], leaders if claim.shape == "concentrated" else 2) if len(present) > 1 else {"concentrated": False}
+        if shares := [bound for bound in claim.bounds + claim.tally if bound.unit == "percent" and claim.shape == "concentrated"]:
+            share = 100 * np.sort(amounts[present])[-leaders:].sum() / np.nansum(amounts)
+            fits = {"concentrated": False} if COMPARE[{"==": ">="}.get(shares[0].op, shares[0].op)](share, shares[0].value) else {}
+        if claim.relation and len(present) > 1:
+            far = amounts[top] > claim.relation.factor * np.sort(amounts[present])[-2]
+            fits = {"concentrated": False} if far else {"even": False}
         evidence = f"{group.texts[top]} has {amounts[top]:,.6g} of {np.nansum(amounts):,.6g} {name}, over {len(present)} values of {group.name}"
         verdict = _fitting(claim, fits, evidence, name)  # type: ignore[arg-type]
         verdicts.append(Verdict(verdict.holds, evidence, verdict.loose, rows=group.codes == top, tests=verdict.tests))
@@ -87,7 +96,7 @@ def grouping(binding: Binding) -> Column:
         return named[0]
     things = [term.text for term in binding.left if concepts(term.text) & kind("things") or term.role == "counted"]
     anonymous = [column for column in keys if column.key in ("name", "id") or any(naming(thing, Column(text, column.series)) for thing in things for text in column.texts[:1])]
-    if things and not anonymous and not (len(keys) == 1 and binding.step.mentions(things[0]) and not keys[0].concepts):
+    if things and not anonymous and not (len(keys) == 1 and (binding.step.mentions(things[0]) or keys[0].concepts & {"host", "pod"}) and keys[0].concepts <= {"host", "pod"}):
         raise CannotTell(f"the result is not split by {things[0]}")
     keys = anonymous or binding.best(keys) or keys
     if len(keys) != 1 and not (keys and len(keys[0].texts) == binding.sheet.size):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nissist_kb.conditions.tokens import Names
-from nissist_kb.conditions.vocabulary import name_parts
+from nissist_kb.conditions.vocabulary import name_parts, stem
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.columns import Column, Mask
 from nissist_kernel.matching.tables import Path, as_table, fields, printed_grid
@@ -54,8 +54,11 @@ def names(views: list[Sheet]) -> Names:
     """What the result calls things."""
     columns = [column for sheet in views if sheet.kind != "lines" for column in sheet.columns]
     small = [column for column in columns if len(column.series) <= _MOST_FIELDS and column.is_text]
+    lines = [sheet.columns[0] for sheet in views if sheet.kind == "lines" and sheet.size <= _MOST_FIELDS]
+    messages = [text for column in small + lines for text in column.texts[:200] if " " in text]
     return Names(
         values=frozenset(text.lower() for column in small for text in column.texts if len(text) < 30),
+        words=frozenset(stem(word) for text in messages for word in name_parts(text)),
         columns=frozenset(word for column in columns for word in column.stems),
     )
 

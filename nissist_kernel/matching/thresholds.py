@@ -20,6 +20,7 @@ _AGGREGATE_WORDS = {"max": "highest", "min": "lowest", "avg": "average", "median
 def check_bounds(claim: Claim, binding: Binding, scope: Mask, counted: bool = False) -> Verdict:
     """`counted` is for "more than 5 errors", which may be said of each row or of their sum."""
     verdicts = []
+    claim = claim.model_copy(update={"quantifier": "all"}) if claim.last and not (claim.quantifier or claim.aggregate or claim.tally) else claim
     for measure in measures(binding, next((bound for bound in claim.bounds if bound.unit), claim.bounds[0])):
         rows = scope & ~measure.column.series.isna().to_numpy() if binding.sheet.kind == "fields" else scope
         if binding.sheet.keyed and measure.column.parts[-1] == "value" and rows.sum() > 1:
@@ -111,6 +112,10 @@ def check_level(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
 def window_test(window: Window, binding: Binding) -> RowTest:
     """The rows whose time, or age, lies in the window."""
     column, offsets = _offsets(window, binding)
+    if window.calendar:
+        days = (offsets + binding.step.now % 86_400) // 86_400 * 86_400
+        passes = (days >= (-np.inf if window.start is None else window.start)) & (days < (window.end or 0))
+        return RowTest(passes, np.isnan(offsets), f"{column.name} on that day", "any", single=f"{column.name} is {column.text(0)}")
     start = -np.inf if window.start is None else window.start
     end = np.inf if window.end is None or (window.end == 0 and window.start is not None) else window.end
     edges = [show_quantity(abs(edge or 0), "seconds") for edge in (window.start, window.end)]
@@ -127,7 +132,7 @@ def window_test(window: Window, binding: Binding) -> RowTest:
 
 def _offsets(window: Window, binding: Binding) -> tuple[Column, Numbers]:
     columns = [c for c in binding.sheet.columns if c.times is not None or (c.unit == "seconds" and c.concepts & {"age", "expiry", "free"})]
-    ahead = (window.start or 0) >= 0 and window.start is not None or any("expiry" in concepts(term.text) for term in binding.terms if not term.inherited)
+    ahead = (window.start is not None and window.start >= 0 and not window.calendar) or any("expiry" in concepts(term.text) for term in binding.terms if not term.inherited)
     columns = [c for c in columns if is_deadline(c) == ahead] or [c for c in columns if c.times is not None and (len(columns) == 1 or not ahead)]
     columns = binding.best(columns) or columns
     if not columns:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from nissist_kb.conditions.vocabulary import concepts, name_parts, states, stem
+from nissist_kb.conditions.vocabulary import concepts, name_parts, root, states, stem
 from nissist_kernel.matching.columns import Column, Mask
 
 _DENIALS = ("not", "no", "non", "0", "without")
@@ -49,7 +49,7 @@ def word_rows(column: Column, word: str, whole: bool) -> Mask:
         said = _affirmed(cell)
         if whole and len(name_parts(cell)) != 1:
             return False
-        return wanted in said or any(concepts(part) & meant for part in said.values())
+        return wanted in said or any(concepts(part) & meant or (not whole and root(part) == root(word)) for part in said.values())
 
     return column.rows_with([fits(cell) for cell in column.texts]) | exact
 
@@ -94,10 +94,12 @@ def _squeezed(text: str) -> str:
 def _search_pattern(text: str) -> re.Pattern[str]:
     if re.fullmatch(r"\d[xX]{2}", text):
         return re.compile(rf"(?<![\d.:]){text[0]}(?:\d\d|xx)(?![\d.])", re.I)
+    if re.fullmatch(r"v?[\d.]+\.[xX*]", text):
+        return re.compile(rf"(?<![\d.]){re.escape(text.lstrip('v')[:-1])}\d")
     text = text.strip(" .…*") or text
     pieces = re.split(r"\.\.\.|…|\*|(?<=\s)<[\w -]+>|\b[NXM]\b", text)
     body = ".*?".join(r"[\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", piece.strip()))) for piece in pieces)
     # A word may also start or end at a change of case, but "Ready" is not in "NotReady".
     start = r"(?<![\d.])" if text[0].isdigit() else r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))" if text[0].isalpha() else ""
-    end = r"(?!\.?\d|ms)" if text[-1].isdigit() else r"(?:s|ed)?(?![a-z])" if text[-1].isalpha() else ""
+    end = r"(?!\.?\d|ms)" if text[-1].isdigit() else (r"s?(?![A-Za-z])" if text.islower() else r"s?(?![a-z])") if text[-1].isalpha() else ""
     return re.compile(rf"(?<!Not)(?<!not )(?<!NOT )(?<!Not )(?<!NOT_)(?<!not_){start}(?i:{body}){end}")

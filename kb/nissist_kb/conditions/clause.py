@@ -5,10 +5,13 @@ from typing import Any, Literal, cast
 
 from nissist_kb.conditions.tokens import Token
 from nissist_kb.conditions.types import Aggregate, Bound, Claim, Op, Quantifier, Relation, Shape, Term, Window
-from nissist_kb.conditions.vocabulary import concepts, is_state, kind, stem
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, stem, units
 
 _NOUNS = ("word", "literal", "hint")
 _SKIPPED = ("filler", "degree", "article", "exact")
+_LOOSE_ENDS = {"post_op", "when", "much", "rest", "except", "ours", "moved", "same"}
+_DAY = 86_400
+_DIRECTIONS = ("rising", "falling", "step_up", "step_down", "spike", "dip")
 _CODE_NOUNS = frozenset(map(stem, "error response status code http exit".split()))
 
 
@@ -29,6 +32,10 @@ class Draft:
     shapes: list[str] = field(default_factory=list)
     level: Literal["", "high", "low", "blank"] = ""
     window: Window | None = None
+    change: bool = False
+    per: float = 0.0
+    last: int = 0
+    tolerance: float = 0.0
     negated: bool = False
     marks: set[str] = field(default_factory=set)  # the tags and values of the words that fill no slot
 
@@ -49,7 +56,7 @@ class Draft:
         if self.op:
             op = cast(Op, {"~": "==", "better": "<", "worse": ">", "outside": "!="}.get(self.op, self.op))
             roughly = self.roughly or self.op == "~"
-            relation = Relation(op=op, other=tuple(self.other), factor=self.factor, roughly=roughly)
+            relation = Relation(op=op, other=tuple(self.other), factor=self.factor, roughly=roughly, tolerance=self.tolerance)
         return Claim(
             terms=tuple(self.terms),
             quantifier=self.quantifier,
@@ -61,6 +68,10 @@ class Draft:
             shape=one_shape(self.shapes),
             level=self.level,
             window=self.window,
+            last=self.last,
+            vague=not (self.tests or self.aggregate) and bool(self.marks & _LOOSE_ENDS),
+            change=self.change,
+            per=self.per,
             negated=self.negated,
         )
 
@@ -109,7 +120,7 @@ class _Reader:
         return token
 
     def _mark(self, token: Token) -> None:
-        self.draft.marks |= {token.tag, token.value}
+        self.draft.marks |= {token.tag, token.value, *(["ours"] if token.text in ("our", "your") else [])}
 
     def _add(self, text: str, term_kind: str) -> None:
         slots: dict[str, Any] = {"kind": term_kind, "role": self.role, "alternative": self.alternative}
@@ -117,6 +128,14 @@ class _Reader:
         self.alternative = False
 
     def _word(self, token: Token) -> None:
+        amount = self._peek((*_SKIPPED, "op", "soft_op"))
+        if token.text.lower() in ("up", "down") and (amount.text == "by" or amount.unit == "percent"):
+            self.draft.shapes.append("rising" if token.text.lower() == "up" else "falling")
+            self.draft.change = True
+            return
+        if self.draft.bounds and not self.comparing and self._peek().text in ("the", "a", "an", "its", "your", "our") and token.text.isalpha() and not concepts(token.text):
+            self.at = len(self.tokens)  # a verb with an object: the test is over, and this is what it leads to
+            return
         named = token.value == "capital" and (self.role == "predicate" or is_state(token.text))
         if any(letter.isalnum() for letter in token.text):
             self._add(token.text, "literal" if named else "word")
@@ -128,6 +147,10 @@ class _Reader:
         self._mark(token)
         self._add(token.text, "hint")
 
+    def _answer(self, token: Token) -> None:
+        if token.text == "yes" and self.draft.terms:
+            self._add("yes", "literal")
+
     def _multiplier(self, token: Token) -> None:
         self._number(token)
 
@@ -137,7 +160,12 @@ class _Reader:
             self.role, self.comparing = "predicate", False
 
     def _verb(self, token: Token) -> None:
+        if token.text in ("list", "report") and self.at > 1 and self._peek().tag in ("verb", ""):
+            self._add(token.text, "hint")  # "the list is empty"
+            return
         self._mark(token)
+        if token.value == "share":
+            self.draft.terms.append(Term(text="share", kind="hint"))
         if token.text in ("take", "takes", "took", "taking"):
             self.draft.terms.append(Term(text="took", kind="hint"))
         self.role, self.comparing = "predicate", False
@@ -146,6 +174,8 @@ class _Reader:
         self._mark(token)
         if token.text in ("than", "as", "compared to", "compared with", "relative to") and self.draft.op:
             self.comparing = True
+        elif token.value == "when" and token.text in ("before", "after"):
+            self._add(token.text, "word")
         elif token.value != "of" and self.tokens[max(self.at - 2, 0)].tag != "verb":
             self.role = "scope"
 
@@ -172,9 +202,14 @@ class _Reader:
         draft = self.draft
         if token.value == "all" and self._peek().tag == "number" and not self._peek().unit and self._peek().number > 1:
             self._take()  # "all three"
+        if token.text == "no" and self.at == len(self.tokens) > 2 and self.tokens[-2].tag == "verb":
+            self._add("no", "literal")  # "Data loss: no"
+            return
         if self.comparing and token.value in ("all", "any"):
             return
-        if token.value == "any" and draft.negated and "except" not in draft.marks:
+        if token.value == "all" and draft.negated and not draft.terms and not draft.quantifier:
+            draft.quantifier, draft.negated = "not_all", False
+        elif token.value == "any" and draft.negated and "except" not in draft.marks:
             draft.quantifier, draft.negated = "none", False
         elif token.value == "none" and draft.quantifier and draft.nouns:
             draft.negated = True  # "every pod has no restarts"
@@ -200,7 +235,9 @@ class _Reader:
 
     def _shape(self, token: Token) -> None:
         draft = self.draft
-        if self._peek(_SKIPPED).tag in ("op", "soft_op") or self._peek().text == "to":
+        if self._peek(_SKIPPED).text in ("by", "of", "at") and token.value in _DIRECTIONS and any(t.tag == "number" for t in self.tokens[self.at : self.at + 4]) and (token.value not in ("spike", "dip") or self._peek(_SKIPPED).text == "by"):
+            draft.change = True
+        elif self._peek(_SKIPPED).tag in ("op", "soft_op") or self._peek().text == "to":
             if token.value in ("rising", "falling", "spike", "dip", "step_up", "step_down", "moving"):
                 self.role = "predicate"  # "climbs above 80" is a threshold
                 draft.marks |= {"moved"} | ({"indefinite"} if token.value in ("spike", "dip") else set())
@@ -219,6 +256,7 @@ class _Reader:
             self.draft.terms.append(Term(text=token.text, kind="hint"))
 
     def _capacity(self, token: Token) -> None:
+        self._mark(token)
         self.draft.op, self.draft.other = token.value, [Term(text="limit", kind="hint")]
 
     def _bound(self, token: Token) -> None:
@@ -233,25 +271,25 @@ class _Reader:
             span = self._take().number
             draft.window = Window(start=-span, end=0) if token.value == "past" else Window(start=0, end=span)
         elif token.value == "past" and self._peek().tag == "number":
-            draft.marks.add("human")  # "the last three runs" is not a stretch of time
+            draft.last = int(self._take().number)
         elif token.value in ("expired", "valid"):
             draft.window = Window(end=0) if token.value == "expired" else Window(start=0)
             draft.terms.append(Term(text="expired", kind="hint"))
         elif token.value == "today":
-            self._add("today", "word")
+            draft.window = Window(start=0, end=_DAY, calendar=True) if token.text == "today" else Window(start=-_DAY, end=0, calendar=True)
+            draft.marks.add(token.text)
         elif token.value in ("ago", "ahead"):
             draft.terms.append(Term(text="ago" if token.value == "ago" else "until", kind="hint"))
         else:
             self._mark(token)
 
     def _factor(self, token: Token) -> None:
+        if token.text == "twice" and not self._peek(("filler", "post_op")).tag:
+            self._quantity(Token("number", "2", "2", 2, written=2), "")
+            return
         self.draft.factor = token.number
         self.draft.op = self.draft.op or ">="
         self.comparing = self._peek().text != "as"
-
-    def _post_op(self, token: Token) -> None:
-        if token.text == "minimum":
-            self._aggregate(Token("aggregate", token.text, "min"))
 
     def _soft_op(self, token: Token) -> None:
         following = self._peek(_SKIPPED)
@@ -262,6 +300,8 @@ class _Reader:
             self._op(token)
         else:
             self.role = "scope"
+            if token.text.startswith(("inside", "outside", "within")):
+                self._add(token.text, "word")
 
     def _op(self, token: Token) -> None:
         draft = self.draft
@@ -269,6 +309,12 @@ class _Reader:
         if measure:
             draft.terms.append(Term(text=measure, kind="hint"))
         following = self._peek((*_SKIPPED, "range", "preposition") if token.value != "==" else _SKIPPED)
+        after = self.tokens[self.at + 1 : self.at + 2]
+        if token.text == "within" and following.unit == "percent" and after and after[0].value == "of":
+            draft.op, draft.tolerance, self.comparing = "==", self._take().number / 100, True
+            return
+        if token.text == "within" and following.tag == "number" and after and after[0].value == "of" and not any("expiry" in concepts(t.text) for t in self.tokens):
+            draft.marks.add("human")  # "within ten minutes of the deploy" is measured from something else
         if following.tag == "number" and not self._is_factor(following):
             self._quantity(self._take((*_SKIPPED, "range", "preposition")), token.value)
             return
@@ -280,7 +326,7 @@ class _Reader:
         draft.marks.add(f"said {token.text}")
         # In "a lower number" and "fewer are ready than desired" the nouns that come next are still the subject.
         bare = token.tag == "op" and " " not in token.text and token.text.endswith(("er", "more", "less", "same"))
-        self.comparing = not (bare or token.text in ("the same", "different", "matching", "mismatched", "similar"))
+        self.comparing = not (bare or (self.at == 1 and token.value in ("==", "!=") and " " not in token.text) or token.text in ("the same", "different", "matching", "mismatched", "similar"))
         if following.tag == "other" and following.value == "rest":
             self.comparing = False
 
@@ -289,12 +335,21 @@ class _Reader:
         rest = self.tokens[self.tokens.index(number, max(self.at - 1, 0)) + 1 :]
         if len(rest) > 1 and rest[0].text == "times":
             return rest[1].tag in (*_NOUNS, "filler", "op", "aggregate", "pronoun", "other") or rest[1].text == "as"
-        return number.value == "fraction" and bool(rest) and rest[0].text in ("the", "its", "as", "what", "that")
+        usual = any(concepts(token.text) & {"baseline", "desired"} or token.text == "what" for token in rest[:4])
+        if number.unit == "percent" and rest and rest[0].value == "of":
+            return usual
+        counted = len(rest) > 1 and (rest[1].text.endswith("s") or rest[1].text in ("time", "total", "fleet"))
+        return number.value == "fraction" and bool(rest) and rest[0].text in ("the", "its", "as", "what", "that") and (usual or not counted)
 
     def _number(self, token: Token) -> None:
         previous = self.tokens[self.at - 2] if self.at > 1 else Token("", "")
-        if token.text == "one" and (previous.tag in ("aggregate", "other", "level", "pronoun") or previous.text in ("the", "which") or is_state(previous.text)):
+        if token.text == "one" and (previous.text.endswith(("single", "every", "each", "any")) or previous.tag in ("aggregate", "other", "level", "pronoun") or previous.text in ("the", "which") or is_state(previous.text)):
+            self.draft.marks.add("pronoun")
             return  # "the last one"
+        if self._peek().value == "latest" and not token.unit and token.number > 1:
+            self._take()
+            self.draft.last = int(token.number)  # "the three most recent"
+            return
         if token.text == "two" and previous.text in ("the", "these", "those"):
             return
         if self._is_factor(token):
@@ -309,14 +364,23 @@ class _Reader:
         draft = self.draft
         previous = self.tokens[self.at - 2] if self.at > 1 else Token("", "")
         bounds, either = self._bounds(number, op, between)
+        self._skip_total()
+        if self._period() and (draft.shapes or "moved" in draft.marks):
+            draft.change = True
+            draft.shapes = draft.shapes or [next(t.value for t in self.tokens if t.tag == "shape")]
+        if number.unit == "percent" and self._peek().tag == "op" and self._peek().value in (">", "<") and len(bounds) == 1:
+            self._as_factor(bounds[0])
+            return
         following = self._peek(("filler",))
         if not op and len(bounds) == 1 and bounds[0].op == "==" and _is_code(number, previous, following):
             self._add(number.text, "literal")
             return
         before_noun = following.tag in _NOUNS or following.value in ("of", "distinct") or following.text == "different"
         alone = not draft.terms and (following.tag == "verb" or bool(number.value)) and number.number > 0
-        share = number.unit == "percent" and following.value == "of"
-        if not draft.tally and (share or (not number.unit and (before_noun or alone) and not self._named(previous))):
+        share = number.unit == "percent" and (following.value == "of" or (number.value == "fraction" and (before_noun or (alone and following.tag == "verb"))))
+        if share:
+            draft.terms.append(Term(text="share", kind="hint"))
+        if not draft.tally and (share or (not bounds[0].unit and (before_noun or alone) and not self._named(previous))):
             draft.tally = bounds if not either else _span(bounds)
             draft.marks |= {"bare one"} if number.text == "one" and bounds == [_ONE] and not op else set()
             self._counted()
@@ -325,6 +389,29 @@ class _Reader:
             draft.either = draft.either or either
             self.role = "predicate"
         self.comparing = False
+
+    def _period(self) -> bool:
+        """Take the "a day" of "10 GB a day"."""
+        rest = [token.text for token in self.tokens[self.at : self.at + 2]]
+        if rest[:1] and self._peek().unit == "seconds" and self._peek().written == 1:
+            self.draft.per = self._take().number
+        elif len(rest) == 2 and rest[0] in ("per", "/", "each", "every") and units().get(rest[1], ("",))[0] == "seconds":
+            self.draft.per = units()[rest[1]][1]
+            self.at += 2
+        return bool(self.draft.per)
+
+    def _as_factor(self, bound: Bound) -> None:
+        """ "More than 20% higher than" is more than 1.2 times."""
+        sign = 1 if self._take().value == ">" else -1
+        self.draft.factor = 1 + sign * bound.value / 100
+        self.draft.op = {"==": ">="}.get(bound.op, bound.op).translate(str.maketrans("<>", "<>" if sign > 0 else "><"))
+        self.comparing = True
+
+    def _skip_total(self) -> None:
+        """Drop the 5 of "3 of the 5"."""
+        rest = [token for token in self.tokens[self.at : self.at + 3] if token.tag != "filler"]
+        if len(rest) > 1 and rest[0].value == "of" and rest[1].tag == "number" and not rest[1].unit:
+            self.tokens.pop(self.tokens.index(rest[1], self.at))
 
     def _named(self, previous: Token) -> bool:
         """Whether the number just read is the value of the noun before it, as in "exit code 1 appears"."""
@@ -338,6 +425,10 @@ class _Reader:
     def _bounds(self, low: Token, op: str, between: bool) -> tuple[list[Bound], bool]:
         rest = [*self.tokens[self.at : self.at + 2], Token("", ""), Token("", "")]
         link, high = rest[0], rest[1]
+        if link.value == "to" and high.value in ("<", "<=") and [t.tag for t in self.tokens[self.at + 2 : self.at + 3]] == ["number"]:
+            top = self.tokens[self.at + 2]
+            self.at += 3
+            return [_bound(op or ">=", low, top), _bound(high.value, top, low)], False
         if high.tag == "number" and (link.value == "to" or link.text == "up to" or (between and link.text == "and")):
             self.at += 2
             if op == "outside":

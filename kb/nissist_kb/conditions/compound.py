@@ -25,7 +25,7 @@ class Compound:
 
 
 def read_compound(outcome: str, names: Names | None = None) -> Compound:
-    opening = pattern(r"[\W_]*?(?:<preamble>\b[, ]+)*(?P<marker><conditional>|where|while|once|for|with)\s").match(outcome)
+    opening = pattern(r"[\W_]*?(?:<preamble>\b[, ]+)*(?P<marker><conditional>|where|while|once|for|with|seeing)\s").match(outcome)
     text = outcome[opening.end() :] if opening else outcome
     tokens = tokenize(_without_asides(text), names)
     compound = Compound([[]], negated=bool(opening and opening["marker"].lower() == "unless"))
@@ -53,7 +53,7 @@ def _without_asides(text: str) -> str:
     if concrete.search(bare) or not concrete.search(text):
         return bare
     # "high (over 80%)": the vague word gives way to the number.
-    return pattern(r"\b(?:too )?(?:high|low|large|small|slow|long|elevated|many|few)\b").sub("", text)
+    return pattern(r"\b(?:too )?(?:high|low|large|small|slow|long|elevated|many|few|handful|several)\b").sub("", text)
 
 
 def _clauses(tokens: list[Token]) -> list[tuple[str, list[Token]]]:
@@ -63,7 +63,9 @@ def _clauses(tokens: list[Token]) -> list[tuple[str, list[Token]]]:
         current = clauses[-1][1]
         ahead = tokens[at + 1 :]
         right = ahead[: next((i for i, t in enumerate(ahead) if t.tag == "join" and t.value != "with"), len(ahead))]
-        if token.tag != "join" or not _joins_statements(token, current, right):
+        if token.text == "without" and any(t.tag in _TESTS for t in current):
+            clauses.append(("and", [Token("negation", "not", "not")]))
+        elif token.tag != "join" or not _joins_statements(token, current, right):
             current.append(token)
         elif current:
             later = next((t.value for t in ahead if t.value in ("and", "or") and t.tag == "join"), "and")
@@ -93,6 +95,9 @@ def _absorb(previous: Draft, draft: Draft, join: str) -> bool:
     """Fold in a clause that only goes on describing the one before it."""
     if join == "or":
         return False
+    if "concentrated" in previous.shapes and draft.bounds and not draft.nouns:
+        previous.bounds = draft.bounds  # "in one build, say 80% or more"
+        return True
     if previous.shapes and not draft.nouns and not draft.bounds and not draft.op:
         denied = draft.negated or draft.quantifier == "none"
         if denied and previous.shapes == ["spike"]:
@@ -139,7 +144,7 @@ def _share(drafts: list[Draft]) -> None:
 
 def copy_test(source: Draft, draft: Draft) -> None:
     """Give the draft the source's test, and leave it its own subject."""
-    for slot in ("bounds", "either", "op", "other", "factor", "roughly", "shapes", "level", "window", "negated"):
+    for slot in ("bounds", "either", "change", "per", "tolerance", "op", "other", "factor", "roughly", "shapes", "level", "window", "negated"):
         setattr(draft, slot, deepcopy(getattr(source, slot)))
     draft.terms += [term for term in source.terms if term.role == "predicate" and term not in draft.terms]
 
@@ -151,12 +156,23 @@ def inherited(terms: list[Term]) -> list[Term]:
 def _settle(draft: Draft) -> None:
     """Resolve the words whose meaning depends on the rest of the clause."""
     marks = draft.marks
+    if "yesterday" in marks and "when" in marks:
+        marks.add("human")  # "since yesterday" has no clear edge
+    if draft.window and draft.window.calendar and (draft.op or draft.shapes or draft.bounds):
+        # Beside a comparison, a day names a column or a row.
+        days = [Term(text=day) for day in ("today", "yesterday") if day in marks]
+        draft.window = None
+        draft.other += days[-1:] if draft.op and not draft.other and days[-1].text == "yesterday" else []
+        draft.terms += [day.model_copy(update={"kind": "hint"}) for day in days if day not in draft.other]
+    if draft.shapes == ["even"] and draft.quantifier == "several":
+        draft.shapes, draft.aggregate = [], "distinct"  # "spread over several nodes"
     one = bool(draft.tally) and max(bound.value for bound in draft.tally) <= 3 and draft.tally[-1].op in ("==", "<=")
     if "rest" in marks and draft.op:
-        draft.shapes, draft.op = ["even" if draft.op in ("==", "~") else "concentrated"], ""
-    elif draft.op == "==" and not draft.other and marks & {"said the same", "said same"} and draft.quantifier:
-        draft.shapes, draft.op = ["concentrated"] if "preposition" in marks or "see" in marks else [], ""
-        draft.aggregate, draft.tally, draft.quantifier, draft.shapes = "distinct", [Bound(op="==", value=1)], "", []
+        draft.shapes = ["even" if draft.op in ("==", "~") else "concentrated"]
+        draft.terms += draft.other
+        draft.op, draft.other = draft.op if draft.factor != 1 else "", []
+    elif draft.op == "==" and not draft.other and marks & {"said the same", "said same"} and draft.quantifier == "all" and any(term.role != "subject" for term in draft.terms):
+        draft.op, draft.aggregate, draft.tally, draft.quantifier = "", "distinct", [Bound(op="==", value=1)], ""
     elif draft.op == "~" and not draft.other and draft.quantifier == "all":
         draft.shapes, draft.op = ["even"], ""
     elif one and not draft.bounds and (draft.aggregate == "top" or draft.quantifier in ("most", "nearly_all", "all")):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from nissist_kb.conditions.openings import instructs
+from nissist_kb.conditions.cues import instructs, likeness
 from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import pattern
 
@@ -45,11 +45,14 @@ def _tested_columns(headings: list[str], rows: list[list[str]]) -> int:
         wordy = sum(len(cell.split()) for cell in cells) >= 2 * len(cells)
         advises = pattern("<advice_heading>").fullmatch(heading) and wordy
         explains = pattern("<meaning_heading>").fullmatch(heading) and not all(cell.startswith("`") for cell in cells)
+        if at > 2 or (at > 1 and any(re.match(r"\W*\d{4}-\d\d", cell) for cell in rows[0][:at])):
+            return at if advises else 0  # sample output, with remarks
         if advises or (explains and (wordy or at < len(headings) - 1)):
             return at
         if wordy and sum(instructs(cell) for cell in cells) * 2 > len(cells) and at == len(headings) - 1:
             return at
-    return 0
+    worded = all(re.match(r"[A-Z][a-z]+ \S+ \S", row[1]) and likeness(row[0]) for row in rows)
+    return int(len(headings) == 2 and worded and any(instructs(row[1]) for row in rows))
 
 
 def _outcome(headings: list[str], cells: list[str]) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from nissist_kb.conditions.parse import is_concrete
+from nissist_kb.conditions.cues import goes_on, instructs, is_concrete, is_order, likeness
 from nissist_kb.conditions.passage import ARROW, masked
 from nissist_kb.conditions.tokens import tokenize
-from nissist_kb.conditions.vocabulary import is_state, pattern
+from nissist_kb.conditions.vocabulary import is_state, kind, pattern
 
 
 class Strength(IntEnum):
@@ -36,17 +36,11 @@ def opening(sentence: str) -> Opening | None:
     text = masked(sentence)
     skipped = pattern(r"[^\w`\"“<>≥≤=~$.{'-]*(?:[*_]*(?:<caption>[*_]*:[*_]*\s+(?=\S)|<preamble>,?\s+(?=[*_]*(?:if|when|otherwise|should|unless|for|with|an?|any\w*|no)\b)))*[*_]*").match(text)
     start = skipped.end() if skipped else 0
-    for form in (_otherwise, _conditional, _labelled, _trailing, _fragment):
+    for form in (_otherwise, _conditional, _bold, _stated, _fragment):
         if found := form(sentence, text, start):
-            unrelated = found.form != "otherwise" and pattern("<unrelated>").search(masked(found.outcome))
+            unrelated = found.form in ("if", "trailing", "once", "for", "while", "where") and pattern("<unrelated>").search(masked(found.outcome))
             return None if unrelated or not found.outcome else found
     return None
-
-
-def instructs(text: str) -> bool:
-    """Whether the text tells the reader to do something."""
-    lead_in = r"(?:^|[.,;:!?>→—–-]\s|\b(?:so|and|then|to|should|can|must|just|please)\s)[\s*_]*"
-    return bool(pattern(rf"{lead_in}<imperative>\b").search(masked(text)))
 
 
 def _cut(sentence: str, start: int, end: int, rest: int, strength: Strength, form: str) -> Opening:
@@ -59,7 +53,7 @@ def _otherwise(sentence: str, text: str, start: int) -> Opening | None:
     found = plain.match(text, start)
     if found and pattern(r"\s*if\b").match(text, found.end()):
         return _conditional(sentence, text, text.lower().index("if", found.end()))
-    found = found or pattern(rf"<otherwise>(?:{_LABEL}|,|\s+(?=<imperative>\b|and\b))").match(text, start)
+    found = found or pattern(rf"<otherwise>(?:{_LABEL}|,|\s+(?=(?:just )?<imperative>\b|and\b|{_CLAUSE_START}))").match(text, start)
     if found:
         end = start + len(re.sub(rf"(?:{_LABEL}|[,\s]|then)+$", "", found[0]))
         return _cut(sentence, start, end, found.end(), Strength.SURE, "otherwise")
@@ -80,9 +74,9 @@ def _conditional(sentence: str, text: str, start: int) -> Opening | None:
     if sure:
         return _cut(sentence, start, end, rest, Strength.SURE if marker[0].lower() == "if" else Strength.LIKELY, "if")
     other = _labelled(sentence, text, start)
-    if rest >= len(text) or (other and len(other.outcome) <= end - start):
+    if rest >= len(text) or (other and other.strength > Strength.FAINT and len(other.outcome) <= end - start):
         return other
-    concrete = is_concrete(sentence[marker.end() : end]) or is_concrete(sentence[start:end])
+    concrete = likeness(sentence[start:end]) and not goes_on(sentence[start:end], strictly=True) and not pattern(r"\w+ (?:more (?:info|detail)|example|instance|most cases|this|that|such|some|each|now|the record)").match(text, start)
     return _cut(sentence, start, end, rest, Strength.LIKELY if concrete else Strength.FAINT, marker[0].lower())
 
 
@@ -95,7 +89,7 @@ def _end_of_condition(sentence: str, text: str, start: int) -> tuple[int, int]:
             end, rest = mark.span()
             break
     # With no comma, the consequence starts at a new subject or an order that follows a complete test.
-    starters = rf"\s(?={_CLAUSE_START}|(?:the|an?|your|our|nothing|this|that)\s" + (r"|<imperative>\s)" if end == len(text) or text[end] == ";" else ")")
+    starters = rf"\s(?={_CLAUSE_START}|(?:the|an?|your|our|nothing|this|that)\s" + (r"|(?:just )?<imperative>\s)" if end == len(text) or text[end] == ";" else ")")
     for gap in pattern(starters).finditer(text, start + 1, end):
         if _is_complete(sentence[start : gap.start()], text[gap.end() : end]):
             return gap.start(), gap.end()
@@ -119,7 +113,14 @@ def _is_complete(condition: str, following: str) -> bool:
     if len(tokens) < 2 or pattern(r"(?:the (?:whole|entire|last|past|same|time|limit)|this|that)\b(?! is|.?s\b)").match(following):
         return False
     last = tokens[-1]
+    measured = any(token.tag == "number" for token in tokens) and last.tag in ("word", "hint", "filler", "degree", "preposition") and last.text not in ("that", "than", "what", "of", "as", "which", "when", "where", "if", "the")
+    if measured and pattern(r"(?:you|we|someone|somebody)\b|(?:it|that).s\b").match(following) and last.tag != "hint":
+        return True
     if not pattern(_CLAUSE_START).match(following) and len(following.split()) < 3:
+        return False
+    if last.text == "that" and "op" in tokens[-2].tag:
+        return not pattern(r"an?\b").match(following)  # "beyond that the vendor has stopped"
+    if pattern(r"an? (?:second|minute|hour|day|week|month)\b").match(following):
         return False
     if last.tag == "op":
         return last.text in ("equal", "differ", "identical", "higher", "lower", "the same") or bool(pattern(_CLAUSE_START + "(?<!its)").match(following) and last.text in ("match", "matches"))
@@ -130,11 +131,17 @@ def _is_complete(condition: str, following: str) -> bool:
     return (said and closing and tokens[0].tag != "" and any(t.tag != "literal" for t in tokens)) or (named and bool(pattern(r"that.?s|it.s").match(following)))
 
 
+def _stated(sentence: str, text: str, start: int) -> Opening | None:
+    """The outcome may come first with no "if", or last with one."""
+    found = [each for each in (_labelled(sentence, text, start), _trailing(sentence, text, start)) if each]
+    return max(found, key=lambda each: (each.strength, likeness(each.outcome)), default=None)
+
+
 def _labelled(sentence: str, text: str, start: int) -> Opening | None:
     """ "No rows: ...", "Over 80% -> ...", "A flat line means ...", "Two or more is ..."."""
     arrow = pattern(rf"\s*{ARROW}\s*").search(text, start)
     ordered = pattern(r"<imperative>\s+(?:the|an?|it|to|your|with|for|at|`|\[)").match(text, start)
-    if ordered:
+    if ordered or (is_order(sentence[start : start + 60]) and not arrow) or pattern(r"<aside>[*_]*:").match(text, start):
         return None
     candidates = sorted(_label_cuts(sentence, text, start), key=lambda found: (-found.strength, len(found.outcome)))
     if arrow and arrow.start() > start and not (candidates and candidates[0].strength > Strength.FAINT and candidates[0].form in ("means", "label") and len(candidates[0].outcome) < arrow.start() - start - 12):
@@ -143,57 +150,70 @@ def _labelled(sentence: str, text: str, start: int) -> Opening | None:
 
 
 def _label_cuts(sentence: str, text: str, start: int) -> Iterator[Opening]:
-    def strength(end: int) -> Strength:
-        continues = pattern(r"(?:this|that|these|those|it|they|you|we|there|which|so|then|do|what|how|note|remember)\b(?! (?:see|get|are no|is no|all))").match(text, start)
-        return Strength.LIKELY if is_concrete(sentence[start:end]) and not continues else Strength.FAINT
+    """Every place where a leading outcome could end: at a label's mark, at a pause, or at the sentence's verb."""
+
+    def cut(end: int, rest: int, form: str, needed: int) -> Opening:
+        answer = pattern(r"[*_]*<answer>[*_]*").fullmatch(text, start, end) and end - start > 4
+        likely = likeness(sentence[start:end]) >= needed and not goes_on(sentence[start:end])
+        return _cut(sentence, start, end, rest, Strength.LIKELY if answer or likely else Strength.FAINT, form)
 
     label = pattern(rf"{_LABEL}|\s=\s(?=\D)(?!.*(?:{ARROW}|:\s))(?!`|true|false)").search(text, start + 1)
     limit = label.start() if label else len(text)
     if label and not pattern(r"(?:<caption>|<aside>|expect\w*(?: \w+)?)[*_]*").fullmatch(text, start, limit):
-        yield _cut(sentence, start, limit, label.end(), strength(limit), "question" if "?" in label[0] else "label")
-    short = label and len(text[start:limit].split()) <= 6
-    verbs = pattern(r",?\s(?:<hedge>\s)*(?:(?P<means><means>)|<copula>)\b(?!\s(?:where|whether|how|which|what)\b(?! (?:you|we)\b))|(?P<pause>,|\sand|,\s(?:and|so))\s(?=(?:then\s)?(?:<imperative>\s|" + _CLAUSE_START + r"|(?:the|this|that)\s\S+(?:\s\S+)?\s(?:is|are|has)\b))")
-    for verb in verbs.finditer(text, start + 1, limit):
-        before = text[start : verb.start()]
-        relative = pattern(r"\b(?:that|which|who|they|it|there|you|to|and|or|but|not)$").search(before) and not pattern(r"\b(?:than|of|above|below|over|under|beyond|past) that$").search(before)
-        if relative or (not verb["pause"] and (_is_predicate(sentence[verb.end() :], bool(verb["means"] or pattern(r"(?:will|would|can|may|might|won.t)$").search(verb[0]))) or (short and not verb["means"] and not is_concrete(before)))):
+        yield cut(limit, label.end(), "question" if "?" in label[0] else "label", 1)
+    joined = pattern(rf",?\s(?:and|so)\s(?=(?:then\s)?(?:<imperative>\s|{_CLAUSE_START}|(?:the|this|that)\s\S+(?:\s\S+)?\s(?:is|are|has)\b))")
+    for end, rest in [_end_of_condition(sentence, text, start), *(found.span() for found in joined.finditer(text, start, limit))]:
+        between = sentence[rest:limit]
+        if end < limit and text[end] != ";" and not (label and likeness(between) and not instructs(between)):
+            yield cut(end, rest, "pause", 1 if end - start < 16 else 2)
+    for verb in pattern(r",?\s(?:<hedge>\s)*(?:(?P<means><means>)|<copula>|(?P<guess>[a-z]{3,}[^su\W]s)(?=\s(?:the|an?|you|us|it|only|every\w+|them\w*|nothing|your|our)\b))\b(?!\s(?:where|whether|which)\b(?! (?:you|we)\b))").finditer(text, start + 1, limit):
+        before = sentence[start : verb.start()]
+        relative = pattern(r"\b(?:that|which|who|they|it|there|you|to|and|or|but|not)$").search(before) and not pattern(r"\b(?:than|of|above|below|over|under|beyond|past|predates|after) (?:that|it)$").search(before)
+        if relative or (verb["guess"] and tokenize(verb["guess"])[0].tag != "word"):
             continue
-        if verb["pause"]:
-            yield _cut(sentence, start, verb.start(), verb.end(), strength(verb.start()), "pause")
-        else:
-            yield _cut(sentence, start, verb.start(), 0, strength(verb.start()), "means" if verb["means"] else "is")
+        if not _is_predicate(before, verb[0], sentence[verb.end() : limit], bool(verb["means"]), bool(label)):
+            weak = pattern(r"\w+ \d+$").match(before) or (not verb["means"] and len(before.split()) > 5)
+            yield cut(verb.start(), 0, "means" if verb["means"] else "is", 2 if weak else 1)
 
 
-def _is_predicate(after: str, means: bool) -> bool:
+def _is_predicate(before: str, verb: str, after: str, means: bool, labelled: bool) -> bool:
     """Whether the words after a verb are a test ("is `Failed`", "are above 5") and not a verdict ("is a leak")."""
-    tokens = [token for token in tokenize(after[:60]) if token.tag not in ("filler", "negation", "degree") and token.text != "be"]
-    if not tokens:
+    tokens = [t for t in tokenize(after[:60]) if t.tag not in ("filler", "negation", "degree") and t.text != "be"]
+    if not tokens or (labelled and not means and not is_concrete(before) and len(f"{before} {after}".split()) < 8):
         return True
     first = tokens[0]
-    if first.tag == "soft_op" and not any(token.tag == "number" for token in tokens[1:3]):
-        return False
-    if means:
-        return first.tag in ("number", "op", "soft_op") and first.text != "one"
-    verdicts = ("fine", "normal", "ok", "okay", "healthy", "good", "bad", "trouble", "stuck", "dead", "broken")
-    stated = is_state(first.text) and first.text not in verdicts
-    return first.tag in ("literal", "number", "op", "soft_op", "shape", "level", "bound", "range", "capacity") or first.value == "capital" or stated
+    measured = any(token.tag == "number" and token.text != "one" for token in tokens[: 2 if "op" in first.tag else 1])
+    said = tokenize(before)
+    tested = any(token.tag in ("op", "soft_op", "post_op", "shape", "time") or token.unit for token in said)
+    tested = tested and not (said[0].tag in ("op", "soft_op", "number") and not any(token.unit for token in said) and labelled and len(tokens) < 3)
+    if means or tested or pattern(r"(?:will|would|can|may|might|won.t)$").search(verb) or pattern(r"\s*the\b").match(after):
+        return measured
+    stated = is_state(first.text) and (first.text not in kind("verdicts") or (labelled and len(tokens) == 1 and not any(token.tag in ("number", "literal") for token in said)))
+    tests = first.tag in ("literal", "number", "op", "shape", "level", "bound", "range", "capacity")
+    return measured or tests or stated or first.value == "capital"
 
 
 def _trailing(sentence: str, text: str, start: int) -> Opening | None:
     """ "Restart it if any pod is Pending."."""
-    marker = pattern(r"(?<!check)(?<!\bsee)(?<!\bas)(?<!even)(?<!determine)(?<!verify)(?<!confirm)(?<!\bout),?\s[*_]*(?P<word>(?:only )?(?:if|when|unless|provided|as long as|whenever))\s").search(text, start)
+    marker = pattern(r"(?<!check)(?<!\bsee)(?<!\bas)(?<!even)(?<!determine)(?<!verify)(?<!confirm)(?<!\bout),?\s[*_]*(?P<word>(?:only )?(?:if|when|unless|provided|as long as|so long as|whenever|where(?= (?:it|the \w+) (?:is|are))))\s").search(text, start)
     if not marker:
         return None
     stop = pattern(rf"[;.]$|,\s(?!(?:and|or|but)\b)|\s(?:because|since|so)\s|{_LABEL}").search(text, marker.end())
     end = stop.start() if stop else len(text)
-    if not is_concrete(sentence[marker.end() : end]):
+    if pattern(r"<answer>|so|not").fullmatch(text, marker.end(), end):
+        return _cut(sentence, marker.start("word"), end, 0, Strength.SURE, "trailing")
+    if not is_concrete(sentence[marker.end() : end]) and not instructs(sentence[: marker.start()]):
         return None
-    ordered = instructs(sentence[: marker.start()]) or "when" not in marker["word"].lower()
-    return _cut(sentence, marker.start("word"), end, 0, Strength.LIKELY if ordered else Strength.FAINT, "trailing")
+    ordered = instructs(sentence[start : marker.start()].removeprefix("Only ")) or "when" not in marker["word"].lower()
+    return _cut(sentence, marker.start("word"), end, 0, Strength.LIKELY if ordered and likeness(sentence[marker.end() : end]) else Strength.FAINT, "trailing")
 
 
 def _fragment(sentence: str, text: str, start: int) -> Opening | None:
-    """ "No rows." as a sentence of its own."""
-    if len(text[start:].split()) > 9 or instructs(sentence) or pattern(r"(?:<caption>|<aside>)\W*").fullmatch(text, start):
+    """A whole sentence as the outcome, with its consequence in the next: "No rows. Close the ticket."."""
+    if len(text[start:].split()) > _LONGEST_OUTCOME or is_order(sentence[start:]) or pattern(r"(?:<caption>|<aside>)\W*").fullmatch(text, start):
         return None
     return _cut(sentence, start, len(text), len(text), Strength.FAINT, "fragment")
+
+
+def _bold(sentence: str, text: str, start: int) -> Opening | None:
+    return _fragment(sentence, text, start) if re.fullmatch(r"\*\*[^*]+\*\*\.?", text) else None

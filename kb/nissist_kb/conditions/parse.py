@@ -6,9 +6,10 @@ from copy import deepcopy
 
 from nissist_kb.conditions.clause import Draft
 from nissist_kb.conditions.compound import Compound, copy_test, inherited, read_compound
-from nissist_kb.conditions.tokens import Names, tokenize
+from nissist_kb.conditions.cues import is_order
+from nissist_kb.conditions.tokens import Names
 from nissist_kb.conditions.types import Bound, Condition, Op, Term, Window
-from nissist_kb.conditions.vocabulary import concepts, is_state, kind, pattern, stem
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, pattern, root, stem
 
 OPPOSITE: dict[str, Op] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _UNKNOWN = Condition(kind="unknown")
@@ -21,12 +22,14 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
 
     `question` is the prose that leads up to them. With `names`, a result's own words are not read as grammar.
     """
-    setting = _Setting(question, names)
     compounds = [read_compound(outcome[:_LONGEST], names) for outcome in outcomes]
+    setting = _Setting(question, names, answered=bool(outcomes) and _answer(outcomes[0], compounds[0]) is not None)
+    stated = [at for at, outcome in enumerate(outcomes) if not _is_otherwise(outcome, compounds[at])]
+    _name_labels([compounds[at] for at in stated])
     conditions: list[Condition] = []
     for at, (outcome, compound) in enumerate(zip(outcomes, compounds, strict=True)):
-        earlier = [draft for before in reversed(compounds[:at]) for draft in before.drafts]
-        later = [draft for after in compounds[at + 1 :] for draft in after.drafts]
+        earlier = [draft for other in reversed(stated) if other < at for draft in compounds[other].drafts]
+        later = [draft for other in stated if other > at for draft in compounds[other].drafts]
         if len(outcome) > _LONGEST:
             conditions.append(_UNKNOWN)
         elif at == 0 and setting.expected and len(outcome) > 12 and outcome in " ".join(question.split()):
@@ -37,7 +40,11 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
         elif (yes := _answer(outcome, compound)) is not None and (setting.expected or at):
             conditions.append(_answered(yes, outcome, setting, conditions))
         else:
+            if at == 1 and _is_exception(compound, compounds[0]):
+                conditions.append(_negate(conditions[0]))
+                continue
             for draft in compound.drafts:
+                draft.marks |= set() if earlier else {"first"}
                 _complete(draft, earlier + setting.drafts + later + setting.prose, setting)
             conditions.append(_condition(compound, earlier + later))
     return [
@@ -49,18 +56,22 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
 class _Setting:
     """What the prose before the branches says: what is expected or asked, and what to look at."""
 
-    def __init__(self, prose: str, names: Names | None) -> None:
+    def __init__(self, prose: str, names: Names | None, answered: bool) -> None:
         sentences = [s.strip() for s in re.split(r"(?<=[.?!])\s+|\n\n", prose) if s.strip()][-4:]
         asking = [s for s in sentences if s.endswith("?") or pattern(r"\b<expectation>\b").search(s)]
+        if not asking and answered and sentences and not is_order(sentences[-1]):
+            asking = sentences[-1:]  # "It may be suspended. If so, ..."
         self.expected = read_compound(_expectation(asking[-1]), names) if asking else None
         self.asks = bool(asking) and asking[-1].endswith("?")
         read = [read_compound(sentence[:_LONGEST], names) for sentence in reversed(sentences)]
         self.prose = [draft for compound in read for draft in compound.drafts]
         self.drafts = self.expected.drafts if self.expected else []
-        self.topic = inherited([term for compound in read[:2] for draft in compound.drafts for term in draft.terms])
+        self.topic = inherited([term for compound in read[:2] for draft in compound.drafts for term in draft.terms + draft.other])
         spread = any(pattern(r"\b(?:each|every|per|first)\b").search(sentence) for sentence in sentences[-1:])
         picks = [d.aggregate for c in read[:2] for d in c.drafts if d.aggregate in ("top", "latest", "worst")]
         most = any(pattern(r"\bwith the (?:most|highest|largest|biggest)\b").search(s) for s in sentences[-2:])
+        extremes = [d.aggregate for c in read[:1] for d in c.drafts if d.aggregate in ("max", "min")]
+        picks = extremes if extremes and pattern(r"\b(?:which|whichever)\b").search(sentences[-1]) else picks
         self.aggregate = "top" if most else picks[0] if picks and not spread else ""
 
     def answer(self, yes: bool) -> Condition:
@@ -86,8 +97,23 @@ def _is_otherwise(outcome: str, compound: Compound) -> bool:
     if pattern(r"[\W_]*(?:<preamble>\b[, ]+)*<otherwise>[\W_]*").fullmatch(outcome):
         return True
     draft = compound.drafts[0]  # "any other reason", "for any other error, or none"
-    plain = len(draft.nouns) <= 1 and not draft.tests and not draft.negated and not draft.tally
-    return plain and bool(pattern(r"\b(?:any|all|every|some) other\b|^\W*(?:for |an)?other \w+\W*$").search(outcome))
+    plain = len(draft.nouns) <= 2 and not draft.tests and not draft.negated and not draft.tally
+    return plain and bool(pattern(r"\b(?:any|all|every|some) other\b|^\W*(?:for |an)?other \w+\W*$|^\W*(?:if |when |for )?(?:it.s |it is )?(?:a different|another) ").search(outcome))
+
+
+def _name_labels(compounds: list[Compound]) -> None:
+    """A set of one-word outcomes is a list of values, quoted or not."""
+    labels = [c.drafts[0] for c in compounds if len(c.drafts) == 1 and not c.drafts[0].marks and len(c.drafts[0].terms) == 1]
+    labels = [draft for draft in labels if not (draft.tests or draft.counts or draft.aggregate)]
+    for draft in labels if len(labels) > 1 else ():
+        draft.terms = [draft.terms[0].model_copy(update={"kind": "literal"})]
+
+
+def _is_exception(compound: Compound, rule: Compound) -> bool:
+    """ "Even one that is not", after "every pod is Running and ready"."""
+    draft = compound.drafts[0]
+    bare = len(compound.drafts) == 1 and draft.negated and not draft.nouns and not draft.tests
+    return bare and (draft.quantifier == "any" or "bare one" in draft.marks) and rule.drafts[0].quantifier == "all"
 
 
 def _answer(outcome: str, compound: Compound) -> bool | None:
@@ -95,6 +121,12 @@ def _answer(outcome: str, compound: Compound) -> bool | None:
     if word := pattern(r"[\W_]*(?:if |when )?(?:the answer is )?(yes|y|yep|no|n|nope)[\W_]*").fullmatch(outcome):
         return word[1][0] in "yY"
     draft = compound.drafts[0]
+    if pattern(r"\W*(?:if|when) (?:either|both|that|this|so)(?: of (?:these|those|them))?(?: condition)?s? (?:holds?|appl(?:y|ies)|(?:is|are) (?:true|met|the case|what you (?:see|get)))").fullmatch(outcome):
+        return True
+    if len(compound.drafts) == 1 and draft.level == "blank" and not draft.nouns and pattern(r"\b(?:that|this) \w+ is (?:missing|absent)|\bit(?: is|.s) (?:missing|absent)$").search(outcome):
+        return False
+    if pattern(r"\W*(?:(?:only )?(?:if|when) )?<answer>\W*").fullmatch(outcome):
+        return not pattern(r"\bnot\b|n.?t\b").search(outcome)
     if len(compound.drafts) > 1 or draft.terms or draft.tests or draft.tally or "human" in draft.marks:
         return None
     if draft.quantifier and not (draft.quantifier == "none" and pattern(r"\b(?:not|n.t)\b").search(outcome)):
@@ -118,11 +150,17 @@ def _answered(yes: bool, outcome: str, setting: _Setting, before: list[Condition
 
 def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
     """Fill the slots that a draft leaves to its siblings, the nearest first."""
-    if draft.op and all(term.text in kind("thresholds") for term in draft.other) and draft.factor == 1:
+    if draft.op and "capacity" not in draft.marks and all(term.text in kind("thresholds") for term in draft.other) and draft.factor == 1:
         _borrow_quantity(draft, others)
+    if _says_fine(draft):
+        _deny_threshold(draft, others)
     if "same" in draft.marks and not draft.window:
         draft.window = next((other.window for other in others if other.window), None)
     if not draft.tests and not _names_a_value(draft) and (draft.counts or draft.negated or "other" in draft.marks):
+        _borrow_test(draft, [other for other in others if not any(other is said for said in setting.prose)])
+    counter = next((other for other in others if other.tally or other.bounds), None)
+    if counter and counter.tally and not counter.bounds and draft.bounds and not (draft.nouns or draft.counts and "weak any" not in draft.marks or draft.bounds[0].unit):
+        draft.tally, draft.bounds, draft.quantifier = draft.bounds, [], ""  # "2 to 5", after "just one tenant"
         _borrow_test(draft, others)
     for bound_at, bound in enumerate(draft.bounds):
         model = next((b for other in others for b in other.bounds if b.unit and b.written == bound.written), None)
@@ -131,8 +169,8 @@ def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
     source = next((other for other in others if _subject(other)), None)
     if source:
         # A sibling's subject is this one's too, if it has none: "if it is higher" must account for "error rate".
-        stated = any(source is other for other in setting.prose)
-        same = not stated and not any(term.role != "predicate" or draft.tests for term in draft.nouns) and "row" not in draft.marks
+        stated = any(source is other for other in setting.prose) or ("first" in draft.marks and not any(source is other for other in setting.drafts))
+        same = not stated and (draft.tests or draft.tally or not _names_a_value(draft) or "pronoun" in draft.marks) and not any(term.role != "predicate" or draft.tests for term in draft.nouns) and "row" not in draft.marks
         borrowed = [t.model_copy(update={"role": "subject"}) if t.role == "predicate" else t for t in _subject(source)]
         draft.terms += [term for term in (borrowed if same else inherited(borrowed)) if term not in draft.terms]
     kin = next((other for other in others if other.aggregate and other not in setting.prose), None)
@@ -144,8 +182,31 @@ def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
     draft.terms += [term for term in setting.topic if term not in draft.terms]
 
 
+def _says_fine(draft: Draft) -> bool:
+    said = [term for term in draft.nouns if term.role == "predicate"]
+    return not draft.tests and len(said) == 1 and said[0].kind == "word" and said[0].text in kind("fine")
+
+
+def _deny_threshold(draft: Draft, others: list[Draft]) -> None:
+    """Read "memory is fine" as the opposite of a sibling's "memory is over 90%"."""
+    subject = [term for term in draft.nouns if term.role != "predicate"]
+    tested = [other for other in others if other.bounds or other.level or other.op]
+    source = next((other for other in tested if any(stem(term.text) in _stems(other) for term in subject)), None)
+    if source and not source.negated:
+        draft.terms = [term for term in source.terms if not term.inherited]
+        negated = draft.negated
+        copy_test(source, draft)
+        draft.negated = not negated
+    elif tested and not subject and not draft.negated:
+        draft.marks.add("neither")
+
+
+def _shares_a_subject(draft: Draft, other: Draft) -> bool:
+    return any(stem(a.text) == stem(b.text) or concepts(a.text) & concepts(b.text) for a in draft.nouns for b in other.nouns)
+
+
 def _stems(draft: Draft) -> set[str]:
-    return {stem(term.text) for term in draft.terms}
+    return {stem(term.text) for term in draft.terms if not term.inherited}
 
 
 def _subject(draft: Draft) -> list[Term]:
@@ -169,6 +230,8 @@ def _borrow_quantity(draft: Draft, others: list[Draft]) -> None:
             known = other.bounds or other.tally
             edge = (max if draft.op in (">", ">=", "worse") else min)(known, key=lambda bound: bound.value)
             op = {"~": "==", "better": "<", "worse": ">", "outside": "!="}.get(draft.op, draft.op)
+            if edge.unit == "version" and draft.marks & {"said older", "said newer"}:
+                op = "<" if op == ">" else ">"
             if op in ("==", "!=") and edge.op != "==":
                 return
             borrowed = [Bound.model_validate(edge.model_dump() | {"op": edge.op if op == ">=" == edge.op + "=" else op})]
@@ -176,6 +239,10 @@ def _borrow_quantity(draft: Draft, others: list[Draft]) -> None:
                 borrowed = list(known)  # "within that range"
             if other.bounds:
                 draft.bounds = borrowed
+                if other.change:
+                    draft.change, draft.per, draft.shapes = True, other.per, list(other.shapes)
+                if draft.nouns and all(stem(term.text) in _stems(other) for term in draft.nouns):
+                    draft.terms += [term for term in other.nouns if stem(term.text) not in _stems(draft)]
             elif draft.tally:
                 return
             else:
@@ -185,13 +252,16 @@ def _borrow_quantity(draft: Draft, others: list[Draft]) -> None:
             return
         if other.window and draft.op in (">", "<", "<=", "outside"):
             start, end = other.window.start, other.window.end
-            beyond = Window(start=end) if end else Window(end=start)
+            beyond = Window(start=end) if end and not other.window.calendar else Window(end=start, calendar=other.window.calendar)
             draft.window = other.window if draft.op in ("<", "<=") else beyond
             draft.quantifier = draft.quantifier or ("" if draft.op in ("<", "<=") or draft.aggregate else "all")
             draft.op, draft.other = "", []
             return
         if other.op and other.other and not any(term.text in kind("thresholds") - {"limit"} for term in other.other):
-            draft.other, draft.factor = list(other.other), other.factor
+            swapped = any(root(term.text) == root(far.text) for term in draft.nouns for far in other.other)
+            draft.other, draft.factor = list(other.nouns if swapped else other.other), other.factor
+            if other.tolerance:
+                draft.op, draft.tolerance, draft.negated = "==", other.tolerance, True
             if not draft.nouns:
                 draft.terms += [term for term in other.terms if not term.inherited]
             return
@@ -201,13 +271,24 @@ def _borrow_test(draft: Draft, others: list[Draft]) -> None:
     """Complete "if none is", "two or more" or "one in another state" with a sibling's test."""
     if "row" in draft.marks and "be" not in draft.marks:
         return
-    if "see" in draft.marks and draft.nouns:
+    if "see" in draft.marks and draft.terms and (draft.nouns or "row" in draft.marks):
         return
-    source = next((other for other in others if other.tests or other.nouns), None)
-    if not source or source.level == "blank":
+    candidates = [other for other in others if other.tests or other.nouns]
+    kin = [other for other in candidates if _shares_a_subject(draft, other)]
+    source = next(iter(kin or candidates), None)
+    if not source or (source.level == "blank" and not (source.counts and "be" in draft.marks)):
+        return
+    if draft.tally and not source.counts and source.bounds and "be" not in draft.marks and "bare one" not in draft.marks:
+        if not draft.nouns:
+            draft.bounds, draft.tally = draft.tally, []  # "with 1 or more", after "if it is 0"
+        return
+    if draft.tally and source.tally and not source.tests and draft.nouns:
         return
     shared = all(stem(term.text) in _stems(source) or concepts(term.text) & {"host", "pod"} for term in draft.nouns)
-    if not (shared or "be" in draft.marks) or (draft.nouns and source.shapes):
+    if draft.negated and kin and source.tally and not source.tests and not draft.counts:
+        draft.bounds, draft.terms = list(source.tally), [term for term in source.terms if not term.inherited]
+        return
+    if not (shared or "be" in draft.marks or (kin and draft.negated and source.tests)) or (draft.nouns and source.shapes):
         return
     negated = draft.negated
     copy_test(source, draft)
@@ -257,12 +338,3 @@ def _negate(condition: Condition) -> Condition:
     if condition.kind == "not":
         return condition.parts[0]
     return condition if condition.kind == "unknown" else Condition(kind="not", parts=(condition,))
-
-
-def is_concrete(outcome: str) -> bool:
-    """Whether the words have something that a result could be checked for: a name, number, count, state or shape."""
-    telling = ("literal", "number", "bound", "op", "shape", "level", "capacity", "quantifier", "exact", "factor", "time")
-    return any(
-        token.tag in telling or token.value == "row" or (token.tag == "word" and is_state(token.text))
-        for token in tokenize(outcome[:_LONGEST])
-    )

@@ -3,13 +3,17 @@
 import re
 import textwrap
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
+from nissist_kb.conditions.cues import goes_on, instructs, is_concrete, is_order, likeness
 from nissist_kb.conditions.grids import decision_rows
-from nissist_kb.conditions.openings import Opening, Strength, instructs, opening
-from nissist_kb.conditions.parse import is_concrete, parse_outcomes
+from nissist_kb.conditions.notation import read_condition
+from nissist_kb.conditions.openings import Opening, Strength, opening
+from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.passage import Piece, masked, pieces
 from nissist_kb.conditions.types import Branch, Condition
 from nissist_kb.conditions.vocabulary import pattern
+from nissist_kb.errors import NissistError
 
 _NOTE = re.compile(r"<!--(.*?)-->", re.S)
 
@@ -38,6 +42,8 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     prose = _NOTE.sub(lambda note: re.sub(r"[^\n]", " ", note[0]), passage)
     parts = pieces(prose)
     openings = _accepted(prose, parts, lead)
+    notes = [note for note in _NOTE.finditer(passage) if note[1].strip().lower().startswith("nissist:")]
+    openings = dict(sorted((_noted(prose, parts, notes, openings) | openings).items()))
     spans = _spans(prose, parts, openings)
     if not spans:
         return ()
@@ -46,12 +52,48 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     question = "\n\n".join([lead[-400:], *before]).strip()
     spans = [expected, *spans] if expected else spans
     conditions = parse_outcomes([span.outcome for span in spans], question)
-    if len(spans) == 1 and not _stands_alone(spans[0], conditions[0], f"{question} {code}"):
+    if len(spans) == 1 and not notes and not _stands_alone(spans[0], conditions[0], f"{question} {code}"):
         return ()
-    return tuple(
+    found = [
         Found(Branch(outcome=span.outcome, consequence=_words(prose, span), condition=condition), span.start, span.end)
         for span, condition in zip(spans, conditions, strict=True)
-    )
+    ]
+    for note in notes:
+        at = _beside(prose, note, [(each.start, each.end) for each in found])
+        found[at] = _with_note(found[at], note)
+    return tuple(found)
+
+
+def _beside(prose: str, note: re.Match[str], spans: list[tuple[int, int]]) -> int:
+    """The span that a note is in or ends the line of. A note that starts a line is for the span that comes next."""
+    line = prose.rfind("\n", 0, note.start()) + 1
+    starts_line = not prose[line : note.start()].strip(" -*>|")
+    ends_block = not prose[note.end() :].lstrip(" ").removeprefix("\n").partition("\n")[0].strip() and prose[:line].rstrip(" ").endswith("\n") and not prose[:line].rstrip(" ").endswith("\n\n")
+    earlier = [at for at, (start, _) in enumerate(spans) if start <= note.start()]
+    later = [at for at, (_, end) in enumerate(spans) if end > note.end()]
+    return later[0] if later and ((starts_line and not ends_block) or not earlier) else earlier[-1]
+
+
+def _noted(prose: str, parts: list[Piece], notes: list[re.Match[str]], openings: dict[int, Opening]) -> dict[int, Opening]:
+    """A note makes a branch of its line, if that is not one already."""
+    added = {}
+    for note in notes if parts else ():
+        at = _beside(prose, note, [(part.margin, part.end) for part in parts])
+        first = max(before for before in range(at + 1) if parts[before].opens)
+        if parts[at].kind == "sentence" and not any(other in openings for other in range(first, at + 1)):
+            text = prose[parts[first].start : parts[first].end]
+            found = opening(text)
+            added[first] = found if found and found.form != "fragment" else Opening(" ".join(text.split()), 0, Strength.SURE, "if")
+    return added
+
+
+def _with_note(found: Found, note: re.Match[str]) -> Found:
+    try:
+        condition, problem = read_condition(note[1].partition(":")[2].strip()), ""
+    except NissistError as error:
+        condition, problem = None, str(error)
+    branch = found.branch.model_copy(update={"condition": condition})
+    return Found(branch, min(found.start, note.start()), max(found.end, note.end()), problem)
 
 
 def _words(prose: str, span: _Span) -> str:
@@ -81,13 +123,41 @@ def _accepted(prose: str, parts: list[Piece], lead: str) -> dict[int, Opening]:
     for at, faint in found.items():
         if at not in accepted and _is_parallel(at, found, parts, texts, lead):
             accepted[at] = replace(faint, outcome="Otherwise") if faint.form == "that case" else faint
+    accepted |= _with_own_order(found, accepted, parts, texts)
+    accepted = {at: o for at, o in accepted.items() if not pattern(r"just|only|simply|now|still|also").fullmatch(o.outcome)}
+    accepted = _nested(accepted, found, parts, texts)
     accepted = _outermost(dict(sorted(accepted.items())), parts, texts)
     explicit = any(o.strength == Strength.SURE or o.form == "if" for o in accepted.values())
     advises = accepted and instructs(" ".join(texts[min(accepted) :]))
     tabled = any(part.kind == "table" for part in parts)
-    if not explicit and len(accepted) < 2 and (not advises or tabled or any(o.form in ("is", "pause") or not texts[at][o.rest :].strip() for at, o in accepted.items())):
+    if not explicit and len(accepted) < 2 and (not advises or tabled or any(likeness(o.outcome) < (1 if o.form in ("means", "trailing") else 2) or not texts[at][o.rest :].strip() for at, o in accepted.items())):
         return {}
     return accepted
+
+
+def _with_own_order(found: dict[int, Opening], accepted: dict[int, Opening], parts: list[Piece], texts: list[str]) -> dict[int, Opening]:
+    """Openings in words that no list has, known by their build: a short lead-in, a pause, and then an order.
+
+    A branch usually gives one order. So such a sentence, after a branch that already has its order, starts another.
+    """
+    added: dict[int, Opening] = {}
+    for at, this in found.items():
+        concrete = is_concrete(this.outcome)
+        if at in accepted or this.form == "that case" or (len(this.outcome.split()) > 10 and not concrete):
+            continue
+        said = texts[at][this.rest :] if this.rest else texts[at].replace(this.outcome, "", 1)
+        run = takewhile(lambda later: later not in accepted and parts[later].opens in ("", "line"), range(at + 1, min(at + 3, len(parts))))
+        led = [later for later in run if later not in found or goes_on(found[later].outcome) or found[later].form in ("fragment", "is")]
+        runs_on = at + 1 in led and any(instructs(texts[later]) for later in led) and (concrete or len(this.outcome.split()) < 5)
+        ordered = this.form == "trailing" or instructs(said) or runs_on
+        last = max((other for other in [*accepted, *added] if other < at), default=None)
+        before = None if last is None else (accepted | added)[last]
+        finished = before is None or last is None or instructs(" ".join([texts[last][before.rest :], *texts[last + 1 : at]]))
+        aside = (goes_on(this.outcome) and this.form != "trailing") or is_order(this.outcome) or (this.outcome.startswith("The ") and not likeness(this.outcome))
+        near = any(abs(other - at) <= 3 and parts[other].depth == parts[at].depth for other in found if other != at)
+        if ordered and finished and near and not aside and (this.form != "trailing" or concrete):
+            added[at] = this
+    return added if accepted or sum(o.form in ("question", "label") or likeness(o.outcome) or len(o.outcome.split()) < 4 and o.form != "fragment" for o in added.values()) > 1 and len(added) > 1 else {}
 
 
 def _only_leads_up(at: int, found: dict[int, Opening], parts: list[Piece], texts: list[str]) -> bool:
@@ -95,16 +165,28 @@ def _only_leads_up(at: int, found: dict[int, Opening], parts: list[Piece], texts
     this, following = found[at], found.get(at + 1)
     if this.form in ("if", "otherwise", "arrow", "trailing"):
         return False
-    answered = following and pattern(r"(?:if (?:so|not|yes|no|(?:it|they|there) \w+(?:n.t| not)?)|yes|no)").fullmatch(following.outcome)
+    answered = following and pattern(r"if (?:so|not)|(?:if )?<answer>").fullmatch(following.outcome)
     first = not any(before < at and found[before].strength > Strength.FAINT for before in found)
+    if this.form == "is" and first and pattern(r".*\b(?:ha(?:s|ve) to|must|should) (?:match|agree|be equal)").match(texts[at]):
+        return True
+    if first and answered and this.form in ("is", "means", "fragment") and not instructs(texts[at]):
+        return True
     empty = not texts[at][this.rest :].strip(" *_")
+    if pattern("<answer>").fullmatch(this.outcome):
+        return False
     if empty and (answered or at + 1 == len(parts) or parts[at + 1].kind == "table"):
         return True
+    if empty and following and not parts[at + 1].opens and following.strength == Strength.FAINT:
+        return False
+    if empty and this.form == "fragment" and following and parts[at + 1].depth > parts[at].depth > 0:
+        return False
+    if empty and this.form == "question" and following and not parts[at + 1].opens and likeness(following.outcome) < 2 and following.form != "if":
+        return False
     if empty and following and (following.strength > Strength.FAINT or parts[at + 1].opens == "item"):
         return parts[at + 1].opens != "" or following.form in ("if", "arrow")
-    expects = pattern(r"\b(?:should|must|ha(?:s|ve) to|ought to|expect\w*|supposed to)\b")
+    expects = pattern(r"\b(?:should|must|ha(?:s|ve) to|ought to|expect\w*|supposed to|(?:you|we) want)\b")
     rest = masked(texts[at])[len(this.outcome) :]
-    return first and bool(expects.search(this.outcome) or (this.form == "is" and pattern(r"\W*(?:should|must|ha(?:s|ve) to)\b").match(rest)))
+    return first and bool(expects.search(this.outcome) or (this.form == "is" and pattern(r"\W*(?:should|must|ha(?:s|ve) to)\b").match(rest) and not pattern(r"\W*(?:\w+ ){1,2}be \w+ed\b|\W*ha(?:s|ve) to go\b").match(rest)))
 
 
 def _is_parallel(at: int, found: dict[int, Opening], parts: list[Piece], texts: list[str], lead: str) -> bool:
@@ -120,13 +202,34 @@ def _is_parallel(at: int, found: dict[int, Opening], parts: list[Piece], texts: 
         if this.form == "fragment":
             continued = at + 1 < len(parts) and (parts[at + 1].opens != "item" or parts[at + 1].depth > part.depth)
             return continued and any(o.form == "fragment" or o.strength > Strength.FAINT for o in alike) and (is_concrete(this.outcome) or any(is_concrete(o.outcome) for o in alike))
-        return any(o.strength > Strength.FAINT or o.form == this.form == "label" for o in alike)
+        labels = sum(o.form == "label" and len(o.outcome.split()) <= 3 for o in alike) == len(alike) > 0 and 2 * sum(instructs(texts[other][o.rest :]) for other, o in found.items() if o in alike) >= len(alike)
+        strong = [o for o in alike if o.strength > Strength.FAINT]
+        return not is_order(this.outcome) and ((labels and this.form == "label") or (bool(strong) and (this.form != "is" or any(o.form in ("is", "means") for o in strong))))
     if this.form == "fragment":
-        bold = texts[at].startswith("**") and any(o.form == "fragment" and p.opens for p, o in peers)
-        return bool(part.opens) and bold and is_concrete(this.outcome)
-    alike = [o for peer, o in peers if o.form == this.form and (o.strength > Strength.FAINT or (peer.opens and part.opens))]
+        bold = texts[at].startswith("**") and any(o.form == "fragment" and p.opens and likeness(o.outcome) for p, o in peers)
+        return bool(part.opens) and bold and at + 1 < len(parts) and (not parts[at + 1].opens or likeness(this.outcome) > 0)
+    alike = [o for peer, o in peers if o.form == this.form and o.strength > Strength.FAINT]
+    twins = [other for other, o in found.items() if o.form == this.form and instructs(texts[other][o.rest :])]
+    if this.form in ("on", "for", "with", "where", "at") and at in twins and {at - 1, at + 1} & set(twins):
+        return True  # "On the primary, ... On a replica, ..."
     continues = pattern(r"(?:this|that|these|those|it|they|you|we|there|the)\b").match(this.outcome)
     return bool(alike) and not continues and this.form not in ("is", "pause", "trailing") and len(this.outcome.split()) <= 6
+
+
+def _nested(accepted: dict[int, Opening], found: dict[int, Opening], parts: list[Piece], texts: list[str]) -> dict[int, Opening]:
+    """Join an outcome that has nothing but a list of outcomes under it to each of those."""
+    joined = dict(accepted)
+    for at, parent in found.items():
+        below = list(takewhile(lambda later, at=at: parts[later].depth > parts[at].depth, range(at + 1, len(parts))))  # type: ignore[misc]
+        children = [later for later in below if later in accepted and parts[later].opens == "item"]
+        stated = at in accepted or (parts[at].opens == "item" and likeness(parent.outcome))
+        if stated and len(children) > 1 and children[0] == at + 1 and not texts[at][parent.rest :].strip(" *_") and parent.form != "otherwise":
+            joined.pop(at, None)
+            for child in children:
+                own = pattern(r"^(?:and )?(?:if|when) ").sub("", joined[child].outcome)
+                rest = joined[child].form == "otherwise"  # the parent alone, which yields to its narrower siblings
+                joined[child] = replace(joined[child], outcome=parent.outcome if rest else f"{parent.outcome} and {own}", form="if")
+    return joined
 
 
 def _outermost(accepted: dict[int, Opening], parts: list[Piece], texts: list[str]) -> dict[int, Opening]:
@@ -145,7 +248,7 @@ def _outermost(accepted: dict[int, Opening], parts: list[Piece], texts: list[str
         said = (texts[last][kept[last].rest :] + " ".join(texts[last + 1 : at])).strip(" *_")
         under_colon = part.depth > owner.depth and owner.opens != "item" and this.strength < Strength.SURE
         explains = this.form not in ("if", "otherwise", "arrow") and part.opens in ("", "line") and not said
-        repeats = at == last + 1 and not kept[last].rest and pattern(r"if (?:so|(?:you|there) (?:see|find|are|is) (?:any|one|them|that|this|it))").fullmatch(this.outcome)
+        repeats = at == last + 1 and not kept[last].rest and pattern(r"if (?:so|(?:either|both|that|this) (?:holds?|is true|are true|applies)|(?:you|there) (?:see|find|are|is) (?:any|one|them|that|this|it))").fullmatch(this.outcome)
         if not ((in_item and listed and not closes) or under_colon or explains or repeats):
             kept[at] = this
     return kept
@@ -187,7 +290,7 @@ def _last_piece(prose: str, parts: list[Piece], at: int, following: int, this: O
 
 def _expected_side(prose: str, before: list[Piece], spans: list[_Span]) -> _Span | None:
     """The branch that an expectation makes when the guide says what to do if it is met."""
-    agrees = pattern(r"(?:if|when) (?:so|yes|(?:it|they|there|you|that) (?:is|are|do|does|did)(?: so)?)|yes")
+    agrees = pattern(r"(?!.*(?:\bnot?\b|n.?t\b|nope))(?:(?:if|when) )?(?:so|<answer>|(?:this|that) is what you see)")
     if any(agrees.fullmatch(span.outcome) for span in spans):
         return None
     for at, part in reversed(list(enumerate(before))):

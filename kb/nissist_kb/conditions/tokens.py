@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from nissist_kb.conditions.types import Unit
-from nissist_kb.conditions.vocabulary import phrases, stem, units
+from nissist_kb.conditions.vocabulary import is_listed, phrases, stem, units
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,12 @@ class Names:
 
     values: frozenset[str] = frozenset()
     columns: frozenset[str] = frozenset()  # stems of the words in its column names
+    words: frozenset[str] = frozenset()  # stems of the words in its messages
 
 
 _PIECE = re.compile(
     r"""`+(?P<code>[^`]+)`+ | ["“](?P<quoted>[^"”]+)["”] | (?<!\w)['‘](?P<single>[^'’]+)['’](?!\w)
-    | (?P<name><[\w-]+>|\$?\{+\ ?[\w -]+\}+|\$[A-Za-z_]\w*|\d[xX]{2}(?=s?\b)|\d+/\d+\b|v?\d+(?:\.\d+){2,}\S*\b|0x\w+|\d\d:\d\d(?::\d\d)?)s?
+    | (?P<name><[\w-]+>|\$?\{+\ ?[\w -]+\}+|\$[A-Za-z_]\w*|\d[xX]{2}(?=s?\b)|v?\d+(?:\.\d+)*\.[xX*](?!\w)|\d+/\d+\b|v?\d+(?:\.\d+){2,}\S*\b|0x\w+|\d\d:\d\d(?::\d\d)?)s?
     | (?P<number>(?:(?<![\w%])-)?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?P<suffix>[A-Za-zµ]\w*)?
     | (?P<word>e\.g\.|i\.e\.|[^\W\d]\w*(?:[-./:]\w+)*(?:(?<=[A-Z])%)?)
     | (?P<sign>[<>=!]=|=>|<>|&&|\|\||\.\.|[<>=≥≤≠%+~&/,;:–×-])""",
@@ -45,11 +46,13 @@ _CONTRACTIONS = [
     (r"\b(it|that|there|what|nothing|everything|something)['’]s\b|\b(there|that)s\b", r"\1\2 is"),
     (r"['’]re\b", " are"),
     (r"(?<=\w)['’](s|ve|ll|d)\b|\(s\)", ""),
+    (r" ?°[CF]?\b| ?°|(?<=\d) ?(?:degrees?(?: [CF]\b)?|[CF]\b)", " "),
     (r"\bper cent\b", "percent"),
     (r"&gt;", ">"),
     (r"&lt;", "<"),
 ]
 _LONGEST_PHRASE = 7
+_UNINFLECTED = {"hint", "human", "quantifier", "number", "aggregate", "preposition", "level"}
 _YIELDS_TO_VALUES = {"shape", "level", "aggregate", "capacity", "human", "filler", "verb", "op", "answer", "bound"}
 _YIELDS_TO_COLUMNS = {"shape", "level", "human", "filler", "capacity", "verb"}
 
@@ -58,7 +61,36 @@ def tokenize(text: str, names: Names | None = None) -> list[Token]:
     for old, new in _CONTRACTIONS:
         # Code spans are left as they are.
         text = "`".join(p if i % 2 else re.sub(old, new, p, flags=re.I) for i, p in enumerate(text.split("`")))
-    return _quantities(list(_tagged(list(_pieces(text)), names or Names())))
+    return _versions(_quantities(list(_tagged(list(_pieces(text)), names or Names()))))
+
+
+def version_number(text: str) -> float | None:
+    """A dotted version in the text, as a number that sorts the same way."""
+    found = re.search(r"(?<![\d.])(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,3}))?(?![\d])", text)
+    return sum(int(part or 0) * size for part, size in zip(found.groups(), (1e11, 1e7, 1e3, 1), strict=True)) if found else None
+
+
+def _versions(tokens: list[Token]) -> list[Token]:
+    """A version beside a comparison is a quantity. Elsewhere it is a name."""
+    compared = any(token.tag in ("op", "soft_op", "post_op") and token.value != "==" or token.text == "before" for token in tokens)
+    about = any(stem(token.text) in ("version", "releas", "v") or token.text.endswith(("later", "newer", "earlier")) for token in tokens)
+    read = []
+    for token in tokens:
+        dotted = re.fullmatch(r"v?\d+(\.\d+){2,3}|v\d+\.\d+" + r"|\d+\.\d+" * about, token.text)
+        number = version_number(token.text) if compared and dotted and not token.unit else None
+        read.append(token if number is None else Token("number", token.text, number=number, unit="version", written=number))
+    if any(token.unit == "version" for token in read):
+        return [_of_versions(token) for token in read]
+    return read
+
+
+def _of_versions(token: Token) -> Token:
+    """An older version is a lower one, where an older pod has a higher age."""
+    if token.text == "before":
+        return Token("op", "below", "<")
+    if token.tag in ("op", "post_op") and re.search("older|newer", token.text):
+        return replace(token, text="", value=token.value.translate(str.maketrans("<>", "><")) if token.text != "or newer" else ">=")
+    return token
 
 
 def _pieces(text: str) -> Iterator[Token]:
@@ -79,6 +111,8 @@ def _quoted(text: str) -> Iterator[Token]:
     quantity = _QUANTITY.fullmatch(text)
     if quantity and (not quantity[1] or quantity[1].lower() in units()):
         yield from _pieces(text)
+    elif re.match(r"no (resources|results|rows|records|data)( found|\.?$)", text, re.I):
+        yield from (Token("word", "no"), Token("word", "rows"))
     elif (comparison := _COMPARISON.fullmatch(text)) and (comparison[1] or comparison[2] != ": "):
         name, sign, value = comparison.groups()
         if name:
@@ -112,7 +146,7 @@ def _word(word: str, first: bool) -> Iterator[Token]:
         yield Token("word", word.lower())
     elif re.fullmatch(r"[A-Za-z]+([-/][a-z]+)+|(sub|over|under)-\d+\w*", word, re.I) and not re.search("[a-z][A-Z]", word):
         yield from _pieces(word.replace("-", " ").replace("/", " / ").lower())
-    elif _IDENTIFIER.fullmatch(word):
+    elif _IDENTIFIER.fullmatch(word) or (word in "ABCD" and len(word) == 1 and not first):
         yield Token("literal", word)
     else:
         shouted = word.isupper() and word.lower() in ("and", "or", "not", "no", "all", "any", "only", "none", "both")
@@ -130,6 +164,8 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
         piece = pieces[at]
         length, tag, value = _longest_phrase(pieces, at)
         text = " ".join(part.text for part in pieces[at : at + length])
+        if tag == "post_op" and text.startswith(("and ", "or ")) and not _ends_a_quantity(pieces, at, length):
+            length, tag, value, text = 1, "join", piece.text.lower(), piece.text
         if length and not _is_name(text, tag, piece, names):
             number = float(value) if tag in ("number", "multiplier", "fraction", "factor") else 0.0
             yield Token(tag, text.lower(), value, number, written=number)
@@ -142,10 +178,18 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
         at += 1
 
 
+def _ends_a_quantity(pieces: list[Token], at: int, length: int) -> bool:
+    """ "5 and over" is one bound, where "ready and over 5 minutes old" starts another."""
+    following = pieces[at + length : at + length + 1]
+    return not any(token.text == "than" or token.tag == "number" for token in following)
+
+
 def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
     if text.lower() in names.values and tag in _YIELDS_TO_VALUES:
         return True
-    if len(text) > 3 and stem(text) in names.columns and tag in _YIELDS_TO_COLUMNS:
+    if len(text) > 3 and stem(text) in names.columns and (tag in _YIELDS_TO_COLUMNS or text.lower() in ("unique", "distinct")):
+        return True
+    if tag in ("capacity", "shape", "level", "human") and all(stem(word) in names.words for word in text.split()):
         return True
     return piece.value == "capital" and " " not in text and tag in _YIELDS_TO_VALUES - {"aggregate", "verb", "filler"}
 
@@ -160,7 +204,9 @@ def _longest_phrase(pieces: list[Token], at: int) -> tuple[int, str, str]:
             break
         following = pieces[at + length : at + length + 1]
         for ahead in ((), *((mark,) for mark in _marks(following))):
-            if key + ahead in phrases() and (piece.tag == "word" or length > 1):
+            # "Blocked" is not the noun "block", nor is "planning" the judgement "planned".
+            inflected = length == 1 and phrases().get(key, ("",))[0] in _UNINFLECTED and piece.text.endswith(("ed", "ing"))
+            if key + ahead in phrases() and (piece.tag == "word" or length > 1) and not (inflected and not is_listed(piece.text)):
                 best = (length, *phrases()[key + ahead])
     return best
 
@@ -168,7 +214,7 @@ def _longest_phrase(pieces: list[Token], at: int) -> tuple[int, str, str]:
 def _marks(following: list[Token]) -> Iterator[str]:
     for token in following:
         tag = phrases().get((stem(token.text),), ("", ""))[0]
-        if token.tag == "number" or tag in ("number", "fraction") or units().get(token.text, ("",))[0] == "seconds":
+        if token.tag == "number" or (tag in ("number", "fraction") and token.text != "one") or units().get(token.text, ("",))[0] == "seconds":
             yield "#"
         if token.text.endswith("ing"):
             yield "#ing"

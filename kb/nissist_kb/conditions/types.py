@@ -9,7 +9,7 @@ from typing import Literal
 from nissist_kb.frozen import Frozen
 
 Op = Literal["<", "<=", "==", "!=", ">=", ">"]
-Unit = Literal["", "percent", "seconds", "bytes", "cores"]
+Unit = Literal["", "percent", "seconds", "bytes", "cores", "version"]
 Aggregate = Literal["", "max", "min", "avg", "median", "sum", "latest", "first", "top", "worst", "best", "distinct"]
 Quantifier = Literal["", "any", "all", "none", "most", "nearly_all", "several", "few", "not_all", "only"]
 Shape = Literal[
@@ -36,7 +36,6 @@ class Term(Frozen):
     text: str
     kind: Literal["word", "hint", "literal", "column", "value"] = "word"
     role: Literal["subject", "counted", "predicate", "scope"] = "subject"
-    negated: bool = False
     alternative: bool = False  # joined to the term before it by "or"
     inherited: bool = False  # taken from a sibling or from the sentence that leads up to the branches
 
@@ -46,6 +45,7 @@ class Window(Frozen):
 
     start: float | None = None
     end: float | None = None
+    calendar: bool = False  # from the last midnight in UTC, and not from now
 
 
 class Relation(Frozen):
@@ -55,6 +55,7 @@ class Relation(Frozen):
     other: tuple[Term, ...] = ()
     factor: float = 1.0
     roughly: bool = False
+    tolerance: float = 0.0  # how near counts as equal, as a share of the other
 
 
 class Claim(Frozen):
@@ -70,8 +71,17 @@ class Claim(Frozen):
     shape: Shape = ""
     level: Literal["", "high", "low", "blank"] = ""  # a size that has no number, or the lack of a value
     window: Window | None = None
+    change: bool = False  # the bounds are on how much it rose or fell
+    per: float = 0.0  # and that, in each stretch of this many seconds
+    vague: bool = False  # it has words of grammar that filled no slot, so it says more than that something is there
+    last: int = 0  # only this many of the latest rows
     negated: bool = False  # denies the test of each row, inside the quantifier
     where: tuple["Claim", ...] = ()  # only the rows of which these are true
+
+    @property
+    def exact(self) -> bool:
+        """Whether it names its columns outright, so that nothing in it is open to interpretation."""
+        return not self.terms or any(term.kind == "column" for term in self.terms)
 
 
 class Condition(Frozen):

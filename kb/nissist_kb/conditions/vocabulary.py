@@ -14,10 +14,11 @@ from nissist_kb.conditions.types import Unit
 
 _STEMMER = Stemmer.Stemmer("english")
 _STEMMER_LOCK = threading.Lock()  # a stemmer keeps state, and checks run on several threads
-# Stemming would merge each of these with a word that means something else.
+# Taking the ending off each of these would merge it with a word that means something else.
 _UNSTEMMED = frozenset(
-    "ones zeros zeroes tops hundreds thousands millions dozens others matches maxed being evening pending "
-    "outstanding means owner topped lasted seconds leading reading listing setting running".split()
+    "its ones zeros zeroes tops hundreds thousands millions dozens others maxed being evening pending outstanding means "
+    "topped lasted seconds leading reading listing setting running theirs planned agreed willing shared logged recorded "
+    "closed corresponding notes note none".split()
 )
 _NAME_PART = re.compile(r"[Pp]\d\d+|\dxx|[KMGT]i?B(?![a-z])|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|%|[^\W\d_]+")
 
@@ -29,11 +30,21 @@ def _data(name: str) -> dict[str, Any]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
+    """A word less its inflection. "Consumer" and "container" stay apart from "consume" and "contain"."""
     word = word.lower()
-    if word in _UNSTEMMED or word.endswith("ly"):
+    if word in _UNSTEMMED or len(word) < 4:
         return word
+    word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word)
+    bare = re.sub(r"(?<=\w\w)(?<![su])s$", "", word)
+    bare = re.sub(r"^(\w*[aeiouy]\w*?)(?:(?<!e)ed|ing)$", r"\1", bare) if bare not in _UNSTEMMED else bare
+    return re.sub(r"(?<=\w\w)e$|(?<=([b-df-hj-np-rtv-z]))\1$", "", bare)
+
+
+@lru_cache(maxsize=50_000)
+def root(word: str) -> str:
+    """A word less all its endings, so that "eviction" meets "evicted"."""
     with _STEMMER_LOCK:
-        return str(_STEMMER.stemWord(word))
+        return str(_STEMMER.stemWord(word.lower()))
 
 
 def name_parts(name: str) -> list[str]:
@@ -60,6 +71,17 @@ def phrases() -> dict[tuple[str, ...], tuple[str, str]]:
             for words in spellings(entry):
                 index.setdefault(tuple(word if word[0] == "#" else stem(word) for word in words), (tag, value))
     return index
+
+
+def is_listed(word: str) -> bool:
+    """Whether the grammar has the word in this very form."""
+    return word.lower() in _listed()
+
+
+@cache
+def _listed() -> frozenset[str]:
+    entries = (entry for table in _data("grammar").values() for entry in table.values())
+    return frozenset(word for entry in entries for words in spellings(entry) for word in words)
 
 
 @cache

@@ -1,0 +1,77 @@
+"""Conditions that a team has taught, kept in a TOML file that it can review and commit."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+
+from nissist_kb.conditions.notation import read_condition
+from nissist_kb.conditions.vocabulary import pattern
+from nissist_kb.conditions.writing import write_condition
+from nissist_kb.errors import NissistError
+from nissist_kb.nodes import Link, Node
+
+__all__ = ["read_condition", "teach", "with_taught", "write_condition"]
+
+_HEADER = """\
+# Conditions taught to Nissist. An entry applies for as long as its guide has that sentence in that step.
+# Of two entries for one sentence, the later counts.
+"""
+_KEYS = ("guide", "step", "sentence")
+
+
+def teach(file: Path, node: Node, branch_index: int, text: str) -> None:
+    """Keep `text` as the condition of one of the node's branches. What the file already holds is left as it is."""
+    if not 0 <= branch_index < len(node.branches):
+        raise NissistError(f"This step has {len(node.branches)} branches, so there is no branch {branch_index + 1}.")
+    key, condition = _key(node, branch_index), write_condition(read_condition(text))
+    if _entries(file).get(key) == condition:
+        return
+    fields = (*zip(_KEYS, key, strict=True), ("condition", condition))
+    # A JSON string is a TOML string, but for the one control character that JSON leaves bare.
+    lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}\n".replace("\x7f", "\\u007f") for name, value in fields]
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("a", encoding="utf-8", newline="\n") as out:
+            out.write(_HEADER * (out.tell() == 0) + "\n[[taught]]\n" + "".join(lines))
+    except OSError as error:
+        raise NissistError(f"Cannot save the condition in {file}: {error.strerror}.") from error
+
+
+def with_taught(node: Node, file: Path) -> Node:
+    """The node with the file's conditions in place of its own."""
+    entries = _entries(file) if node.branches else {}
+    taught: dict[int, Link] = {}
+    for at, link in enumerate(node.branches):
+        if (text := entries.get(_key(node, at))) is not None:
+            try:
+                taught[id(link)] = link.model_copy(update={"condition": read_condition(text)})
+            except NissistError as error:
+                raise NissistError(f"{file}: {error}") from error
+    return node.model_copy(update={"linker": tuple(taught.get(id(link), link) for link in node.linker)})
+
+
+def _key(node: Node, at: int) -> tuple[str, ...]:
+    """ "If not" changes its meaning when the words before it do, so those are part of its sentence."""
+    link = node.branches[at]
+    sentence = link.outcome
+    if pattern(r"\W*(?:if |when )?(?:<otherwise>|<answer>|so|not)\W*|.*\b(?:that|is|are|does|do|not|\w+er)").fullmatch(sentence):
+        context = link.condition.context if link.condition and not at else ""
+        before = node.branches[at - 1].outcome if at else re.split(r"\n\n|(?<=[.?])\s", context)[-1]
+        sentence = f"{before} … {sentence}" if before else sentence
+    return node.source.path, node.intent, " ".join(sentence.split())
+
+
+def _entries(file: Path) -> dict[tuple[str, ...], str]:
+    try:
+        entries = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("taught", [])
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise NissistError(f"Cannot read the taught conditions in {file}: {error}. Mend or remove that file.") from error
+    names = (*_KEYS, "condition")
+    if not isinstance(entries, list) or not all(
+        isinstance(entry, dict) and all(isinstance(entry.get(name), str) for name in names) for entry in entries
+    ):
+        raise NissistError(f"Each [[taught]] entry in {file} needs these, as text: {', '.join(names)}.")
+    return {tuple(entry[name] for name in _KEYS): entry["condition"] for entry in entries}

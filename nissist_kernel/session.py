@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from nissist_kb.conditions.taught import teach
 from nissist_kb.errors import NissistError
 from nissist_kernel import loop
 from nissist_kernel.engines.result import Request, Result
@@ -140,8 +141,6 @@ class Session:
         self._add(ev.Improvised(language=language, code=self.engines.vault.mask(clip(code)), output=output))
 
     def teach(self, step: StepRecord, condition: str) -> None:
-        from nissist_kb.conditions.taught import teach
-
         assert step.taken
         teach(self.settings.taught, self.kb.node(step.node), step.taken.index or 0, condition)
         self._add(ev.Taught(step=step.id, condition=condition))

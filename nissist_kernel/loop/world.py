@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from nissist_kb.conditions.taught import with_taught
 from nissist_kernel.agents.memory import Memory
 
 if TYPE_CHECKING:
-    from nissist_kb.nodes import Node
     from nissist_kb import KnowledgeBase
+    from nissist_kb.nodes import Node
     from nissist_kernel.engines.registry import Engines
     from nissist_kernel.engines.result import Result
     from nissist_kernel.record.record import Record
@@ -28,7 +29,7 @@ class World:
     now: datetime
 
     def node(self, node_id: str) -> Node:
-        return self.kb.node(node_id)
+        return with_taught(self.kb.node(node_id), self.settings.taught)
 
     def clock(self, record: Record) -> datetime:
         return record.clock or self.now

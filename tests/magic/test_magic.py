@@ -123,8 +123,8 @@ def test_autopilot_without_the_bridge_runs_in_one_cell(notebook, team):
 
 def test_run_all_replays_from_the_journal_or_the_saved_notebook(notebook, team):
     notebook.type(INCIDENT)
+    notebook.run(notebook.last)
     notebook.type("%nissist --note paged the mail team")
-    notebook.run(notebook.cells[1])
     sources = [cell.source for cell in notebook.cells]
     notebook.run_all()
     notebook.restart()

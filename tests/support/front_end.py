@@ -71,7 +71,9 @@ class FrontEnd:
 
     def wait(self, cell, request):
         self._listen(request, cell)
-        reply = self.client.get_shell_msg(timeout=120)["content"]
+        while (message := self.client.get_shell_msg(timeout=120))["parent_header"]["msg_id"] != request:
+            pass
+        reply = message["content"]
         assert reply["status"] == "ok", "\n".join(reply.get("traceback", []))
         for payload in reply.get("payload", []):
             assert payload["source"] == "set_next_input"

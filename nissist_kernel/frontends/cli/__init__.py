@@ -5,7 +5,7 @@ import sys
 import typer
 
 from nissist_kb.errors import NissistError
-from nissist_kernel.frontends.cli import incidents, knowledge
+from nissist_kernel.frontends.cli import incidents, knowledge, lint
 
 app = typer.Typer(
     help="Mitigate incidents by your troubleshooting guides.",
@@ -18,6 +18,7 @@ app.command(context_settings={"allow_extra_args": True})(incidents.demo)
 for command in (
     knowledge.build,
     knowledge.search,
+    lint.lint,
     incidents.run,
 ):
     app.command()(command)

@@ -6,6 +6,7 @@ from nissist_kb.errors import NissistError
 from nissist_kb.masking import is_secret_name
 from nissist_kernel.loop.answers import detours
 from nissist_kernel.loop.world import World
+from nissist_kernel.matching.propose import propose
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.safety.approval import runs_unasked
@@ -105,8 +106,6 @@ def _lesson(record: Record, world: World) -> tuple[str, str] | None:
     step = teachable(record)
     if not (step and step.taken and step.id in world.results):
         return None
-    from nissist_kernel.matching.propose import propose
-
     try:
         condition = propose(world.node(step.node), step.taken.index or 0, world.results[step.id])
     except NissistError:

@@ -11,7 +11,7 @@ from nissist_kb.conditions.vocabulary import concepts, contrasts, is_state, kind
 from nissist_kernel.matching.columns import Column, Mask
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
-from nissist_kernel.matching.values import containing_rows, equal_rows, health, word_rows
+from nissist_kernel.matching.values import containing_rows, equal_rows, health, substring_rows, word_rows
 from nissist_kernel.matching.verdict import CannotTell
 
 _TRUTH_WORDS = {"true": True, "yes": True, "false": False, "no": False}
@@ -187,10 +187,12 @@ def _value(term: Term, binding: Binding) -> Value | None:
     if (max(binding.own.values(), default=0) < 10 or term.text in ("true", "false")) and (flag := _flag(term, binding)):
         return flag
     texts = sorted((column for column in sheet.columns if column.is_text), key=lambda column: -binding.score(column))
+    if any("status" in column.concepts and "baseline" not in column.concepts for column in texts):
+        texts = [column for column in texts if binding.own.get(column) or not {"status", "baseline"} <= column.concepts]  # PrevState
     named = [column for column in texts if binding.own.get(column, 0) >= 1.3 or binding.own.get(column, 0) >= 0.85 and sheet.kind == "fields"]
     if exact := [column for column, fit in binding.own.items() if fit >= 10]:
-        find = equal_rows if term.kind == "value" else containing_rows
-        return Value(term, find(exact[0], term.text), exact[0], unknown=exact[0].codes < 0)
+        rows = equal_rows(exact[0], term.text) if term.kind == "value" else substring_rows(exact[0], term.text)
+        return Value(term, rows, exact[0], unknown=exact[0].codes < 0)
     if sheet.kind == "fields" or term.kind == "value":
         texts = binding.best(named or texts) or ([] if sheet.kind == "fields" and term.kind != "value" else texts)
     elif named and term.role == "predicate" and (named[0].concepts & {"status", "reason"} or any(t.kind == "literal" and naming(t.text, named[0]) >= 1.3 for t in binding.terms)):
@@ -265,7 +267,7 @@ def _flag(term: Term, binding: Binding) -> Value | None:
         cover = {column: sum(naming(t.text, column) for t in siblings) for column in chosen}
         chosen = [column for column in chosen if cover[column] >= max(cover.values()) - 0.2]
         graded = [column for column in flags if stem(column.parts[-1]) in states("good") | states("bad")]
-        general = stem(word) in states("any_good") | states("any_bad") | {"lost", "dead", "offlin"}
+        general = stem(word) in states("any_good") | states("any_bad") | {stem(state) for state in ("lost", "dead", "offline", "stopped", "disabled", "off")}
         if not chosen and general and len(graded) == 1 and not any(health(c) for c in binding.sheet.columns if c.truths is None):
             chosen, wanted = graded, (stem(word) in states("good")) == (stem(graded[0].parts[-1]) in states("good"))
     if not chosen:

@@ -113,6 +113,10 @@ def _measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verd
         return Verdict(None, f"the result has no {missing}", unread=True)
     if claim.shape in ("even", "concentrated"):
         return check_spread(claim, binding, scope)
+    if claim.per and not claim.change and binding.sheet.size > 1 and not any(column.concepts & {"percent"} or "per" in column.parts or column.concepts & {"request", "error", "restart", "count", "message"} for column in binding.sheet.columns):
+        raise CannotTell("it is not clear whether the result shows a rate or a running total", unread=True)
+    if counted and binding.sheet.size == 1 and claim.quantifier in ("several", "few", "most"):
+        raise CannotTell("the guide gives no number for that", unread=True)
     if claim.change and (claim.bounds or claim.tally):
         return check_change(claim if claim.bounds else as_bounds(claim), binding, scope)
     verdicts = []
@@ -180,6 +184,9 @@ def _reread(claim: Claim, sheet: Sheet) -> Claim:
             if any(term.text in ("count", "number", "rows", "row") for term in own) or not any(c.is_measure and c.truths is None for c in sheet.columns):
                 bounds = claim.bounds if not claim.either else (Bound(op=">=", value=claim.bounds[0].value), Bound(op="<=", value=claim.bounds[-1].value))
                 return claim.model_copy(update={"tally": bounds, "bounds": (), "either": False})  # "the row count is 3"
+    said = [term.text.lower() for term in claim.terms if not term.inherited and term.kind != "hint"]
+    if said in (["up"], ["down"]) and not claim.bounds and sheet.clock and not any(c.is_text or c.truths is not None for c in sheet.columns):
+        return claim.model_copy(update={"terms": (), "shape": "rising" if said == ["up"] else "falling"})
     exact = claim.bounds and all(bound.op == "==" and not bound.unit for bound in claim.bounds)
     named = any(naming(t.text, c) for t in claim.terms if not t.inherited for c in sheet.columns if c.numbers is not None)
     coded = exact and any(c.is_label and c.parts[-1] in ("code", "status") for c in sheet.columns) and all(100 <= b.value < 600 for b in claim.bounds)

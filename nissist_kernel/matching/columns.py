@@ -156,7 +156,7 @@ class Column:
     def is_label(self) -> bool:
         """Whether its numbers name things, as status codes and partitions do."""
         thing = len(self.parts) == 1 and not self.key.endswith("s") and bool(self.concepts & kind("things"))
-        return bool(self.parts) and (self.parts[-1] in kind("labels") or thing) and not self.unit
+        return bool(self.parts) and (self.parts[-1] in kind("labels") or thing) and not self.unit and "count" not in self.concepts
 
     @cached_property
     def is_text(self) -> bool:
@@ -182,7 +182,7 @@ def show_quantity(value: float, unit: Unit) -> str:
     """A quantity in the largest everyday unit that keeps it above 1."""
     if unit == "version":
         return "unknown" if np.isnan(value) else ".".join(str(int(value // size % 1e4)) for size in (1e11, 1e7, 1e3))
-    names = {"seconds": ("d", "h", "min", "s", "ms"), "bytes": ("TB", "GB", "MB", "KB", "B")}.get(unit)
+    names = {"seconds": ("d", "h", "min", "s", "ms"), "bytes": ("TB", "GB", "MB", "KB", "B"), "bitrate": ("Gbps", "Mbps", "kbps", "bps")}.get(unit)
     if not names:
         return f"{value:,.6g}" + {"percent": "%", "cores": " cores"}.get(unit, "")
     name = next((name for name in names if abs(value) >= units()[name.lower()][1]), names[-1])

@@ -8,7 +8,7 @@ import pandas as pd
 from nissist_kb.conditions.compound import read_compound
 from nissist_kb.conditions.passage import pieces
 from nissist_kb.conditions.types import Claim
-from nissist_kb.conditions.vocabulary import concepts, kind, pattern
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, pattern
 from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.claims import check_on
 from nissist_kernel.matching.columns import Mask
@@ -55,7 +55,8 @@ def _rows_of(claim: Claim, sheet: Sheet) -> Mask | None:
     if claim.aggregate in ("max", "min", "top", "worst", "best", "latest", "first") and not claim.bounds:
         binding = bind(claim.terms, sheet, Step(), measuring=True)
         found = [value for value in binding.values if value.rows.any()]
-        if any(concepts(term.text) & kind("measures") for term in binding.left):
+        unnamed = binding.left + [value.term for value in binding.values if not is_state(value.term.text) or value.term.text.endswith("s")]
+        if any(concepts(term.text) & kind("measures") for term in unnamed):
             return None
         scope = matching_rows(found) if found else sheet.everything
         return leading_rows(claim.aggregate, binding, scope)

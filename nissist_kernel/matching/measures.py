@@ -129,7 +129,7 @@ def _implied(columns: list[Column], binding: Binding, bound: Bound | None) -> li
     unit = bound.unit if bound else ""
     if len(binding.unknown) > (2 if unit else 1) or any(term.kind == "literal" for term in binding.unknown):
         return []
-    columns = [column for column in columns if not is_another_time(column, binding)]
+    columns = [column for column in columns if not is_another_time(column, binding) and not _is_another_thing(column, binding)]
     if unit:
         united = [column for column in columns if column.unit == unit]
         columns = united or columns
@@ -171,7 +171,7 @@ def _readings(column: Column, bound: Bound | None, binding: Binding) -> list[Mea
         sizes = sizes or list({units()[w][1] for w in name_parts(f"{binding.step.code}") if len(w) > 3 and units().get(w, ("",))[0] == bound.unit})
     if len(sizes) == 1:
         return [Measure(column.name, column.numbers * sizes[0], column, bound.unit)]
-    timed = column.concepts & {"latency", "lag", "age", "wait", "p50", "p90", "p95", "p99", "skew"} or "time" in column.parts
+    timed = column.concepts & {"latency", "lag", "age", "p50", "p90", "p95", "p99", "skew"} or column.parts[-1:] in (["time"], ["wait"])
     typical = float(np.nanmax(np.abs(column.numbers))) if not np.isnan(column.numbers).all() else 0.0
     fits = bound.written is not None and typical <= 30 * bound.written
     return [Measure(column.name, column.numbers, column, as_written=True)] if fits and (timed or bound.unit != "seconds") and "count" not in column.concepts else []
@@ -184,6 +184,14 @@ def seconds_away(column: Column, binding: Binding) -> Measure:
     if "until" in said or ("ago" not in said and (is_deadline(column) or (column.times > binding.step.now + 3600).all())):
         return Measure(f"the time left to {column.name}", column.times - binding.step.now, column, "seconds")
     return Measure(f"the age of {column.name}", binding.step.now - column.times, column, "seconds")
+
+
+def _is_another_thing(column: Column, binding: Binding) -> bool:
+    """Whether the claim and the column each say what they measure, and have no word in common."""
+    said = [t for t in binding.left if t.role in ("subject", "counted") and not concepts(t.text) & kind("things")]
+    own = [part for part in column.parts if part not in units() and len(part) > 2 and not part.isdigit() and part not in ("value", "output", "result", "time", "size", "val") and not (concepts(part) and concepts(part) <= kind("generic"))]
+    related = binding.score(column) or any(binding.step.mentions(part) for part in own) or column.concepts & binding.step.concepts - kind("generic")
+    return column.times is None and bool(said) and bool(own) and not related
 
 
 def is_another_time(column: Column, binding: Binding) -> bool:

@@ -143,6 +143,8 @@ def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     _demand_plain(claim, binding, own)
     counts = [column for column in sheet.columns if column.is_measure and binding.own.get(column) and not column.unit]
     keys = [column for column in named if column.is_text]
+    if keys and claim.quantifier == "not_all" and len(own) == 1:
+        claim = claim.model_copy(update={"quantifier": "several"})  # "mixed versions"
     plural = claim.tally or claim.quantifier in ("several", "few") or claim.aggregate == "distinct"
     if plural and keys and not _is_plain_noun(keys[0], binding):
         return check_distinct(claim, keys[0], binding, scope)
@@ -165,6 +167,8 @@ def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         raise CannotTell("it is not clear what should be true of the rows", unread=True)
     if own and not named and any(concepts(t.text) & kind("measures") for t in own) and any(c.is_measure and c.concepts & kind("measures") for c in sheet.columns) and not all(stem(t.text) in binding.step.stems for t in own):
         raise CannotTell(f"no column of the result is about “{own[-1].text}”", unread=True)
+    if sheet.size == 1 and any(bound.value > 2 for bound in claim.tally) and any(c.is_measure for c in sheet.columns) and not any(stem(t.text) in kind("rows") for t in claim.terms if not t.inherited):
+        raise CannotTell("it is not clear whether the number counts rows or is in a column", unread=True)
     count = int(scope.sum())
     holds, loose = enough(claim.quantifier, claim.tally, count, count)
     what = "line" if sheet.kind == "lines" else "row"
@@ -183,6 +187,9 @@ def check_count(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
 def _demand_plain(claim: Claim, binding: Binding, own: list[Term]) -> None:
     """Nearly any result has rows, so only words that plainly ask for them may be read that way."""
     if claim.aggregate not in ("", "distinct", "sum", "latest") or claim.vague:
+        raise CannotTell("it is not clear what to look for", unread=True)
+    hints = [t.text for t in claim.terms if t.kind == "hint" and not t.inherited and t.text in kind("measurements") and not any(naming(t.text, c) for c in binding.sheet.columns)]
+    if hints or any(term.kind == "literal" and not any(naming(term.text, c) for c in binding.sheet.columns if c.is_measure) and binding.sheet.kind == "table" and term.role == "subject" and len(own) == 1 and not claim.tally and claim.quantifier == "any" and binding.sheet.size == 1 for term in own):
         raise CannotTell("it is not clear what to look for", unread=True)
     if unknown := [term for term in binding.unknown if term.role != "subject" or len(own) > 2]:
         raise CannotTell(f"nothing in the result stands for “{unknown[0].text}”", unread=True)
@@ -212,7 +219,7 @@ def _absent(claim: Claim, words: list[Term], binding: Binding) -> Verdict:
     texts = [column for column in binding.sheet.columns if column.is_text]
     known = len(texts) == 1 or any(binding.score(column) >= 0.5 and not column.concepts & kind("things") for column in texts)
     trouble = all(stem(term.text) in states("bad") or stem(term.text) == "warn" for term in words) and binding.sheet.kind == "lines"
-    valued = len(words) == 1 and words[0].role == "predicate" and known and binding.sheet.kind == "table" and all(len(text.split()) == 1 for text in (binding.best(texts) or texts)[0].texts[:20]) and not claim.tally
+    valued = len(words) == 1 and words[0].role == "predicate" and known and (binding.sheet.kind == "table" or binding.sheet.size == 1) and all(len(text.split()) == 1 for text in (binding.best(texts) or texts)[0].texts[:20]) and not claim.tally
     own = [term for term in claim.terms if not term.inherited and term.kind != "hint"]
     valued = valued and own[-1] in words and all(term in words or any(naming(term.text, column) for column in texts) for term in own)
     quoted = len(words) == 1 and words[0].role == "predicate" and not claim.tally and any(binding.score(c) and c.concepts & {"message", "error", "reason"} for c in texts)
@@ -244,7 +251,7 @@ def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if binding.values and not binding.own:
         flipped = claim.model_copy(update={"level": "", "quantifier": "any" if claim.negated else "none", "negated": False})
         return check_values(flipped, binding, scope)
-    named = binding.best([column for column in sheet.columns if binding.own.get(column) or binding.hinted.get(column, 0) >= 0.55])
+    named = binding.best([column for column in sheet.columns if binding.own.get(column) or any(naming(t.text, column) >= 1.3 for t in claim.terms if not t.inherited)])
     counts = [column for column in sheet.columns if column.is_measure and not column.unit]
     if len(counts) == 1 and (claim.quantifier or claim.tally) and not (named and named[0].blank[scope].any()) and all(c.concepts & kind("things") or c is sheet.columns[0] for c in named):
         return check_bounds(claim.model_copy(update={"bounds": (Bound(op="==", value=0),)}), binding, scope)  # "a silent broker"

@@ -28,11 +28,12 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     verdicts = [_between_columns(claim, relation, pair, scope) for pair in _pairs(relation, binding, other)]
     if verdicts:
         return agreed(verdicts, "it is not clear which two columns are to be compared")
-    earlier = any("baseline" in concepts(term.text) for term in relation.other)
-    if binding.sheet.clock and binding.sheet.size > 2 and (earlier or not relation.other) and relation.factor == 1 and relation.op != "!=":
+    first = any(term.text in ("first", "start", "beginning", "earliest") for term in relation.other)
+    earlier = first or any("baseline" in concepts(term.text) for term in relation.other)
+    if binding.sheet.clock and binding.sheet.size > 2 and not first and (earlier or not relation.other) and relation.factor == 1 and relation.op != "!=":
         shape = {">": "rising", ">=": "rising", "==": "flat"}.get(relation.op, "falling")
         return check_trend(claim.model_copy(update={"shape": shape}), binding, scope)
-    if earlier or (not relation.other and relation.factor != 1):
+    if (earlier or (not relation.other and relation.factor != 1)) and (first or binding.sheet.size <= 2):
         measure, before, after, _ = ends(binding, scope, claim)
         passes, unknown = _compare(relation, np.array([after]), np.array([before]))
         evidence = f"{measure.name} went from {measure.show(before)} to {measure.show(after)}"
@@ -70,11 +71,16 @@ def check_dominance(claim: Claim, binding: Binding, scope: Mask) -> Verdict | No
 def _pairs(relation: Relation, binding: Binding, other: Binding) -> Iterator[tuple[Column, Column]]:
     columns = binding.sheet.columns
     comparable = [c for c in columns if c.numbers is not None or c.times is not None or relation.op in ("==", "!=")]
+    exact = [[column for column, fit in side.own.items() if fit >= 10] for side in (binding, other)]
+    if all(exact):
+        return iter([(exact[0][0], exact[1][0])])
     pairs = [(a, b) for a in comparable for b in comparable if a is not b and _alike(a, b)]
     if relation.other:
         pairs = [(a, b) for a, b in pairs if other.score(b) and not binding.contradicts(a) and not other.contradicts(b)]
         unnamed = not any(binding.score(a) for a, _ in pairs)
-        if unnamed:
+        if unnamed and any(column.is_measure and not other.own.get(column) for column in binding.own):
+            pairs = []
+        elif unnamed:
             pairs = [(a, b) for a, b in pairs if len(binding.unknown) < 2 and not binding.own.get(b, 0) > other.own.get(b, 0) - 0.3 > 0 and (a.concepts & {"used", "current"} or len(pairs) == 1)]
         elif limited := [(a, b) for a, b in pairs if "limit" in b.concepts and "limit" not in a.concepts]:
             pairs = limited if any("limit" in concepts(term.text) for term in relation.other) else pairs

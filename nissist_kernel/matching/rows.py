@@ -30,7 +30,7 @@ def leading_rows(aggregate: str, binding: Binding, scope: Mask, tested: Column |
     if len(rows) < 2:
         return scope
     order = np.arange(sheet.size, dtype=float)
-    if aggregate == "first":
+    if aggregate == "first" or (tested is None and any(term.text == "top" for term in binding.terms) and not binding.own):
         return np.asarray(order == rows[0])
     if aggregate == "latest":
         if sheet.clock is not None and sheet.clock.times is not None:

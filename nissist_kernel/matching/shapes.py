@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nissist_kb.conditions.types import Claim
+from nissist_kb.conditions.types import Claim, Term
 from nissist_kb.conditions.vocabulary import concepts, kind
 from nissist_kernel.matching.bind import Binding, naming
 from nissist_kernel.matching.columns import Column, Mask, Numbers
@@ -20,6 +20,8 @@ def check_trend(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
 
 
 def _trend_of(claim: Claim, measure: Measure, binding: Binding, scope: Mask) -> Verdict:
+    if measure.more_is_better and Term(text="better", kind="hint") in claim.terms:
+        claim = claim.model_copy(update={"shape": "falling" if claim.shape == "rising" else "rising"})
     verdicts = []
     for rows in _series(binding, scope):
         values = measure.values[rows]

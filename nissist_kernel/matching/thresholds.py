@@ -5,7 +5,7 @@ import numpy as np
 
 from nissist_kb.conditions.types import Bound, Claim, Quantifier, Window
 from nissist_kb.conditions.vocabulary import concepts
-from nissist_kernel.matching.bind import Binding
+from nissist_kernel.matching.bind import Binding, naming
 from nissist_kernel.matching.columns import Column, Mask, Numbers, show_quantity
 from nissist_kernel.matching.measures import Measure, is_deadline, measures
 from nissist_kernel.matching.quantify import COMPARE, RowTest, quantify
@@ -19,6 +19,8 @@ _AGGREGATE_WORDS = {"max": "highest", "min": "lowest", "avg": "average", "median
 
 def check_bounds(claim: Claim, binding: Binding, scope: Mask, counted: bool = False) -> Verdict:
     """`counted` is for "more than 5 errors", which may be said of each row or of their sum."""
+    if len({bound.unit for bound in claim.bounds if bound.value}) > 1 or (len(claim.bounds) > 1 and not claim.either and any(bound.op == "==" for bound in claim.bounds)):
+        raise CannotTell("it is not clear what each of the numbers is of", unread=True)
     verdicts = []
     claim = claim.model_copy(update={"quantifier": "all"}) if claim.last and not (claim.quantifier or claim.aggregate or claim.tally) else claim
     for measure in measures(binding, next((bound for bound in claim.bounds if bound.unit), claim.bounds[0])):
@@ -91,6 +93,8 @@ def _usual(claim: Claim, measure: Measure, binding: Binding, passes: Mask) -> Qu
         return ""
     if measure.column.times is not None and not is_deadline(measure.column):
         return ""
+    if any(c.is_text and naming(t.text, c) and not t.text.endswith("s") for t in claim.terms if t.role == "subject" and t.kind == "word" and not t.inherited for c in binding.sheet.columns):
+        return ""  # "the replica", when there are several
     return "any" if (first.op != "<" and first.op != "<=") != measure.more_is_better else "all"
 
 
@@ -127,7 +131,9 @@ def window_test(window: Window, binding: Binding) -> RowTest:
         says = f"in the next {edges[1]}" if window.end > 0 else f"in the last {edges[0]}"
     single = f"{column.name} is {show_quantity(abs(offsets[0]), 'seconds')} {'ahead' if offsets[0] > 0 else 'ago'}"
     passes = (offsets >= start) & (offsets <= end)
-    return RowTest(passes, np.isnan(offsets), f"{column.name} {says}", "any", single=single if len(offsets) == 1 else "")
+    past = (window.end or 0) <= 0 and window.end is not None
+    edge = (f"the age of {column.name} {window.start is None}", -end if window.start is None else start) if past else None
+    return RowTest(passes, np.isnan(offsets), f"{column.name} {says}", "any", single=single if len(offsets) == 1 else "", edge=edge)
 
 
 def _offsets(window: Window, binding: Binding) -> tuple[Column, Numbers]:

@@ -33,6 +33,10 @@ def containing_rows(column: Column, text: str) -> Mask:
     return column.rows_with(chosen)
 
 
+def substring_rows(column: Column, text: str) -> Mask:
+    return column.rows_with([text.lower() in cell.lower() for cell in column.texts])
+
+
 def word_rows(column: Column, word: str, whole: bool) -> Mask:
     """The rows whose value is, or has in it, a form of a plain word: "failing" finds Failed and SyncFailure."""
     if column.is_varied:
@@ -102,4 +106,5 @@ def _search_pattern(text: str) -> re.Pattern[str]:
     # A word may also start or end at a change of case, but "Ready" is not in "NotReady".
     start = r"(?<![\d.])" if text[0].isdigit() else r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))" if text[0].isalpha() else ""
     end = r"(?!\.?\d|ms)" if text[-1].isdigit() else (r"s?(?![A-Za-z])" if text.islower() else r"s?(?![a-z])") if text[-1].isalpha() else ""
+    end += r"(?![\w-])" if text.startswith("/") and text[-1].isalnum() else ""
     return re.compile(rf"(?<!Not)(?<!not )(?<!NOT )(?<!Not )(?<!NOT_)(?<!not_){start}(?i:{body}){end}")

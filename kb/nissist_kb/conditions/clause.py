@@ -1,5 +1,6 @@
 """Read one clause into the slots of a claim, whatever order its words come in."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
@@ -10,6 +11,7 @@ from nissist_kb.conditions.vocabulary import concepts, is_state, kind, stem, uni
 _NOUNS = ("word", "literal", "hint")
 _SKIPPED = ("filler", "degree", "article", "exact")
 _LOOSE_ENDS = {"post_op", "when", "much", "rest", "except", "ours", "moved", "same"}
+_AUXILIARIES = {"is", "are", "was", "were", "be", "do", "does", "did", "has", "have", "had", "will", "can"}
 _DAY = 86_400
 _DIRECTIONS = ("rising", "falling", "step_up", "step_down", "spike", "dip")
 _CODE_NOUNS = frozenset(map(stem, "error response status code http exit".split()))
@@ -107,9 +109,22 @@ class _Reader:
     def read(self) -> Draft:
         while self.at < len(self.tokens):
             token = self.tokens[self.at]
+            if self._is_over(token):
+                break
             self.at += 1
             getattr(self, f"_{token.tag}", self._mark)(token)
         return self.draft
+
+    def _is_over(self, token: Token) -> bool:
+        """Whether the test is complete, and what starts here is only what it leads to."""
+        draft, rest = self.draft, self.tokens[self.at + 1 :]
+        if not (draft.bounds or (draft.op and draft.other and "capacity" not in draft.marks)):
+            return False
+        if any(t.tag in ("number", "literal", "quantifier", "time") or (is_state(t.text) and t.tag == "word") for t in rest):
+            return False
+        after_number = self.tokens[self.at - 1].tag == "number"
+        has_object = token.tag == "word" and not concepts(token.text) and not self.comparing and [t.text for t in rest[:1]] in (["the"], ["a"], ["an"], ["its"], ["your"], ["our"])
+        return token.tag == "negation" or has_object or (after_number and token.text == "the") or (token.tag == "verb" and len(rest) > 1)
 
     def _peek(self, skipping: tuple[str, ...] = ()) -> Token:
         return next((token for token in self.tokens[self.at :] if token.tag not in skipping), Token("", ""))
@@ -133,9 +148,6 @@ class _Reader:
             self.draft.shapes.append("rising" if token.text.lower() == "up" else "falling")
             self.draft.change = True
             return
-        if self.draft.bounds and not self.comparing and self._peek().text in ("the", "a", "an", "its", "your", "our") and token.text.isalpha() and not concepts(token.text):
-            self.at = len(self.tokens)  # a verb with an object: the test is over, and this is what it leads to
-            return
         named = token.value == "capital" and (self.role == "predicate" or is_state(token.text))
         if any(letter.isalnum() for letter in token.text):
             self._add(token.text, "literal" if named else "word")
@@ -151,6 +163,11 @@ class _Reader:
         if token.text == "yes" and self.draft.terms:
             self._add("yes", "literal")
 
+    def _filler(self, token: Token) -> None:
+        self._mark(token)
+        if token.text == "whose":
+            self.role = "scope"
+
     def _multiplier(self, token: Token) -> None:
         self._number(token)
 
@@ -164,6 +181,11 @@ class _Reader:
             self._add(token.text, "hint")  # "the list is empty"
             return
         self._mark(token)
+        if self.at == 1 and concepts(token.text) & {"read", "outbound", "inbound"} and self._peek().tag not in ("literal", "number"):
+            self._add(token.text, "word")  # "Reads over 20 ms"
+            return
+        if token.text in _AUXILIARIES:
+            self.draft.marks.add("auxiliary")
         if token.value == "share":
             self.draft.terms.append(Term(text="share", kind="hint"))
         if token.text in ("take", "takes", "took", "taking"):
@@ -182,6 +204,8 @@ class _Reader:
     def _range(self, token: Token) -> None:
         if token.value == "between" and self._peek(_SKIPPED).tag == "number":
             self._quantity(self._take(_SKIPPED), "", between=True)
+        elif token.value == "to" and self._peek().tag == "number" and [t.text for t in self.tokens[: self.at - 1]][-2:] in (["from", "there"], ["from", "that"]):
+            self._quantity(self._take(), "<=")
 
     def _article(self, token: Token) -> None:
         if not self.draft.nouns and not self.draft.counts and not self.draft.tests:
@@ -226,6 +250,9 @@ class _Reader:
         if token.value == "one" and not self.draft.tally:
             self.draft.tally = [Bound(op="==", value=1)]
             self._counted()
+        elif token.value == "one" and self.draft.tally[0].value > 1:
+            self.draft.bounds.append(Bound(op="==", value=1))
+            self.role = "predicate"
 
     def _aggregate(self, token: Token) -> None:
         if not self.comparing and (not self.draft.aggregate or token.value == "top"):
@@ -248,6 +275,8 @@ class _Reader:
             draft.quantifier = "" if draft.quantifier == "none" else draft.quantifier
         else:
             draft.shapes.append(token.value)
+        if re.search("improv|better|recover|wors", token.text):
+            draft.terms.append(Term(text="better", kind="hint"))  # which way that is depends on the measure
 
     def _level(self, token: Token) -> None:
         if not (self.draft.bounds or self.draft.op) or token.value == "blank":
@@ -309,6 +338,9 @@ class _Reader:
         if measure:
             draft.terms.append(Term(text=measure, kind="hint"))
         following = self._peek((*_SKIPPED, "range", "preposition") if token.value != "==" else _SKIPPED)
+        if "behind" in token.text and (following.tag in ("number", "op", "soft_op")):
+            self._add("behind", "word")  # "falls behind by 30 s"
+            return
         after = self.tokens[self.at + 1 : self.at + 2]
         if token.text == "within" and following.unit == "percent" and after and after[0].value == "of":
             draft.op, draft.tolerance, self.comparing = "==", self._take().number / 100, True
@@ -365,9 +397,8 @@ class _Reader:
         previous = self.tokens[self.at - 2] if self.at > 1 else Token("", "")
         bounds, either = self._bounds(number, op, between)
         self._skip_total()
-        if self._period() and (draft.shapes or "moved" in draft.marks):
-            draft.change = True
-            draft.shapes = draft.shapes or [next(t.value for t in self.tokens if t.tag == "shape")]
+        if self._period() and (shapes := [t.value for t in self.tokens if t.tag == "shape" and t.value in _DIRECTIONS]):
+            draft.change, draft.shapes = True, draft.shapes or shapes[:1]
         if number.unit == "percent" and self._peek().tag == "op" and self._peek().value in (">", "<") and len(bounds) == 1:
             self._as_factor(bounds[0])
             return
@@ -380,7 +411,8 @@ class _Reader:
         share = number.unit == "percent" and (following.value == "of" or (number.value == "fraction" and (before_noun or (alone and following.tag == "verb"))))
         if share:
             draft.terms.append(Term(text="share", kind="hint"))
-        if not draft.tally and (share or (not bounds[0].unit and (before_noun or alone) and not self._named(previous))):
+        whole = all(bound.value >= 0 and bound.value % 1 == 0 for bound in bounds)
+        if not draft.tally and (share or (whole and not bounds[0].unit and (before_noun or alone) and not self._named(previous))):
             draft.tally = bounds if not either else _span(bounds)
             draft.marks |= {"bare one"} if number.text == "one" and bounds == [_ONE] and not op else set()
             self._counted()
@@ -441,12 +473,15 @@ class _Reader:
         # The comparison may come after the noun: "three restarts or more".
         after = next((i for i, token in enumerate(self.tokens[self.at :]) if token.tag not in _NOUNS), None)
         if after is not None and self.tokens[self.at + after].tag == "post_op" and op in ("", "==", ">=", "<="):
-            op = self.tokens.pop(self.at + after).value
+            said = self.tokens.pop(self.at + after)
+            op = ">=" if said.text == "or faster" and low.unit == "bitrate" else said.value
             op = op + "=" if op in ("better", "worse") else op
+        if op.startswith(("better", "worse")) and not low.unit and low.number >= 0:
+            self.draft.marks.add("human")  # which way is better depends on what is measured
         if op == "~" or (not op and low.number and ("about" in self.draft.marks or self._said_around())):
             near = [low.number * 0.9, low.number * 1.1]
             return [Bound(op=">=", value=near[0], unit=low.unit), Bound(op="<=", value=near[1], unit=low.unit)], False
-        if not op and "moved" in self.draft.marks and low.number:
+        if not op and (self.tokens[self.at - 2].text == "from" and self.at > 1 or "moved" in self.draft.marks) and low.number:
             op = ">="
         return [_bound(op or "==", low, low)], False
 
@@ -461,7 +496,7 @@ def _bound(op: str, number: Token, partner: Token) -> Bound:
     """The bound at a number, which takes its partner's unit in "70-85%"."""
     if op.startswith(("better", "worse")):
         # A percentage near 100 is a success rate; of anything else, less is better.
-        more_is_better = number.unit == "percent" and number.number >= 80
+        more_is_better = (number.unit == "percent" and number.number >= 80) or number.number < 0 or number.unit == "bitrate"
         op = (">" if op.startswith("better") == more_is_better else "<") + ("=" if op.endswith("=") else "")
     size = partner.number / partner.written if not number.unit and partner.unit and partner.written else 1
     op = ">" if op == "outside" else op

@@ -164,6 +164,8 @@ def _settle(draft: Draft) -> None:
         draft.window = None
         draft.other += days[-1:] if draft.op and not draft.other and days[-1].text == "yesterday" else []
         draft.terms += [day.model_copy(update={"kind": "hint"}) for day in days if day not in draft.other]
+    if draft.bounds and draft.op and not draft.other and draft.factor == 1:
+        draft.op = ""  # "from 3.5 up to that": the sibling that owns the other edge is the narrower
     if draft.shapes == ["even"] and draft.quantifier == "several":
         draft.shapes, draft.aggregate = [], "distinct"  # "spread over several nodes"
     one = bool(draft.tally) and max(bound.value for bound in draft.tally) <= 3 and draft.tally[-1].op in ("==", "<=")
@@ -175,6 +177,8 @@ def _settle(draft: Draft) -> None:
         draft.op, draft.aggregate, draft.tally, draft.quantifier = "", "distinct", [Bound(op="==", value=1)], ""
     elif draft.op == "~" and not draft.other and draft.quantifier == "all":
         draft.shapes, draft.op = ["even"], ""
+    elif one and not draft.tests and draft.quantifier == "all":
+        draft.aggregate, draft.quantifier = "distinct", ""  # "one version throughout"
     elif one and not draft.bounds and (draft.aggregate == "top" or draft.quantifier in ("most", "nearly_all", "all")):
         draft.shapes, draft.aggregate = ["concentrated"], ""
     elif draft.quantifier == "none" and not draft.tests and (draft.aggregate == "top" or "also most" in marks):

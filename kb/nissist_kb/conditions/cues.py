@@ -12,7 +12,12 @@ _TESTS = ("bound", "op", "soft_op", "post_op", "shape", "capacity", "factor", "t
 def instructs(text: str) -> bool:
     """Whether the text tells the reader to do something."""
     lead_in = r"(?:^|[.,;:!?>→—–-]\s|\b(?:so|and|then|to|should|can|must|just|please)\s)[\s*_]*"
-    return bool(pattern(rf"{lead_in}<imperative>\b").search(masked(text)))
+    text = masked(text)
+    if pattern(rf"{lead_in}<imperative>\b").search(text):
+        return True
+    # A verb that is not listed gives itself away by its object: "alter it", "swing the traffic".
+    guesses = pattern(r"(?:^|[.,;:]\s)([a-z]{3,}+)(?<!ing)(?<!ed)(?<!s) (?:it|them|the|an?|your)\b").findall(text)
+    return any(_tokens(word)[0].tag == "word" and not pattern("<connective>").fullmatch(word) for word in guesses)
 
 
 def is_concrete(words: str) -> bool:
@@ -26,7 +31,7 @@ def likeness(words: str) -> int:
     plain = sum(token.tag == "word" and not _is_value(token) and not concepts(token.text) for token in tokens)
     if not tokens or plain > 5 or is_order(words):
         return 0
-    if pattern(r"\W*(?:good|great|fine|ok|okay|perfect|lovely|nice|bad luck|sorry)\W*").fullmatch(words) and words[0].isupper() and words[-1].islower():
+    if pattern(r"\W*(?:good|right|well|great|fine|ok|okay|perfect|lovely|nice|bad luck|sorry)\W*").fullmatch(words) and words[0].isupper() and words[-1].islower():
         return 0  # an exclamation
     quantity = any(token.tag == "number" and (token.unit or token is tokens[0] or not plain) for token in tokens)
     counted = any(token.tag in ("quantifier", "exact") and token.value != "only" for token in tokens[:4])
@@ -44,7 +49,7 @@ def goes_on(words: str, strictly: bool = False) -> bool:
     """Whether the words start as a sentence does that only adds to the one before: "That means", "Either way"."""
     if not pattern(r"\W*<connective>\b").match(words):
         return False
-    if pattern(r"\W*(?:you (?:see|get)|there(?: is|.s| are) no|they(?: are|.re)? all)\b").match(words):
+    if pattern(r"\W*(?:those (?!are|were|will|can|need|have|should)\w+ed|you (?:see|get)|there(?: is|.s| are) no|they(?: are|.re)? all)\b").match(words):
         return False
     # A preposition may also start an outcome: "in both zones", "under the limit".
     placed = strictly or pattern(r"\W*(?:in|on|with|under|at|from|while|once|first|before|after|by|as)\b").match(words)

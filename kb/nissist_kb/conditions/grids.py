@@ -43,10 +43,12 @@ def _tested_columns(headings: list[str], rows: list[list[str]]) -> int:
     for at, heading in enumerate(headings[1:], 1):
         cells = [row[at] for row in rows]
         wordy = sum(len(cell.split()) for cell in cells) >= 2 * len(cells)
-        advises = pattern("<advice_heading>").fullmatch(heading) and wordy
+        advises = (pattern("<advice_heading>").fullmatch(heading) or pattern(r"<imperative> (?:the|them|to|with)\b").match(heading)) and wordy
         explains = pattern("<meaning_heading>").fullmatch(heading) and not all(cell.startswith("`") for cell in cells)
         if at > 2 or (at > 1 and any(re.match(r"\W*\d{4}-\d\d", cell) for cell in rows[0][:at])):
             return at if advises else 0  # sample output, with remarks
+        if at == 1 and len(headings) > 2 and len({row[0] for row in rows}) == len(rows) and all(likeness(row[0]) == 2 for row in rows) and not any(re.search(r"\d", cell) or pattern(r"\W*(?:any|yes|no|true|false)\W*").fullmatch(cell) for cell in cells) and pattern("<advice_heading>").fullmatch(headings[-1]):
+            return at  # the first column tells the rows apart, and this one only names them
         if advises or (explains and (wordy or at < len(headings) - 1)):
             return at
         if wordy and sum(instructs(cell) for cell in cells) * 2 > len(cells) and at == len(headings) - 1:

@@ -70,13 +70,13 @@ def _conditional(sentence: str, text: str, start: int) -> Opening | None:
     marker = sure or pattern(r"<circumstantial>\b").match(text, start)
     if not marker:
         return None
-    end, rest = _end_of_condition(sentence, text, marker.end())
+    end, rest = _end_of_condition(sentence, text, marker.end() if sure else start)
     if sure:
         return _cut(sentence, start, end, rest, Strength.SURE if marker[0].lower() == "if" else Strength.LIKELY, "if")
     other = _labelled(sentence, text, start)
     if rest >= len(text) or (other and other.strength > Strength.FAINT and len(other.outcome) <= end - start):
         return other
-    concrete = likeness(sentence[start:end]) and not goes_on(sentence[start:end], strictly=True) and not pattern(r"\w+ (?:more (?:info|detail)|example|instance|most cases|this|that|such|some|each|now|the record)").match(text, start)
+    concrete = (likeness(sentence[start:end]) or pattern(r"\s*<answer>").fullmatch(text, marker.end(), end)) and not goes_on(sentence[start:end], strictly=True) and not pattern(r"\w+ (?:more (?:info|detail)|example|instance|most cases|this|that|such|some|each|now|the record)").match(text, start)
     return _cut(sentence, start, end, rest, Strength.LIKELY if concrete else Strength.FAINT, marker[0].lower())
 
 
@@ -161,7 +161,7 @@ def _label_cuts(sentence: str, text: str, start: int) -> Iterator[Opening]:
     limit = label.start() if label else len(text)
     if label and not pattern(r"(?:<caption>|<aside>|expect\w*(?: \w+)?)[*_]*").fullmatch(text, start, limit):
         yield cut(limit, label.end(), "question" if "?" in label[0] else "label", 1)
-    joined = pattern(rf",?\s(?:and|so)\s(?=(?:then\s)?(?:<imperative>\s|{_CLAUSE_START}|(?:the|this|that)\s\S+(?:\s\S+)?\s(?:is|are|has)\b))")
+    joined = pattern(rf",?\s(?:and|so)\s(?=(?:then\s)?(?:<imperative>\s|{_CLAUSE_START}|(?:the|this|that)\s\S+(?:\s\S+)?\s(?:is|are|has|will|would|can)\b))")
     for end, rest in [_end_of_condition(sentence, text, start), *(found.span() for found in joined.finditer(text, start, limit))]:
         between = sentence[rest:limit]
         if end < limit and text[end] != ";" and not (label and likeness(between) and not instructs(between)):
@@ -195,7 +195,7 @@ def _is_predicate(before: str, verb: str, after: str, means: bool, labelled: boo
 
 def _trailing(sentence: str, text: str, start: int) -> Opening | None:
     """ "Restart it if any pod is Pending."."""
-    marker = pattern(r"(?<!check)(?<!\bsee)(?<!\bas)(?<!even)(?<!determine)(?<!verify)(?<!confirm)(?<!\bout),?\s[*_]*(?P<word>(?:only )?(?:if|when|unless|provided|as long as|so long as|whenever|where(?= (?:it|the \w+) (?:is|are))))\s").search(text, start)
+    marker = pattern(r"(?<!check)(?<!\bsee)(?<!\bas)(?<!even)(?<!determine)(?<!verify)(?<!confirm)(?<!\bout),?\s[*_]*(?P<word>(?:only )?(?:if|when|unless|provided|as long as|so long as|whenever|once(?= (?:it|the|they))|where(?= (?:it|the \w+) (?:is|are))))\s").search(text, start)
     if not marker:
         return None
     stop = pattern(rf"[;.]$|,\s(?!(?:and|or|but)\b)|\s(?:because|since|so)\s|{_LABEL}").search(text, marker.end())
@@ -204,6 +204,8 @@ def _trailing(sentence: str, text: str, start: int) -> Opening | None:
         return _cut(sentence, marker.start("word"), end, 0, Strength.SURE, "trailing")
     if not is_concrete(sentence[marker.end() : end]) and not instructs(sentence[: marker.start()]):
         return None
+    if marker["word"].lower() == "unless" and pattern(r"\W*(?:do not|don.?t|never)\b").match(text, start):
+        return _cut(sentence, marker.end(), end, 0, Strength.SURE, "trailing")  # "Don't ... unless" is "only if"
     ordered = instructs(sentence[start : marker.start()].removeprefix("Only ")) or "when" not in marker["word"].lower()
     return _cut(sentence, marker.start("word"), end, 0, Strength.LIKELY if ordered and likeness(sentence[marker.end() : end]) else Strength.FAINT, "trailing")
 
@@ -212,6 +214,9 @@ def _fragment(sentence: str, text: str, start: int) -> Opening | None:
     """A whole sentence as the outcome, with its consequence in the next: "No rows. Close the ticket."."""
     if len(text[start:].split()) > _LONGEST_OUTCOME or is_order(sentence[start:]) or pattern(r"(?:<caption>|<aside>)\W*").fullmatch(text, start):
         return None
+    tokens = tokenize(sentence[start:])
+    if len(tokens) > 3 and "op" in tokens[0].tag and tokens[1].tag == "number" and pattern(r"\s(?:the|an?|it)\s").search(text, start):
+        return _cut(sentence, start, len(text), 0, Strength.LIKELY, "is")  # "Above 3% swing to the backup."
     return _cut(sentence, start, len(text), len(text), Strength.FAINT, "fragment")
 
 

@@ -125,7 +125,7 @@ def _answer(outcome: str, compound: Compound) -> bool | None:
         return True
     if len(compound.drafts) == 1 and draft.level == "blank" and not draft.nouns and pattern(r"\b(?:that|this) \w+ is (?:missing|absent)|\bit(?: is|.s) (?:missing|absent)$").search(outcome):
         return False
-    if pattern(r"\W*(?:(?:only )?(?:if|when) )?<answer>\W*").fullmatch(outcome):
+    if pattern(r"\W*(?:(?:only )?(?:if|when|where) )?<answer>\W*").fullmatch(outcome):
         return not pattern(r"\bnot\b|n.?t\b").search(outcome)
     if len(compound.drafts) > 1 or draft.terms or draft.tests or draft.tally or "human" in draft.marks:
         return None
@@ -161,7 +161,7 @@ def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
     counter = next((other for other in others if other.tally or other.bounds), None)
     if counter and counter.tally and not counter.bounds and draft.bounds and not (draft.nouns or draft.counts and "weak any" not in draft.marks or draft.bounds[0].unit):
         draft.tally, draft.bounds, draft.quantifier = draft.bounds, [], ""  # "2 to 5", after "just one tenant"
-        _borrow_test(draft, others)
+        _borrow_test(draft, [other for other in others if not any(other is said for said in setting.prose)])
     for bound_at, bound in enumerate(draft.bounds):
         model = next((b for other in others for b in other.bounds if b.unit and b.written == bound.written), None)
         if model and not bound.unit and bound.value:
@@ -270,6 +270,9 @@ def _borrow_quantity(draft: Draft, others: list[Draft]) -> None:
 def _borrow_test(draft: Draft, others: list[Draft]) -> None:
     """Complete "if none is", "two or more" or "one in another state" with a sibling's test."""
     if "row" in draft.marks and "be" not in draft.marks:
+        return
+    if "be" in draft.marks and "auxiliary" not in draft.marks and not draft.nouns and not draft.tally:
+        draft.marks.add("human")  # "any still going" has a verb of its own, and not a sibling's test
         return
     if "see" in draft.marks and draft.terms and (draft.nouns or "row" in draft.marks):
         return

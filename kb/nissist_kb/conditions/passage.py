@@ -118,10 +118,10 @@ def _line_cuts(text: str) -> Iterator[int]:
 
 def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Cut "if A do B, but if C do D" and "..., otherwise ..." in two."""
-    second = pattern(r"(?:,|\s[-—–]|(?=\s+(?:but|and|or|whereas|while) if\b)|(?=\s+otherwise\b))(?=\s+(?:(?:but|and|or|whereas|while)\s+)?(?:if|otherwise|else|failing that)\b)|,(?=\s+(?:whereas|while|but when)\s)|(?P<case>,(?=\s+in which case))")
+    second = pattern(r"(?:,|\s[-—–]|(?=\s+(?:but|and|or|whereas|while) if\b)|(?=\s+otherwise\b))(?=\s+(?:(?:but|and|or|whereas|while)\s+)?(?:if|otherwise|else|failing that)\b)|,(?=\s+(?:whereas|while|but when)\s)|,(?=\s+(?:so|and|but) (?:for the rest|for anything else|anything else)\b)|(?P<case>,(?=\s+in which case))")
     for found in second.finditer(text, start, end):
         before = text[start : found.start()]
-        opened = pattern(r"\b(?:if|when|unless|should|<means>)\b").search(before) or "otherwise" in text[found.end() : found.end() + 16]
+        opened = pattern(r"\b(?:if|when|unless|should|<means>)\b").search(before) or pattern(r"\s+\w+ (?:for|anything)").match(text, found.end()) or "otherwise" in text[found.end() : found.end() + 16]
         complete = len(before.split()) > 4 and not pattern(r"\s+or if\b").match(text, found.end()) or "," in before
         if found["case"] and not pattern(r"\bunless\b").search(before):
             continue

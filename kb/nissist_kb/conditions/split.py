@@ -124,7 +124,7 @@ def _accepted(prose: str, parts: list[Piece], lead: str) -> dict[int, Opening]:
         if at not in accepted and _is_parallel(at, found, parts, texts, lead):
             accepted[at] = replace(faint, outcome="Otherwise") if faint.form == "that case" else faint
     accepted |= _with_own_order(found, accepted, parts, texts)
-    accepted = {at: o for at, o in accepted.items() if not pattern(r"just|only|simply|now|still|also").fullmatch(o.outcome)}
+    accepted = {at: o for at, o in accepted.items() if not pattern(r"just|only|simply|now|still|also|right|well").fullmatch(o.outcome)}
     accepted = _nested(accepted, found, parts, texts)
     accepted = _outermost(dict(sorted(accepted.items())), parts, texts)
     explicit = any(o.strength == Strength.SURE or o.form == "if" for o in accepted.values())
@@ -142,22 +142,27 @@ def _with_own_order(found: dict[int, Opening], accepted: dict[int, Opening], par
     """
     added: dict[int, Opening] = {}
     for at, this in found.items():
-        concrete = is_concrete(this.outcome)
-        if at in accepted or this.form == "that case" or (len(this.outcome.split()) > 10 and not concrete):
+        trailing = this.form == "trailing"
+        if at in accepted or this.form == "that case" or is_order(this.outcome) or (goes_on(this.outcome) and not trailing):
             continue
+        concrete = is_concrete(this.outcome)
         said = texts[at][this.rest :] if this.rest else texts[at].replace(this.outcome, "", 1)
         run = takewhile(lambda later: later not in accepted and parts[later].opens in ("", "line"), range(at + 1, min(at + 3, len(parts))))
         led = [later for later in run if later not in found or goes_on(found[later].outcome) or found[later].form in ("fragment", "is")]
-        runs_on = at + 1 in led and any(instructs(texts[later]) for later in led) and (concrete or len(this.outcome.split()) < 5)
-        ordered = this.form == "trailing" or instructs(said) or runs_on
+        runs_on = at + 1 in led and any(instructs(texts[later]) for later in led)
         last = max((other for other in [*accepted, *added] if other < at), default=None)
-        before = None if last is None else (accepted | added)[last]
-        finished = before is None or last is None or instructs(" ".join([texts[last][before.rest :], *texts[last + 1 : at]]))
-        aside = (goes_on(this.outcome) and this.form != "trailing") or is_order(this.outcome) or (this.outcome.startswith("The ") and not likeness(this.outcome))
-        near = any(abs(other - at) <= 3 and parts[other].depth == parts[at].depth for other in found if other != at)
-        if ordered and finished and near and not aside and (this.form != "trailing" or concrete):
+        if last is None:
+            # Before the first branch, most sentences only introduce.
+            ordered = (instructs(said) or (runs_on and (concrete or len(this.outcome.split()) < 5))) and (concrete or not this.outcome.startswith("The "))
+        else:
+            finished = instructs(" ".join([texts[last][(accepted | added)[last].rest :], *texts[last + 1 : at]]))
+            close = not parts[at].opens or parts[at].opens == parts[last].opens and parts[at].depth == parts[last].depth and at - last <= 3
+            ordered = close and (finished or concrete and last in added) and (instructs(said) or runs_on)
+        if (concrete and trailing) or (ordered and not trailing and (concrete or len(this.outcome.split()) <= 12)):
             added[at] = this
-    return added if accepted or sum(o.form in ("question", "label") or likeness(o.outcome) or len(o.outcome.split()) < 4 and o.form != "fragment" for o in added.values()) > 1 and len(added) > 1 else {}
+    paired = any({at + 1, at + 2} & added.keys() and not parts[max({at + 1, at + 2} & added.keys())].opens for at in added)
+    telling = sum(o.form in ("question", "label") or bool(likeness(o.outcome)) for o in added.values())
+    return added if accepted or telling > 1 or (paired and len(texts) <= 8) else {}
 
 
 def _only_leads_up(at: int, found: dict[int, Opening], parts: list[Piece], texts: list[str]) -> bool:
@@ -167,7 +172,7 @@ def _only_leads_up(at: int, found: dict[int, Opening], parts: list[Piece], texts
         return False
     answered = following and pattern(r"if (?:so|not)|(?:if )?<answer>").fullmatch(following.outcome)
     first = not any(before < at and found[before].strength > Strength.FAINT for before in found)
-    if this.form == "is" and first and pattern(r".*\b(?:ha(?:s|ve) to|must|should) (?:match|agree|be equal)").match(texts[at]):
+    if first and pattern(r".*\b(?:ha(?:s|ve) to|must|should|ought to) (?:match|agree|be equal)|.*\bis the (?:line|limit|threshold|cut-?off|standard|target|budget|bar|norm)\W*$").match(texts[at]):
         return True
     if first and answered and this.form in ("is", "means", "fragment") and not instructs(texts[at]):
         return True

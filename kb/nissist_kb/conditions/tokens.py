@@ -144,7 +144,7 @@ def _numeral(digits: str, suffix: str) -> Iterator[Token]:
 def _word(word: str, first: bool) -> Iterator[Token]:
     if word in ("e.g.", "i.e.") or word.lower() in units() or re.fullmatch(r"[Pp]\d\d", word):
         yield Token("word", word.lower())
-    elif re.fullmatch(r"[A-Za-z]+([-/][a-z]+)+|(sub|over|under)-\d+\w*", word, re.I) and not re.search("[a-z][A-Z]", word):
+    elif re.fullmatch(r"[A-Za-z]+([-/][a-z]+)+|(sub|over|under)-\d+\w*", word, re.I) and not re.search(r"[a-z][A-Z]|\b\w/", word):
         yield from _pieces(word.replace("-", " ").replace("/", " / ").lower())
     elif _IDENTIFIER.fullmatch(word) or (word in "ABCD" and len(word) == 1 and not first):
         yield Token("literal", word)
@@ -241,6 +241,10 @@ def _merge(before: list[Token], token: Token) -> tuple[int, Token] | None:
         return int(plain or last.tag == "article"), Token("number", spelt, number=number, written=number)
     if token.tag != "literal" and spelt in units():
         return _with_unit(before, spelt)
+    if plain and spelt == "nines" and last.number <= 6:
+        return 1, _percent(last, 1 - 10**-last.number)
+    if plain and token.tag == "literal" and re.fullmatch(r"[a-z]{1,2}[A-Z][A-Za-z]?", token.text):
+        return 0, Token("hint", token.text, "value")  # a unit such as dBm or kWh
     if plain and spelt in ("x", "×", "fold"):
         return 1, replace(last, tag="factor")
     if token.tag == "number" and plain and last.value and token.value and last.number >= 20 > token.number:
@@ -266,7 +270,7 @@ def _with_unit(before: list[Token], spelt: str) -> tuple[int, Token] | None:
         count, number = 1, 2
     elif before[-1].value == "few":
         count, number = 1, 4
-    elif tail[-1] in ("article", "time") or before[-1].text == "sub":
+    elif (tail[-1] == "article" and len(before) > 1) or tail[-1] == "time" or before[-1].text == "sub":
         count, number = int(tail[-1] == "article"), 1
     else:
         return None

@@ -9,7 +9,7 @@ from typing import Literal
 from nissist_kb.frozen import Frozen
 
 Op = Literal["<", "<=", "==", "!=", ">=", ">"]
-Unit = Literal["", "percent", "seconds", "bytes", "cores", "version"]
+Unit = Literal["", "percent", "seconds", "bytes", "cores", "bitrate", "version"]
 Aggregate = Literal["", "max", "min", "avg", "median", "sum", "latest", "first", "top", "worst", "best", "distinct"]
 Quantifier = Literal["", "any", "all", "none", "most", "nearly_all", "several", "few", "not_all", "only"]
 Shape = Literal[

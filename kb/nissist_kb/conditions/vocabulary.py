@@ -18,7 +18,7 @@ _STEMMER_LOCK = threading.Lock()  # a stemmer keeps state, and checks run on sev
 _UNSTEMMED = frozenset(
     "its ones zeros zeroes tops hundreds thousands millions dozens others maxed being evening pending outstanding means "
     "topped lasted seconds leading reading listing setting running theirs planned agreed willing shared logged recorded "
-    "closed corresponding notes note none".split()
+    "nines closed corresponding notes note none".split()
 )
 _NAME_PART = re.compile(r"[Pp]\d\d+|\dxx|[KMGT]i?B(?![a-z])|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|%|[^\W\d_]+")
 

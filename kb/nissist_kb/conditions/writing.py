@@ -11,6 +11,7 @@ _SPELLINGS = {
     "seconds": ("d", "h", "m", "s", "ms"),
     "bytes": ("TB", "GB", "MB", "KB", "B"),
     "cores": ("cores",),
+    "bitrate": ("Gbps", "Mbps", "kbps", "bps"),
 }
 
 
@@ -101,7 +102,7 @@ def _halves(claim: Claim, terms: list[Term]) -> tuple[str, str]:
     if len(values) != 1 or not (claim.negated or _is_exact(terms) or len(terms) > 1):
         return _subject(terms), ""
     sign = "!=" if claim.negated else "contains" if values[0].kind == "literal" and _is_exact(terms) else "=="
-    return _subject([term for term in terms if term not in values]), f" {sign} {write_text(values[0].text)}"
+    return _subject([term for term in terms if term not in values]), f" {sign} {values[0].text if values[0].text in ('true', 'false') and sign != 'contains' else write_text(values[0].text)}"
 
 
 def _is_exact(terms: list[Term]) -> bool:

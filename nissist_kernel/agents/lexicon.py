@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _ENDINGS = ("s", "es", "ies", "ed", "d", "ied", "ing", "er", "r", "or")
 _SHORTEST_WITH_TYPOS = 6
-_ENGLISH_ENDING = re.compile(r"[A-Z]?[a-z]{3,}(?:ing|ed|tions?|ments?|ity)")
+_ENGLISH_ENDING = re.compile(r"[A-Z]?[a-z]{3,}(?:ing|ed|tion|ment|ity|[^suia]s)")
 _COMMON = 150  # occurrences in the dictionary's corpus: "throttled" has 177, and "acme" 130
 
 

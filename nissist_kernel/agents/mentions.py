@@ -27,8 +27,11 @@ from nissist_kernel.agents.tokens import (
 )
 
 _MOST_MENTIONS = 40
-_VALUE = rf"""(?:"(?P<a>[^"\n]+)"|`(?P<b>[^`\n]+)`|“(?P<c>[^”\n]+)”|'(?P<d>[^'\n]+)'(?!\w)|#?(?P<bare>{TOKEN}))"""
-_LINK = r"(?P<link> ?[:=] ?| \(| (?:is|was|should be)(?: actually| really| now)? | (?:is )?(?:named|called) | )"
+_QUOTED = r""""(?P<a>[^"\n]+)"|`(?P<b>[^`\n]+)`|“(?P<c>[^”\n]+)”|'(?P<d>[^'\n]+)'(?!\w)"""
+_VALUE = rf"(?:{_QUOTED}|#?(?P<bare>{TOKEN})(?!\w|'t\b))"
+_LINK = (
+    r"(?P<link> ?[:=] ?|/(?=\w+-)| \(| (?:is|was|should be)(?: actually| really| now)? | (?:is )?(?:named|called) | )"
+)
 _MORE = re.compile(rf"(?:,? and|,? or|,| &) ({TOKEN})")
 _POD = re.compile(r".*-(?:\d+|[b-df-hj-np-tv-z\d]{5}|(?=[a-z]*\d)[a-z\d]{5})")
 _ADJECTIVE = re.compile(r"[a-z-]{2,}(?:ive|ful|[^e]ed|[ai]ble|less|[^t]al|ntal|ven)", re.I)
@@ -36,7 +39,13 @@ _HOST = r"(?:[a-z\d][a-z\d-]{0,62}\.){1,8}(?:com|net|org|io|dev|cloud|app|co|uk|
 _LOOKS = {
     "hosts": re.compile(rf"(?<![\w.@-]){_HOST}(?![\w-]|\.\w)", re.I),
     "addresses": URL,
+    "mailboxes": re.compile(rf"{START}[\w.+-]{{1,64}}@{_HOST}\b", re.I),
 }
+_REFERENCE = re.compile(  # a link to read, whose host is not the one in trouble
+    r"\b(?:see|details|link|dashboard|graph|source|thread):? https?://\S+"
+    r"|https?://\S{0,200}(?:wiki|runbook|grafana|prometheus|docs|alert|status|portal|pagerduty)\S*",
+    re.I,
+)
 
 _CANNOT = r"(?:can.?t|can ?not|could ?n.?o?t|(?:is |are )?(?:unable|not able|fail\w*) to|can no longer|won.?t|isn.?t)"
 _REACH = r"(?:reach\w*|call\w*|hit|access|resolve|\w+ (?:through )?(?:to|with))"
@@ -108,8 +117,8 @@ def _announced(found: re.Match[str], value: str, name: Name) -> Fit:
     if is_code(value):
         is_wordy = not re.search(r"[\d_.]", value)
         runs_on = name.head in listed("coded") and not closes(after)
-        describes = link == "(" or (link not in ("", ":") and value.endswith(("ed", "ing")))
-        return Fit.HINT if is_wordy and (runs_on or describes or "/" in value) else Fit.EXACT
+        describes = link == "(" or (link not in ("", ":", "/") and value.endswith(("ed", "ing")))
+        return Fit.HINT if is_wordy and (runs_on or describes or ("/" in value and "-" not in value)) else Fit.EXACT
     if not value.isalpha() or value.lower() in listed("function") | listed("blanks"):
         return Fit.NONE
     if link.endswith(("named", "called")) or (link in (":", "=") and not after):
@@ -123,9 +132,14 @@ def _plain_word(found: re.Match[str], word: str, name: Name) -> Fit:
     is_apposed = not link and not found["s"] and name.head != "pod"
     set_off = is_apposed and before in ("in", "on", "for") and closes(after)
     if is_ordinary(word):
+        is_named = after in listed("singular") or (set_off and name.head == "topic")
+        if is_apposed and is_named and _names_its_contents(word, name):
+            return Fit.EXACT
         is_stage = name.head in ("namespace", "environment") and not re.search(r"(ed|tion|quota)$", word)
         return Fit.NONE if not set_off else Fit.EXACT if is_stage else Fit.HINT
     if found["form"] and closes(after):
+        return Fit.EXACT
+    if link == "is" and name.head not in listed("coded") and _is_told(word, after):
         return Fit.EXACT
     if not is_apposed or (before in listed("determiners") and (name.head in listed("coded") or not closes(after))):
         return Fit.HINT
@@ -141,6 +155,11 @@ def _plain_word(found: re.Match[str], word: str, name: Name) -> Fit:
     return Fit.EXACT if is_subject or (is_placed and not re.search(r"(ing|tion|ment)s?$", word)) else Fit.HINT
 
 
+def _is_told(word: str, after: str) -> bool:
+    """Whether the word after "is" is a name, as in "our tenant is fernhill", and not a state such as "laggy"."""
+    return after in ("", "and") and not word.endswith("y") and word.islower() and not is_english(word)
+
+
 def _before_noun(text: str, name: Name, guide: str) -> Iterator[Mention]:
     for found in re.finditer(rf"{START}{_VALUE} {_noun(name, whole=True)}(?![\w-])", text, re.I):
         value = next(filter(None, found.group("a", "b", "c", "d", "bare")))
@@ -151,13 +170,22 @@ def _before_noun(text: str, name: Name, guide: str) -> Iterator[Mention]:
         if not found["bare"] or is_code(value):
             # "the checkout-api pod" names an app, whose pods have longer names.
             sure = bool(_POD.fullmatch(value)) if name.head == "pod" else not _may_describe(value, name, before)
-        elif value.isalpha() and len(value) > 1 and not is_ordinary(value):
+        elif value.isalpha() and len(value) > 1 and (not is_ordinary(value) or _names_its_contents(value, name)):
             is_placed = before in ("the", "") or before in listed("prepositions")
             is_product = value.lower() in guide and name.head not in ("namespace", "service")
-            sure = is_placed and closes(after) and not is_product and not _may_describe(value, name, before)
+            is_proper = before == "the" and value.istitle() and not is_english(value)
+            sure = (
+                is_placed and (closes(after) or is_proper) and not is_product and not _may_describe(value, name, before)
+            )
         else:
             continue
         yield Mention(value, Fit.LOOSE if sure else Fit.HINT, found[0])
+
+
+def _names_its_contents(word: str, name: Name) -> bool:
+    """Tables and queues are called after what they hold, however ordinary the word: orders, events, users."""
+    is_plural = bool(re.fullmatch(r"[a-z]{3,}[^sui]s", word)) and word not in listed("function") | listed("verbs")
+    return is_plural and name.head in listed("containers")
 
 
 def _may_describe(value: str, name: Name, before: str) -> bool:
@@ -185,7 +213,7 @@ def _by_look(text: str, name: Name, examples: tuple[str, ...]) -> Iterator[Menti
     looks = [look for kind, look in _LOOKS.items() if name.head in listed(kind)] + [IP] * (name.head == "ip")
     for look in looks:
         sure = Fit.LOOSE if len(name.bare.words) == 1 else Fit.HINT
-        searched = text if look is URL else re.sub(r"https?://\S*(?:wiki|runbook|grafana|docs|alert)\S*", "", text)
+        searched = text if look is URL else _REFERENCE.sub("", text)
         yield from (Mention(found[0], sure, found[0]) for found in look.finditer(searched))
     prefixes = {*spellings(name.bare.head), *(prefix(example) for example in examples)} - {"", "my", "your"}
     if len(name.words) > 1:

@@ -190,12 +190,17 @@ def _labels(pieces: list[Piece]) -> dict[str, tuple[str, ...]]:
     labels: dict[str, dict[str, None]] = {}
     for piece in pieces:
         for value in _values(piece) if piece.role == "label" and piece.key else ():
-            if value.casefold() not in listed("blanks") and not value.startswith(tuple(listed("exporters"))):
+            if not _is_blank(value) and not value.startswith(tuple(listed("exporters"))):
                 labels.setdefault(piece.key, {})[value] = None
     # Prometheus moves a label aside when the scraped target has one of the same name.
     for key in [key for key in labels if key.startswith("exported_")]:
         labels[key.removeprefix("exported_")] = labels.pop(key)
     return {key: tuple(islice(values, _MOST_LABELS)) for key, values in islice(labels.items(), _MOST_LABELS)}
+
+
+def _is_blank(value: str) -> bool:
+    """What a form or a template leaves where it had no value."""
+    return value.casefold() in listed("blanks") or bool(re.fullmatch(r"\(.*\)|<.*>|\{\{.*\}\}|not \w+", value, re.I))
 
 
 def _values(label: Piece) -> list[str]:

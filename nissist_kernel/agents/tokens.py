@@ -43,7 +43,7 @@ def is_code(token: str) -> bool:
         return True
     if len(parts) < 2 or (parts[0] in listed("prefixes") and len(parts) == 2 and len(parts[1]) > 3):
         return False
-    everyday = parts[0] in listed("prefixes") or parts[-1] in listed("suffixes") or "/" in token
+    everyday = parts[0] in listed("prefixes") or parts[-1] in listed("suffixes") or "-" not in token
     return not (everyday and all(is_ordinary(part) or part in listed("suffixes") for part in parts))
 
 

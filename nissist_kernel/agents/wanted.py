@@ -54,6 +54,8 @@ class Wanted:
         known, is_found = read_name(fact.name), fact.origin in ("result", "branch")
         if known.generic:
             return self._fits_unnamed(fact, known)
+        if is_found and _is_count(fact) and not self.parameter.name.lower().endswith("s"):
+            return Fit.NONE
         others = [min(Fit.LOOSE, fit(alias, known)) for alias in self.aliases]
         others += [min(Fit.LOOSE if is_found else Fit.HINT, fit(place, known)) for place in self.places]
         sure = max([fit(self.name, known), *others])
@@ -102,6 +104,11 @@ def wanted(parameter: Parameter, action: Action, guide: str) -> Wanted:
     aliases = tuple(other for other in others if other not in places)
     is_azure = bool(re.search(r"\baz |-Az", action.code or ""))
     return Wanted(parameter, name, aliases, places, _examples(parameter, name, guide), guide, is_azure)
+
+
+def _is_count(fact: Fact) -> bool:
+    """The column Hosts says how many there are, not which."""
+    return bool(re.search(r"[^sui]s$", fact.name, re.I)) and all(value.isdigit() for value in fact.values)
 
 
 def _described(parameter: Parameter) -> list[str]:

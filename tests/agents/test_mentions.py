@@ -65,6 +65,13 @@ GIVEN = [
     ("warehouse", "scanners at the dunmore warehouse are idle", "dunmore"),
     ("environment", "deploys fail in environment staging", "staging"),
     ("certificate", "cert api-gw-2026 expires in 3 days", "api-gw-2026"),
+    ("depot", "label printers at the Ashby depot all jammed up since 6", "Ashby"),
+    ("repo", "builds for repo platform/api-server queue forever", "platform/api-server"),
+    ("table", "the orders table hasn't been refreshed since yesterday", "orders"),
+    ("tenant", "Hi, our tenant is fernhill and nobody can sign in.", "fernhill"),
+    ("email", "password reset never arrives for jo.bloggs@example.com", "jo.bloggs@example.com"),
+    ("deployment", "deployment/cart-api has 0 ready replicas", "cart-api"),
+    ("realm", "players can't log in to realm Frostmoor, queue is 9000 long", "Frostmoor"),
 ]
 
 NOT_GIVEN = [
@@ -125,6 +132,13 @@ NOT_GIVEN = [
     ("SourceService", "upgrade from v1.2 to v1.3 hangs"),
     ("tools-pod", "pod ledger-0 is pending"),
     ("storage account", "account acct-77 is throttled"),
+    ("device", "device check-ins dropped by half"),
+    ("site", "the site is slow, see https://board.example.com/123"),
+    ("account", "Account lockouts tripled"),
+    ("tenant", "Tenant: (not provided)\nLogins fail"),
+    ("service", "the service is laggy"),
+    ("region", "latency is up in every region except region eastfold"),
+    ("region", "failed over from region eastfold to region westfold and it is still slow"),
 ]
 
 

@@ -158,6 +158,12 @@ def test_the_guide_hands_a_found_value_on(step, knowing):
     assert plan(step("tool {account}"), knowing("account: a-1", facts=facts)).code == "tool a-2"
 
 
+def test_a_count_of_hosts_is_not_a_host(step, knowing):
+    memory = knowing(facts=[fact("result", "Hosts", "3")])
+    assert plan(step("tool <host>"), memory).code == "tool <host>"
+    assert plan(step("tool <hosts>"), memory).code == "tool 3"
+
+
 def test_a_later_step_narrows_an_earlier_list(step, knowing):
     facts = [fact("result", "Partition", "1", "7"), fact("result", "hot_partition", "7", step=2)]
     assert plan(step("T | where Partition == {partition}"), knowing(facts=facts)).code == "T | where Partition == 7"

@@ -10,7 +10,7 @@ from nbformat import v4
 from nissist_kb.errors import NissistError
 from nissist_kernel.demo.telemetry import write_telemetry
 
-INCIDENT = "Storefront can't reach Inventory in cluster fir-02, why?"
+INCIDENT = "Storefront cannot reach Inventory in cluster fir-02. Why?"
 WELCOME = """\
 # A sample incident
 

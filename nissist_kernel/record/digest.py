@@ -38,7 +38,7 @@ def digest(result: Result, vault: Vault, seconds: float = 0) -> Output:
         error=mask(clip(result.error)),
         insight=insight_of(main, result.text, mask) if result.state == "ok" else "",
         link=result.link if len(result.link) < MAX_CHARACTERS else "",
-        images=tuple(map(_small_png, result.images[:MAX_IMAGES])),
+        images=tuple(map(small_png, result.images[:MAX_IMAGES])),
         seconds=round(seconds, 3),
     )
 
@@ -86,14 +86,14 @@ def _cell(value: object) -> str:
     return text if len(text) <= MAX_CELL else f"{text[:MAX_CELL]}…"
 
 
-def _small_png(content: bytes) -> str:
+def small_png(content: bytes, pixels: int = MAX_PIXELS) -> str:
     from PIL import Image
 
     try:
         image = Image.open(io.BytesIO(content)).convert("RGBA")
     except (OSError, Image.DecompressionBombError) as error:
         raise NissistError("That picture cannot be read. Attach a PNG or JPEG of ordinary size.") from error
-    image.thumbnail((MAX_PIXELS, MAX_PIXELS))
+    image.thumbnail((pixels, pixels))
     small = io.BytesIO()
-    image.quantize(128).save(small, "png")
+    image.quantize(64).save(small, "png")
     return base64.b64encode(small.getvalue()).decode()

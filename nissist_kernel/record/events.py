@@ -70,6 +70,8 @@ class Step(Frozen):
     connection: str | None = None
     clock: datetime | None = None  # None while relative times count from the present
     clearance: Clearance = Clearance()
+    origin: Literal["guide", "learned", "drafted"] = "guide"
+    remarks: tuple[Choice, ...] = ()  # what past incidents, the post processor or a model say of it
     repeats: int | None = None  # the number of the check that it runs again, after a mitigation
 
     @property

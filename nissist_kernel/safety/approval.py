@@ -25,7 +25,8 @@ class Grant:
 
 def runs_unasked(step: Step) -> bool:
     clearance = step.clearance
-    return clearance.read_only and clearance.configured and not (step.missing or step.by_hand or clearance.caution)
+    proved = clearance.read_only and clearance.configured and step.origin != "drafted"
+    return proved and not (step.missing or step.by_hand or clearance.caution)
 
 
 def may_run(step: Step, grant: Grant | None) -> bool:

@@ -23,7 +23,7 @@ def runs(folder):
 
 
 def begin(tab):
-    tab.shift_enter(tab.cell("Storefront can't reach"))
+    tab.shift_enter(tab.cell("Storefront cannot reach"))
     tab.sees("Pull the connection monitor")
     return tab
 
@@ -88,7 +88,7 @@ def test_a_double_click_runs_one_step(open_tab, folder):
 
 def test_a_click_runs_its_own_cell_wherever_the_cursor_is(open_tab, folder):
     tab = begin(open_tab())
-    tab.cell("Storefront can't reach").locator(".cm-content").click()
+    tab.cell("Storefront cannot reach").locator(".cm-content").click()
     tab.click("Run")
     assert [step.ran for step in journalled(folder).steps] == [True, False]
 

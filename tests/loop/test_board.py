@@ -1,7 +1,10 @@
 import pytest
+from PIL import Image
 
+from nissist_kernel.frontends.views.steps import step_card
 from nissist_kernel.loop import commands as do
 from nissist_kernel.record import events as ev
+from nissist_widgets.cards import Picture
 
 CHECKLIST = """
 # The API is returning errors
@@ -124,3 +127,13 @@ def test_an_empty_result_from_a_window_that_misses_the_incident_is_not_an_all_cl
     session.do(do.Fill({value.name: value.replaces for value in dates}))
     session.run()
     assert session.record.status == "question"
+
+
+def test_the_guides_pictures_are_shown_but_only_from_inside_its_folder(team, start):
+    for folder in (team.folder, team.folder / "guides"):
+        Image.new("RGB", (40, 20)).save(folder / "chart.png")
+    team.table("Jobs", "Pending", "4")
+    team.guide("# Jobs\n\n```kusto\nJobs\n```\n\nA healthy day: ![usual](chart.png) ![outside](../chart.png)")
+    session = start("jobs are stuck")
+    card = step_card(session.record, session.record.steps[0], kb=session.kb)
+    assert sum(isinstance(block, Picture) for block in card.blocks) == 1

@@ -41,6 +41,16 @@ def to_html(markdown: str, inline: bool = False) -> str:
     return str(_parser().renderer.render(tokens, _parser().options, {}))
 
 
+def image_sources(markdown: str) -> list[str]:
+    children = (child for token in _parser().parse(markdown) for child in token.children or ())
+    return [str(child.attrs["src"]) for child in children if child.type == "image"] if "![" in markdown else []
+
+
+def sentence(markdown: str) -> str:
+    """The second half of a guide's "if ..., then ..." with a capital, so that it can stand alone."""
+    return re.sub(r"^[a-z](?=[a-z']*[ ,.](?!-))", lambda first: first[0].upper(), markdown)
+
+
 @lru_cache(maxsize=1024)
 def plain(markdown: str) -> str:
     lines, bullet = [], ""

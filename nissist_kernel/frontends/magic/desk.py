@@ -42,7 +42,8 @@ class Desk:
 
     def act(self, cell: Cell, work: Callable[[], object], spends_token: bool = False) -> None:
         """Do some work in this cell, draw what came of it, and offer what comes next."""
-        session, screen, head = self.session, Screen(cell.key, cell.text), self.session.record.head
+        session, head = self.session, self.session.record.head
+        screen = Screen(cell.key, cell.text, session.kb)
         session.cell, session.on_print = cell.key, screen.stream
         session.on_start = lambda: screen.draw(session.record, live=True)
         problem = ""
@@ -104,7 +105,7 @@ class Desk:
         if (panel := panel_for(record, self.session.world, new_token())) is None:
             return
         self.armed = record.steps[-1].id if arm and record.steps else ""
-        preview = show(step_card(record, step, with_code=not is_new)) if step and not is_own else None
+        preview = show(step_card(record, step, not is_new, self.session.kb)) if step and not is_own else None
         hint = f"Now run {'the cell below' if is_new else 'this cell again'} (Shift+Enter)."
         self.prompt = Prompt(panel, cell, Grant.of(step, self.session.user) if step else None, hint, preview)
 

@@ -109,7 +109,7 @@ class Router:
         record, key = found
         desk = self.desks.get(record.id)
         record = desk.session.record if desk else record
-        Screen(key, cell.text).draw(record)
+        Screen(key, cell.text, desk.session.kb if desk else None).draw(record)
         step = record.step(key)
         if step and step.code and step.code != code and (step.ran or not desk):
             tell(

@@ -6,6 +6,7 @@ from typing import Any
 
 from IPython.display import DisplayHandle, display
 
+from nissist_kb import KnowledgeBase
 from nissist_kernel.frontends.views import Shown, cell_cards
 from nissist_kernel.record.digest import MAX_CHARACTERS
 from nissist_kernel.record.events import FORMAT
@@ -20,15 +21,15 @@ SECONDS_BETWEEN_UPDATES = 0.1
 
 
 class Screen:
-    def __init__(self, key: str, text: str) -> None:
-        self._key, self._text = key, text
+    def __init__(self, key: str, text: str, kb: KnowledgeBase | None = None) -> None:
+        self._key, self._text, self._kb = key, text, kb
         self._outputs: list[tuple[Shown, DisplayHandle, dict[str, Any]]] = []
         self._printed, self._updated = "", 0.0
 
     def draw(self, record: Record, live: bool = False) -> None:
         """Bring the outputs up to date with the record. Each carries its own events in its metadata."""
         self._printed = ""
-        cards = cell_cards(record, self._key, live)
+        cards = cell_cards(record, self._key, self._kb, live)
         for position, shown in enumerate(cards):
             if position < len(self._outputs) and self._outputs[position][0] == shown:
                 continue

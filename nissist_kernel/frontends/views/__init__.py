@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from nissist_kb import KnowledgeBase
 from nissist_kernel.frontends.views import incident, steps
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
@@ -17,9 +18,9 @@ class Shown:
     events: tuple[ev.Event, ...]
 
 
-def cell_cards(record: Record, cell: str, live: bool = False) -> list[Shown]:
+def cell_cards(record: Record, cell: str, kb: KnowledgeBase | None = None, live: bool = False) -> list[Shown]:
     """What one cell shows. Between them, the cells of a notebook store every event."""
-    placed = sorted(_place(record, lambda event: event.cell == cell, cell, live), key=lambda pair: pair[0])
+    placed = sorted(_place(record, lambda event: event.cell == cell, cell, kb, live), key=lambda pair: pair[0])
     events = list(_stored_in(record, cell))
     if not placed and events:
         placed = [(0, incident.acknowledgement(events[-1]))]
@@ -32,14 +33,14 @@ def cell_cards(record: Record, cell: str, live: bool = False) -> list[Shown]:
 
 def story(record: Record) -> list[Card]:
     """The whole incident, outside a notebook."""
-    placed = list(_place(record, lambda _: True, None, live=False))
+    placed = list(_place(record, lambda _: True, None, None, live=False))
     if (step := record.pending) and not _acted(step):
         placed.append((record.events[-1].n + 1, steps.step_card(record, step, with_code=True)))
     return [card for _, card in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _place(
-    record: Record, here: Callable[[ev.Stamped], bool], cell: str | None, live: bool
+    record: Record, here: Callable[[ev.Stamped], bool], cell: str | None, kb: KnowledgeBase | None, live: bool
 ) -> Iterator[tuple[int, Card]]:
     """Each card, with the number of the event that it stands at."""
     folded: set[int] = set()
@@ -47,11 +48,11 @@ def _place(
         acted = _acted(step)
         if acted and here(acted):
             with_code = step.id != cell or step is not record.step(step.id)
-            yield acted.n, steps.step_card(record, step, with_code, live)
+            yield acted.n, steps.step_card(record, step, with_code, kb, live)
             folded |= {step.decided.n} if step.decided and here(step.decided) else set()
         elif step.id == cell and step is record.step(step.id):
             n = max(event.n for event in record.all(ev.Proposed) if event.step.id == cell)
-            yield n, steps.step_card(record, step, with_code=bool(acted))
+            yield n, steps.step_card(record, step, bool(acted), kb)
     for position, event in enumerate(record.events):
         if here(event) and event.n not in folded and (card := incident.event_card(record, position)):
             yield event.n, card

@@ -7,7 +7,7 @@ from nissist_kernel.frontends.views.steps import standing
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_widgets import cards as c
-from nissist_widgets.markup import escape, plain
+from nissist_widgets.markup import escape, plain, sentence
 
 MAX_FACTS = 10
 CONCLUSIONS: dict[str, tuple[str, c.Tone]] = {
@@ -49,7 +49,7 @@ def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - 
         case ev.Concluded() if not isinstance(record.events[position - 1], ev.Explained):
             title, tone = CONCLUSIONS[event.status]
             nearest = [c.Folded("The nearest guides", (_numbered(event.choices),))] if event.choices else []
-            return c.Card("Nissist", title, (c.Prose(event.advice), *nearest), tone)
+            return c.Card("Nissist", title, (c.Prose(sentence(event.advice)), *nearest), tone)
         case ev.Pinned():
             clock = c.Pair("Clock", moment(event.clock) or "the present")
             pinned = c.Pairs((clock, c.Pair("Connection", event.connection or "as each guide says")))
@@ -101,7 +101,7 @@ def _choice_of_guide(selected: ev.Selected, with_source: bool = True) -> Iterato
 
 
 def _numbered(choices: Sequence[ev.Choice]) -> c.Items:
-    return c.Items(tuple(c.Item(str(n), o.label, o.evidence, o.detail) for n, o in enumerate(choices, 1)))
+    return c.Items(tuple(c.Item(str(n), o.label, o.evidence, sentence(o.detail)) for n, o in enumerate(choices, 1)))
 
 
 def _last_before_next_step(record: Record, position: int) -> ev.Event:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.outputs import Output, Table
 from nissist_widgets import cards as c
+from nissist_widgets.markup import sentence
 
 JUDGES = {"rules": "Branch taken", "engineer": "Branch chosen by {by}", "model": "Branch judged by a language model"}
 SIGNS = {True: "✓", False: "✗", None: "?"}
@@ -40,7 +41,7 @@ def judged(decided: ev.Decided) -> c.Items:
         taken = branch.index == decided.taken
         mark = "✓" if taken else SIGNS[branch.holds]
         tone: c.Tone = "good" if taken else "quiet"
-        items.append(c.Item(mark, branch.label, branch.evidence, branch.detail if taken else "", tone, taken))
+        items.append(c.Item(mark, branch.label, branch.evidence, sentence(branch.detail) if taken else "", tone, taken))
     if decided.taken is None:
         return c.Items(tuple(items), "No branch taken")
     label = JUDGES[decided.judge].format(by=decided.by)

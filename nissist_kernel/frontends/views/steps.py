@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from textwrap import shorten
 
+from nissist_kb import KnowledgeBase
+from nissist_kernel.frontends.views.figures import figures_of
 from nissist_kernel.frontends.views.results import judged, moment, output_blocks
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Value
+from nissist_kernel.safety.approval import runs_unasked
 from nissist_widgets import cards as c
-from nissist_widgets.markup import plain
+from nissist_widgets.markup import plain, sentence
 
 LANGUAGES = {"kusto": "Kusto", "bash": "Shell", "powershell": "PowerShell", "sql": "SQL", "promql": "PromQL"}
 ENDINGS: dict[str, tuple[str, c.Tone]] = {
@@ -16,17 +19,36 @@ ENDINGS: dict[str, tuple[str, c.Tone]] = {
     "unknown": ("Outcome unknown", "bad"),
     "handed": ("By hand", "caution"),
 }
+ORIGINS = {"guide": "", "learned": " · learned from past incidents", "drafted": " · drafted by a language model"}
 TRAIL_BEHIND, TRAIL_AHEAD = 3, 2
 
 
-def step_card(record: Record, step: StepRecord, with_code: bool = False, live: bool = False) -> c.Card:
+def step_card(
+    record: Record, step: StepRecord, with_code: bool = False, kb: KnowledgeBase | None = None, live: bool = False
+) -> c.Card:
     badge, tone = standing(step, live)
     code = [c.Code(step.code)] if with_code and step.code else []
+    figures = figures_of(kb, step)
     if step.started or step.performed or step.skipped:
-        blocks = [*code, *_outcome(step), c.Folded("About this step", (*_purpose(step), *_setting(step)))]
+        blocks = [*code, *_outcome(step), *figures, c.Folded("About this step", (*_purpose(step), *_setting(step)))]
     else:
-        blocks = [*_purpose(step), *code, *_alarms(step), *_setting(step), *_outlook(step), *_trail(record, step)]
-    return c.Card(f"Step {step.number} · {step.guide}", step.intent, tuple(blocks), tone, badge, _footer(step))
+        blocks = [
+            *_purpose(step),
+            *figures,
+            *code,
+            *_alarms(step),
+            *_setting(step),
+            *_outlook(step),
+            *_trail(record, step),
+        ]
+    return c.Card(
+        f"Step {step.number} · {step.guide}{ORIGINS[step.origin]}",
+        step.intent,
+        tuple(blocks),
+        tone,
+        badge,
+        _footer(step),
+    )
 
 
 def standing(step: StepRecord, live: bool = False) -> tuple[str, c.Tone]:
@@ -42,17 +64,16 @@ def standing(step: StepRecord, live: bool = False) -> tuple[str, c.Tone]:
         return "Needs a value", "caution"
     if step.by_hand:
         return ENDINGS["handed"]
-    clearance = step.clearance
-    safe = clearance.read_only and clearance.configured and not clearance.caution
-    return ("Read-only", "info") if safe else ("Needs approval", "caution")
+    return ("Read-only", "info") if runs_unasked(step) else ("Needs approval", "caution")
 
 
 def _purpose(step: StepRecord) -> Iterator[c.Block]:
     why, text = plain(step.why), plain(step.text)
     if why and why not in text:
-        yield c.Prose(step.why, "Why")
+        yield c.Prose(sentence(step.why), "Why")
     if text and text.rstrip(".:") != step.intent.rstrip(".:") and (text not in why or why in text):
-        yield c.Prose(step.text)
+        yield c.Prose(sentence(step.text))
+    yield from (c.Prose(remark.detail, remark.label) for remark in step.remarks)
     yield from (c.Notice(f"⚠ {plain(warning)}") for warning in step.warnings)
 
 
@@ -112,7 +133,10 @@ def _outcome(step: StepRecord) -> Iterator[c.Block]:
         yield c.Notice(step.performed.outcome, "quiet")
     if step.output:
         yield from output_blocks(step.output)
-    if step.decided:
+    asks = (
+        step.decided and not (step.taken or step.sibling) and any(b.holds is not False for b in step.decided.branches)
+    )
+    if step.decided and not asks:  # The question that follows has the same evidence.
         yield judged(step.decided)
     if not step.output or step.failed:
         return

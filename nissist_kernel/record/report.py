@@ -1,0 +1,163 @@
+"""The summary of an incident. It states only what the record holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record, StepRecord
+from nissist_kernel.record.shortfalls import Gap, Need, gaps_in, needs_in
+from nissist_kernel.safety.proof import is_read_only
+from nissist_widgets.markup import plain
+
+Effect = Literal["cleared", "unchecked", "no effect", "failed"]
+
+
+@dataclass(frozen=True)
+class Moment:
+    at: datetime
+    what: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """Something that was done to end the incident."""
+
+    step: int | None  # None for the engineer's own code
+    what: str
+    code: str
+    by: str
+    at: datetime | None
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class Summary:
+    incident: str
+    symptom: str
+    began: datetime | None  # as a report gave it
+    opened: datetime | None
+    closed: ev.Resolved | None
+    timeline: tuple[Moment, ...]
+    evidence: tuple[StepRecord, ...]  # the checks that showed something
+    conclusion: str  # Markdown: the guide's verdict, if no change followed from it
+    fix: Change | None  # the last change that may have worked, if the incident was closed as mitigated
+    other_changes: tuple[Change, ...]
+    steps: int
+    needs: tuple[Need, ...]
+    gaps: tuple[Gap, ...]
+    prose: str = ""  # a paragraph that a language model drafted from the rest
+
+    @property
+    def mitigated(self) -> datetime | None:
+        """When the fix was made or, if the record names none, when the incident was closed as mitigated."""
+        if self.closed is None or self.closed.resolution != "mitigated":
+            return None
+        return self.fix.at if self.fix else self.closed.at
+
+    @property
+    def time_to_mitigate(self) -> timedelta | None:
+        """From the opening of the incident. None too for a fix that was made before that."""
+        if self.opened and self.mitigated and self.mitigated >= self.opened:
+            return self.mitigated - self.opened
+        return None
+
+
+def summarize(record: Record) -> Summary:
+    closed = record.head if isinstance(record.head, ev.Resolved) else None
+    changes = _changes(record)
+    hopeful = [change for change in changes if change.effect in ("cleared", "unchecked")]
+    # A check that cleared speaks for the change before it, whatever was tidied up afterwards.
+    best = max(reversed(hopeful), key=lambda change: change.effect == "cleared", default=None)
+    fix = best if closed and closed.resolution == "mitigated" else None
+    verdicts = [event.advice for event in record.all(ev.Concluded) if event.status != "out_of_scope"]
+    return Summary(
+        incident=record.id,
+        symptom=record.reports[0].summary if record.reports else "",
+        began=record.started,
+        opened=next((event.at for event in record.events if event.at), None),
+        closed=closed,
+        timeline=tuple(sorted(_timeline(record), key=lambda moment: moment.at)),
+        evidence=tuple(step for step in record.steps if _shows_something(step)),
+        conclusion=verdicts[-1] if verdicts and record.steps and not any(c.step for c in changes) else "",
+        fix=fix,
+        other_changes=tuple(change for change in changes if change is not fix),
+        steps=len({step.number for step in record.steps}),
+        needs=needs_in(record),
+        gaps=gaps_in(record),
+    )
+
+
+def _shows_something(step: StepRecord) -> bool:
+    seen = step.output and step.output.insight
+    told = step.performed and step.performed.outcome
+    return bool(step.taken or step.marked or (step.role == "check" and step.succeeded and (seen or told)))
+
+
+def _changes(record: Record) -> list[Change]:
+    """The guide's mitigations and the engineer's own code, in the order that they were recorded."""
+    made: dict[int, Change] = {}
+    for step in record.steps:
+        acted = step.performed or (step.started if step.ran else None)
+        if acted and step.role == "mitigation" and not step.clearance.read_only:
+            at = (step.performed and step.performed.when) or acted.at
+            effect: Effect = "unchecked" if step.succeeded else "failed"
+            made[acted.n] = Change(step.number, step.intent, step.code or "", acted.by, at, effect)
+    # Python cannot be proved harmless and is mostly analysis, so it counts only if nothing else was done.
+    own = [event for event in record.all(ev.Improvised) if not is_read_only(event.language, event.code)]
+    commands = [event for event in own if event.language != "python"]
+    quiet = [event for event in own if event.output.state == "ok" and not event.output.tables]
+    for event in commands if made or commands else quiet[-1:]:
+        effect = "unchecked" if event.output.state == "ok" else "failed"
+        made[event.n] = Change(None, f"Own {event.language} code", event.code, event.by, event.at, effect)
+    for n, cleared in _rechecks(record):
+        last = max((at for at, change in made.items() if at < n and change.effect != "failed"), default=None)
+        if last is not None:
+            made[last] = replace(made[last], effect="cleared" if cleared else "no effect")
+    return [made[n] for n in sorted(made)]
+
+
+def _rechecks(record: Record) -> Iterator[tuple[int, bool]]:
+    """The event at which a check was judged again, and whether the fault had gone."""
+    for step in record.steps:
+        first = record.numbered(step.repeats) if step.repeats else None
+        if first and first.taken and step.taken and step.decided:
+            yield step.decided.n, step.taken.index != first.taken.index
+
+
+def _timeline(record: Record) -> Iterator[Moment]:
+    if record.started:
+        yield Moment(record.started, "The trouble began, as reported")
+    for event in record.events:
+        at = (isinstance(event, ev.Performed) and event.when) or event.at
+        if at and (what := _happened(record, event)):
+            yield Moment(at, what)
+
+
+def _happened(record: Record, event: ev.Event) -> str:
+    match event:
+        case ev.Reported():
+            return f"{event.by} reported: {event.summary}"
+        case ev.Selected():
+            return f"Guide: {plain(event.guide.label)}"
+        case ev.Started() if step := record.step(event.step):
+            approval = f", approved by {event.approved_by}" if event.approved_by else ""
+            return f"Step {step.number} ran{approval}: {step.intent}"
+        case ev.Finished() if event.output.state not in ("ok", "handed") and (step := record.step(event.step)):
+            return f"Step {step.number} did not finish cleanly ({event.output.state})"
+        case ev.Performed() if step := record.step(event.step):
+            return f"{event.by} did step {step.number} by hand: {step.intent}"
+        case ev.Skipped() if step := record.step(event.step):
+            return f"Step {step.number} was {'set aside' if event.reason else 'skipped'}: {step.intent}"
+        case ev.Decided(judge="engineer") if step := record.step(event.step):
+            return f"{event.by} {'overruled' if event.overruled else 'chose'} the branch of step {step.number}"
+        case ev.Noted():
+            return f"{event.by} noted: {plain(event.text)}"
+        case ev.Improvised():
+            return f"{event.by} ran their own {event.language} code"
+        case ev.Resumed():
+            return f"{event.by} resumed the incident"
+        case ev.Resolved():
+            return f"{event.by} closed it as {event.resolution.replace('-', ' ')}"
+    return ""

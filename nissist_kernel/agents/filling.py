@@ -145,7 +145,7 @@ def _is_number(text: str) -> bool:
 
 def _spelled(want: Wanted, text: str, report: str) -> tuple[str, bool]:
     """A name from a sentence as the guide capitalises it, and whether its case is still in doubt."""
-    if want.name.head in listed("kubernetes"):
+    if want.is_kubectl and want.name.head in listed("kubernetes"):
         return text.lower(), False
     written = set(re.findall(rf"(?<![\w-]){re.escape(text)}(?![\w-])", " ".join([want.guide, *want.examples]), re.I))
     if text in written or text.lower() == text.upper():

@@ -85,7 +85,7 @@ def _found(node: Node, result: Result, rows: tuple[int, ...] | None, words: str)
     subject = _subject(node.action.language, node.action.code or "")
     table = as_table(result)
     if table is not None and len(table):
-        chosen = _chosen(table, rows, words)
+        chosen = _chosen(table, rows, words, node.reading)
         for position, column in enumerate(table.columns[:MOST_NAMES]):
             if values := _distinct(chosen.iloc[:, position]):
                 yield _named(str(column).split(".")[-1], values, subject)
@@ -95,11 +95,13 @@ def _found(node: Node, result: Result, rows: tuple[int, ...] | None, words: str)
             yield _named(name, values[:MOST_VALUES], subject)
 
 
-def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, words: str) -> pd.DataFrame:
-    """The rows that the branch holds for, narrowed to those that the words point at."""
+def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, *passages: str) -> pd.DataFrame:
+    """The rows that the branch holds for, narrowed to those that the first of the passages to do so points at."""
     held = table.iloc[list(rows)] if rows else table
-    picked = pick_rows(words, held.reset_index(drop=True)) if len(held) > 1 else None
-    return held.iloc[list(picked)] if picked else held
+    for words in dict.fromkeys(filter(None, passages)) if len(held) > 1 else ():
+        if picked := pick_rows(words, held.reset_index(drop=True)):
+            return held.iloc[list(picked)]
+    return held
 
 
 def _distinct(column: pd.Series) -> list[str]:

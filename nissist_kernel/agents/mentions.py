@@ -28,7 +28,7 @@ from nissist_kernel.agents.tokens import (
 
 _MOST_MENTIONS = 40
 _QUOTED = r""""(?P<a>[^"\n]+)"|`(?P<b>[^`\n]+)`|“(?P<c>[^”\n]+)”|'(?P<d>[^'\n]+)'(?!\w)"""
-_VALUE = rf"(?:{_QUOTED}|#?(?P<bare>{TOKEN})(?!\w|'t\b))"
+_VALUE = rf"(?:{_QUOTED}|#?(?P<bare>(?>{TOKEN}))(?!\w|'t\b|\W?\*\*\*))"  # not "hasn't", nor half masked
 _LINK = (
     r"(?P<link> ?[:=] ?|/(?=\w+-)| \(| (?:is|was|should be)(?: actually| really| now)? | (?:is )?(?:named|called) | )"
 )
@@ -81,6 +81,7 @@ def mentions(text: str, name: Name, examples: tuple[str, ...], guide: str) -> li
     found = chain(
         _after_noun(text, name),
         _before_noun(text, name, guide),
+        _namespaces(text) if name.words == ("namespace",) else (),
         _in_call(text, name),
         _by_look(text, name, examples),
     )
@@ -102,10 +103,13 @@ def _after_noun(text: str, name: Name) -> Iterator[Mention]:
             while (more := _MORE.match(text, position)) and _belongs_with(more, value, bool(found["s"])):
                 yield Mention(more[1], sure, text[found.start() : more.end()])
                 position = more.end()
-    if name.words == ("namespace",):
-        for found in re.finditer(r"\b(\w+)(?: for)? ([a-z][a-z\d-]+)/[a-z][\w-]+|(?<!\S)-n ([a-z][\w-]+)", text):
-            if found[3] or (canonical(found[1].lower()) in listed("kubernetes") and not is_thing(found[2])):
-                yield Mention(found[2] or found[3], Fit.LOOSE, found[0])
+
+
+def _namespaces(text: str) -> Iterator[Mention]:
+    """As Kubernetes writes them: "pod shop/cart-0", "-n shop"."""
+    for found in re.finditer(r"\b(\w+)(?: for)? ([a-z][a-z\d-]+)/[a-z][\w-]+|(?<!\S)-n ([a-z][\w-]+)", text):
+        if found[3] or (canonical(found[1].lower()) in listed("kubernetes") and not is_thing(found[2])):
+            yield Mention(found[2] or found[3], Fit.LOOSE, found[0])
 
 
 def _announced(found: re.Match[str], value: str, name: Name) -> Fit:
@@ -114,6 +118,8 @@ def _announced(found: re.Match[str], value: str, name: Name) -> Fit:
     if value.isdigit():
         numbered = name.bare.head in listed("numbered") or name.form == "id" or found["form"] or len(value) > 3
         return Fit.NONE if counts(after) or link in ("is", "was") else Fit.EXACT if numbered else Fit.HINT
+    if re.fullmatch(r"v\d+(\.\d+)*|\d+\.\d+\.\d+", value) and name.head not in listed("versioned"):
+        return Fit.HINT
     if is_code(value):
         is_wordy = not re.search(r"[\d_.]", value)
         runs_on = name.head in listed("coded") and not closes(after)
@@ -198,6 +204,7 @@ def _may_describe(value: str, name: Name, before: str) -> bool:
 
 
 def _in_call(text: str, name: Name) -> Iterator[Mention]:
+    """The caller or the callee of a failing call. For a plain service, the report's proper nouns are offered."""
     role, *rest = name.words
     if role in ("source", "target") and listed("parties").issuperset(rest):
         for found in (found for wording in _CALLS for found in wording.finditer(text)):
@@ -205,6 +212,9 @@ def _in_call(text: str, name: Name) -> Iterator[Mention]:
             is_change = any(re.fullmatch(r"v\d.*", party) or party.lower() in listed("function") for party in parties)
             if not is_ordinary(found[role]) and not is_change:
                 yield Mention(found[role], Fit.LOOSE, found[0])
+    elif name.head in ("service", "app"):
+        proper = (word for word in re.findall(rf"{START}[A-Z][a-z]{{2,}}\b", text) if not is_ordinary(word))
+        yield from (Mention(word, Fit.HINT, "") for word in islice(proper, 3))
 
 
 def _by_look(text: str, name: Name, examples: tuple[str, ...]) -> Iterator[Mention]:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from nissist_kb.masking import MASK
 from nissist_kernel.agents.clock import read_stamp
 from nissist_kernel.agents.lexicon import listed, section
 
@@ -199,8 +200,12 @@ def _labels(pieces: list[Piece]) -> dict[str, tuple[str, ...]]:
 
 
 def _is_blank(value: str) -> bool:
-    """What a form or a template leaves where it had no value."""
-    return value.casefold() in listed("blanks") or bool(re.fullmatch(r"\(.*\)|<.*>|\{\{.*\}\}|not \w+", value, re.I))
+    """What a form or a template leaves where it had no value, and masking where it had a secret."""
+    return (
+        MASK in value
+        or value.casefold() in listed("blanks")
+        or bool(re.fullmatch(r"\(.*\)|<.*>|\{\{.*\}\}|not \w+", value, re.I))
+    )
 
 
 def _values(label: Piece) -> list[str]:

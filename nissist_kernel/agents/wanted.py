@@ -27,6 +27,7 @@ class Wanted:
     examples: tuple[str, ...]
     guide: str  # the guide's prose
     is_azure: bool
+    is_kubectl: bool
 
     @property
     def label(self) -> str:
@@ -103,7 +104,8 @@ def wanted(parameter: Parameter, action: Action, guide: str) -> Wanted:
     places = () if action.language in ("kusto", "sql", "promql") else (column,) * (column in others)
     aliases = tuple(other for other in others if other not in places)
     is_azure = bool(re.search(r"\baz |-Az", action.code or ""))
-    return Wanted(parameter, name, aliases, places, _examples(parameter, name, guide), guide, is_azure)
+    is_kubectl = bool(re.search(r"\b(?:kubectl|oc) ", action.code or ""))
+    return Wanted(parameter, name, aliases, places, _examples(parameter, name, guide), guide, is_azure, is_kubectl)
 
 
 def _is_count(fact: Fact) -> bool:

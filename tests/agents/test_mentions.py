@@ -71,6 +71,7 @@ GIVEN = [
     ("tenant", "Hi, our tenant is fernhill and nobody can sign in.", "fernhill"),
     ("email", "password reset never arrives for jo.bloggs@example.com", "jo.bloggs@example.com"),
     ("deployment", "deployment/cart-api has 0 ready replicas", "cart-api"),
+    ("claim id", "claim CLM-2231 was paid twice", "CLM-2231"),
     ("realm", "players can't log in to realm Frostmoor, queue is 9000 long", "Frostmoor"),
 ]
 
@@ -137,6 +138,10 @@ NOT_GIVEN = [
     ("account", "Account lockouts tripled"),
     ("tenant", "Tenant: (not provided)\nLogins fail"),
     ("service", "the service is laggy"),
+    ("deployment", "errors began with deploy v2.3.1"),
+    ("account", "requests for account acct-eu-*** are refused"),
+    ("account", "Requests are refused.\naccount: ***"),
+    ("cluster", "Cluster ist nicht erreichbar"),
     ("region", "latency is up in every region except region eastfold"),
     ("region", "failed over from region eastfold to region westfold and it is still slow"),
 ]

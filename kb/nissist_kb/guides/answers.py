@@ -18,21 +18,20 @@ def add_answers(flow: Flow, outline: Outline) -> None:
         heading = part.heading
         if heading.kind not in ("faq", "terminology") or part.start != heading.body:
             continue
-        read = _questions if heading.kind == "faq" else _terms
-        entries = (
-            list(read(part, outline))
-            if heading.named
-            else [(heading.start, heading.title, outline.prose(heading.body, heading.end))]
-        )
-        if entries:
-            flow.drafts = [d for d in flow.drafts if d.part.heading is not heading or d.code or d is flow.entry]
-            answers = [
-                Draft(part, start, text, label=name, type="faq" if heading.kind == "faq" else "term")
-                for start, name, text in entries
-                if name and text
-            ]
-            part.steps = [step for step in part.steps if step.code] or answers[:1]
-            flow.drafts += answers
+        is_faq = heading.kind == "faq"
+        entries = list(_questions(part, outline) if is_faq else _terms(part, outline) if heading.named else ())
+        if not heading.named:  # the heading is itself the question or the term
+            end = entries[0][0] if entries else heading.end
+            entries.insert(0, (heading.start, heading.title, outline.prose(heading.body, end)))
+        led_to = {flow.entry, *(edge.target for step in flow.drafts for edge in step.edges)}
+        answers = [
+            Draft(part, at, text, label=name, type="faq" if is_faq else "term")
+            for at, name, text in entries
+            if name and text
+        ]
+        if answers:
+            flow.drafts = [d for d in flow.drafts if d.part.heading is not heading or d.code or d in led_to] + answers
+            part.steps = [step for step in part.steps if step in flow.drafts] or answers[:1]
 
 
 def _questions(part: Part, outline: Outline) -> Iterator[tuple[int, str, str]]:
@@ -46,8 +45,7 @@ def _questions(part: Part, outline: Outline) -> Iterator[tuple[int, str, str]]:
 def _terms(part: Part, outline: Outline) -> Iterator[tuple[int, str, str]]:
     for block in outline.between(part.start, part.heading.end, "paragraph", "table"):
         if block.kind == "table":
-            for row in outline.text[block.start : block.end].strip().split("\n")[2:]:
-                term, *meaning = (cell.strip() for cell in row.strip().strip("|").split("|"))
-                yield block.start, plain(term), " ".join(meaning)
+            for start, (term, *meaning) in outline.rows(block)[1:]:
+                yield start, plain(term), " ".join(meaning)
         elif found := _TERM.fullmatch(block.text):
             yield block.start, plain(found[1] or found[2] or found[4]), found[3] or found[5]

@@ -92,9 +92,11 @@ class _ChartLinker:
         if first not in self.steps and len(self.boxes[first].arrows) == 1 and not instructs(self.boxes[first].label):
             first = self.boxes[first].arrows[0][1]
         self.flow.entry = self._step(first)
-        self.flow.spine = []
+        self.flow.spine = []  # the chart replaces page order
         for step in self.flow.drafts:
             step.sibling = False
+            if step.onward and step.onward.target and step.onward.target.part.heading is not step.part.heading:
+                step.onward = None
         while self.pending:
             self._link_box(self.pending.pop())
 

@@ -10,29 +10,35 @@ from nissist_kb.guides.words import CODE_SPAN, FENCED, VOCABULARY, words
 SHELLS = ("bash", "powershell", "cmd")
 _LABELS = {label: name for name, labels in VOCABULARY["languages"].items() for label in labels.split()}
 _PROMPT = re.compile(
-    r"\s*(?:(PS(?: [^>\n]*)?>|\[[\w.-]+\]: PS[^>\n]*>) ?|(?:\[?[\w.-]+@[\w.-]+[^$#\n]{0,60}|(?:ba)?sh-[\d.]+ ?)[$#] |[$%❯] +|(C:\\[^>\n]*>))(?=\S)"
+    r"\s*(?:(PS(?: [^>\n]*)?>|\[[\w.-]+\]: PS[^>\n]*>) ?"
+    r"|(?:\[?[\w.-]+@[\w.-]+[^$#\n]{0,60}|(?:ba)?sh-[\d.]+ ?)[$#] |[$%❯] +|(C:\\[^>\n]*>))(?=\S)"
 )
 _REMOTE_PROMPT = re.compile(r"sh-[\d.]+ ?[$#]|\[[\w.-]+\]: PS|\[?(?:root|core)@[\w.-]+")
 _COMMENT = re.compile(r"\s*(?:#|//|--\s)")
 _KUSTO = re.compile(
-    r"\|\s*(?:where|summarize|project(?:-\w+)?|extend|take|top \d|order by|sort by|join|render|distinct|mv-expand|parse|limit \d)\s"
+    r"\|\s*(?:where|summarize|project(?:-\w+)?|extend|take|top \d|order by|sort by|join|render|distinct|mv-expand"
+    r"|parse|limit \d)\s"
     r"|\|\s*count\s*$|^let \w+ *=.*;|^\.(?:show|alter|create|drop|set|delete|cancel)\b",
     re.M,
 )
 _SQL = re.compile(
-    r"(?:SELECT\b.*\bFROM|SELECT \w+\(|UPDATE \S+ SET|DELETE FROM|INSERT INTO|ALTER (?:TABLE|DATABASE)|EXEC|SHOW [A-Z]+)\b",
+    r"(?:SELECT\b.*\bFROM|SELECT \w+\(|UPDATE \S+ SET|DELETE FROM|INSERT INTO|ALTER (?:TABLE|DATABASE)|EXEC"
+    r"|SHOW [A-Z]+)\b",
     re.S,
 )
 _PROMQL = re.compile(
-    r"[(\s]*(?:(?:sum|avg|max|min|count|topk|rate|irate|increase|histogram_quantile|absent|\w+_over_time) ?(?:\(|by\b|without\b)"
-    r"|[a-z]+[_:][\w:]+\{\w+ ?[=!][^{}]*\}(?! \d))"
+    r"[(\s]*(?:(?:sum|avg|max|min|count|topk|rate|irate|increase|histogram_quantile|absent|\w+_over_time) ?(?:\("
+    r"|by\b|without\b)"
+    r"|[a-z]+(?:_[a-z\d]+){2,}\)? +(?:[-+*/]|[<>]=?|[=!]=) +[\w(]|[a-z]+[_:][\w:]+\{\w+ ?[=!][^{}]*\}(?! \d))"
 )
 _CMDLET = re.compile(rf"[(&@ ]*({'|'.join(words('cmdlet_verbs'))})-[A-Z]\w+(?!\w| ?:)")
 _PYTHON = re.compile(r"import \w+|from [\w.]+ import |def \w+\(|print\(")
 _ASSIGNMENT = re.compile(r"(?:export +)?[A-Za-z_]\w*=\S")
 _TABLE_HEADER = re.compile(r"[A-Z][A-Z()%_/ -]*[A-Z)] {2,}[A-Z][A-Z()%_/. -]+$|[-+=]{4,}[-+= ]*$")
+_RULE = re.compile(r"-{2,}(?: +-{2,})+ *")
 _NOT_A_COMMAND = re.compile(
-    r"[\w./\"-]+ ?:(?:\s|$)|[{}\"|+*-]|\[(?!\[? |[\w.]+(?:\] ?(?:\$|::|@)|\())|\d+[\s:./-]|[IWEF]\d{4} |(?:level|ts|time)=\S+ \w+=|\.\.\.|<\w+[^<>]*>\s*<"
+    r"[\w./\"-]+ ?:(?:\s|$)|[{}\"|+*-]|\[(?!\[? |[\w.]+(?:\] ?(?:\$|::|@)|\())|\d+[\s:./-]|[IWEF]\d{4} "
+    r"|(?:level|ts|time)=\S+ \w+=|\.\.\.|<\w+[^<>]*>\s*<"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]+,? [a-z]+ [a-z]+")
 _RUN_CUE = re.compile(r"\b(?:run|running|execute|executing|with|using|use|via|call|try|command)\W{0,4}$", re.I)
@@ -63,6 +69,8 @@ def read_block(label: str, content: str) -> Snippet:
     if language in (*SHELLS, "unknown") and (session := _read_session(content, language)):
         return session
     first = _first_line(content)
+    if language != "kusto" and _RULE.fullmatch(content.partition("\n")[2].partition("\n")[0]):
+        return Snippet(output=content)
     if language == "unknown":
         language = guess_language(content)
     elif language in SHELLS and not _CMDLET.match(first):
@@ -122,7 +130,7 @@ def _read_session(content: str, language: str) -> Snippet | None:
             return None
         lines = ["$" + line[1:] if _is_root_prompt(line) else line for line in lines]
     commands: list[str] = []
-    output = []
+    output: list[str] = []
     for line in lines:
         if commands and is_unfinished(commands[-1]) and not _PROMPT.match(line):
             commands[-1] += "\n" + re.sub(r"^>>? ", "", line)
@@ -160,7 +168,7 @@ def _cut_output(content: str, language: str) -> Snippet:
     """Commands with no prompt, which may have their output pasted below."""
     lines = content.split("\n")
     for index, line in enumerate(lines[1:40], 1):
-        above_rule = index + 1 < len(lines) and re.fullmatch(r"-{2,}(?: +-{2,})+ *", lines[index + 1])
+        above_rule = index + 1 < len(lines) and _RULE.fullmatch(lines[index + 1])
         if (_TABLE_HEADER.match(line) or above_rule) and not is_unfinished(code := "\n".join(lines[:index]).rstrip()):
             return Snippet(language, code, "\n".join(lines[index:]))
     return Snippet(language, content)
@@ -193,7 +201,8 @@ def effect(language: str, code: str) -> str:
         return "reads"
     if language == "powershell" and _CMDLET.search(code):
         bare = re.sub(
-            r"'[^'\n]*'|\"[^\"\n]*\"|#.*|New-(?:Object|TimeSpan|\w+Session)|Add-(?:Member|Type)|Start-Sleep|Set-StrictMode",
+            r"'[^'\n]*'|\"[^\"\n]*\"|#.*|New-(?:Object|TimeSpan|\w+Session)|Add-(?:Member|Type)|Start-Sleep"
+            r"|Set-StrictMode",
             "",
             code,
         )

@@ -9,6 +9,7 @@ from nissist_kb.guides.words import CODE_SPAN, pattern
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}|~{3,})([^`]*)$")
 _INDENTED_BOX = re.compile(r"( *)(?:(?:!!!|\?\?\?\+?) +([\w-]+)|===)(?: +\"(.*)\")? *$")
 _COLON_BOX = re.compile(r"( *):{3,} *([\w-]*)(.*)")
+_MIGHT_CHANGE = re.compile(r"[<~#•●▪◦]|:::|\[\[?_?TO")
 _REWRITES = [
     (re.compile(r"\[\[_TO(?:C|SP)_\]\]|^\[TOC\]$|</?details[^<>]*>|~~[^~]+~~", re.I), ""),
     (re.compile(r"<summary>(?:<\w+>)*([^<>]*)(?:</\w+>)*</summary>", re.I), r"**\1:**"),
@@ -45,7 +46,7 @@ def to_commonmark(lines: Iterable[Line]) -> Iterator[Line]:
             yield number, ""
             yield number, f"{boxes[-1][1]}**{label}:**"
             prefix, body = boxes[-1][1], ""
-        else:
+        elif in_comment or _MIGHT_CHANGE.search(body):
             body, in_comment = _drop_comments(body, in_comment)
             body = _rewrite(body)
         yield number, (prefix + body if fence else (prefix + body).rstrip())

@@ -7,6 +7,7 @@ from typing import Literal
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.code import effect
 from nissist_kb.guides.sections import Heading
+from nissist_kb.guides.words import instructs
 
 
 @dataclass(eq=False)
@@ -59,6 +60,11 @@ class Draft:
         return effect(self.language, self.code) if self.code else ""
 
     @property
+    def only_looks(self) -> bool:
+        """Whether it is a check that decides nothing and orders nothing."""
+        return not (self.is_fix or self.branches or instructs(f"{self.text}\n\n{self.reading}", "acting"))
+
+    @property
     def edges(self) -> list[Edge]:
         return [*self.branches, self.onward] if self.onward else self.branches
 
@@ -73,9 +79,14 @@ class Part:
     number: str = ""
     is_item: bool = False
     outcome: str = ""  # set if it opens one of a menu of fixes
+    cell: str = ""  # that fix's words, if it is a row of a table
     steps: list[Draft] = field(default_factory=list)  # in order, without those that belong to a branch
     supports: tuple[str, ...] = ()
     weakens: tuple[str, ...] = ()
+
+    @property
+    def is_hypothesis(self) -> bool:
+        return self.heading.is_hypothesis or bool(self.supports or self.weakens)
 
     @property
     def has_code(self) -> bool:
@@ -98,3 +109,12 @@ def chain(steps: list[Draft]) -> None:
     """Send each step on to the next, unless it already goes somewhere."""
     for step, following in pairwise(steps):
         step.onward = step.onward or Edge.to(following)
+
+
+def onward_from(step: Draft | None) -> list[Draft]:
+    """A step, and those that follow it whatever the results."""
+    steps: dict[Draft, None] = {}
+    while step and step not in steps:
+        steps[step] = None
+        step = step.onward.target if step.onward else None
+    return list(steps)

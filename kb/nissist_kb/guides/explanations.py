@@ -30,13 +30,24 @@ def describe(name: str, spelling: str, passages: tuple[str, ...]) -> str:
 
 
 def exemplify(name: str, passages: tuple[str, ...]) -> str:
-    return next((found[1] for sentence in _mentions(name, passages) if (found := _EXAMPLE.search(sentence))), "")
+    """An example that comes right after the name, as in "pools look like `txn-3`"."""
+    for sentence in _mentions(name, passages):
+        if (found := _EXAMPLE.search(sentence)) and _spelled(name) in _said(sentence[: found.start()][-40:]):
+            return found[1]
+    return ""
+
+
+def _spelled(name: str) -> str:
+    return _said(" ".join(word for word in name_words(name) if word not in ("your", "here", "name")) or name)
+
+
+def _said(text: str) -> str:
+    return f" {' '.join(word.removesuffix('s') for word in name_words(text))} "
 
 
 def _mentions(name: str, passages: tuple[str, ...]) -> Iterator[str]:
     """The sentences that speak of a name, however they space or case it."""
-    words = [word for word in name_words(name) if word not in ("your", "here", "name")] or name_words(name)
-    wanted = f" {' '.join(words)} "
+    wanted = _spelled(name)
     return (sentence for passage in passages for sentence, said in _explaining(passage) if wanted in said)
 
 
@@ -49,4 +60,4 @@ def _explaining(passage: str) -> list[tuple[str, str]]:
 
     paragraphs = filter(might, re.split(r"\n\s*\n|\n(?=\|)", passage))
     found = [sentence for paragraph in paragraphs for sentence in sentences(paragraph) if might(sentence)]
-    return [(sentence, f" {' '.join(name_words(sentence))} ") for sentence in found]
+    return [(sentence, _said(sentence)) for sentence in found]

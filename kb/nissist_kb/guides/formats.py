@@ -12,7 +12,16 @@ from nissist_kb.errors import NissistError
 from nissist_kb.guides import DOCUMENTS, SUFFIXES
 from nissist_kb.guides.dialects import to_commonmark
 from nissist_kb.guides.notebooks import read_notebook
-from nissist_kb.guides.page import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH, MAX_LINE_LENGTH, MAX_TEXT_BYTES, Line, Page
+from nissist_kb.guides.page import (
+    MAX_FILE_BYTES,
+    MAX_INCLUDE_DEPTH,
+    MAX_LINE_LENGTH,
+    MAX_LINES,
+    MAX_TEXT_BYTES,
+    Line,
+    Page,
+)
+from nissist_kb.guides.unmarked import fence_bare_code
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[^\n]*:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _INCLUDE = re.compile(r"\[!INCLUDE ?\[([^\[\]]*)\]\(([^()]+)\)\]|--8<-- \"([^\"]+)\"", re.I)
@@ -29,21 +38,31 @@ def load_page(folder: Path, path: str) -> Page:
     elif suffix == ".rst":
         from nissist_kb.guides.restructured import read_restructured
 
-        page = read_restructured(read_text(file))
+        text = read_text(file)
+        _check_lines(text.count("\n"))
+        page = read_restructured(text)
     elif suffix in DOCUMENTS:
         page = _read_markdown(_convert(file))
     else:
         page = _Includes(folder).expand_page(_read_markdown(read_text(file)), file)
+    _check_lines(len(page.lines))
     lines = [(number, _EMBEDDED_IMAGE.sub("", text)) for number, text in page.lines]
     _check_size(sum(len(text) for _, text in lines), MAX_TEXT_BYTES)
     if number := next((number for number, text in lines if len(text) > MAX_LINE_LENGTH), None):
         raise NissistError(f"Line {number} is over the limit of {MAX_LINE_LENGTH:,} characters. Wrap or remove it.")
+    if suffix in DOCUMENTS or suffix == ".txt":
+        lines = list(fence_bare_code(lines))
     return replace(page, lines=tuple(to_commonmark(lines)))
 
 
 def _check_size(size: int, limit: int) -> None:
     if size > limit:
         raise NissistError(f"It is over the limit of {limit // 1_000_000} MB. Split it into smaller guides.")
+
+
+def _check_lines(count: int) -> None:
+    if count > MAX_LINES:
+        raise NissistError(f"It is over the limit of {MAX_LINES:,} lines. Split it into smaller guides.")
 
 
 def read_text(file: Path, limit: int = MAX_TEXT_BYTES) -> str:
@@ -70,6 +89,7 @@ def _convert(file: Path) -> str:
 
 
 def _read_markdown(text: str) -> Page:
+    _check_lines(text.count("\n"))
     lines = list(enumerate(text.split("\n"), 1))
     front = _FRONT_MATTER.match(text)
     if not front:

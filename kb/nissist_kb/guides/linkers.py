@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import pairwise
 
 from nissist_kb.guides.branches import judgements
-from nissist_kb.guides.drafts import Draft, Edge, Flow, chain
+from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
 from nissist_kb.guides.references import says_stop
+from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.targets import Targets, next_step
-from nissist_kb.guides.words import LINK, instructs, is_conditional, sentences
+from nissist_kb.guides.words import LINK, first_word, instructs, is_conditional, sentences, words
 
-_DIAGNOSING = ("diagnosis", "hypotheses")
 _MOVES_ON = re.compile(
     r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return)\b", re.I
 )
@@ -19,13 +19,15 @@ _MOVES_ON = re.compile(
 def link(flow: Flow, targets: Targets) -> None:
     pending = [step for step in flow.drafts if step.code or step in flow.spine]
     for step in pending:
-        if not step.code and not step.is_fix:
+        if not (step.code or step.is_fix or step.branches):
             step.branches = judgements(step)
-            flow.drafts += [own for edge in step.branches if edge.is_own for own in _onward_from(edge.target)]
+            flow.drafts += [own for edge in step.branches if edge.is_own for own in onward_from(edge.target)]
         for edge in step.branches:
             _resolve(edge, step, flow, targets)
             if edge.target in flow.drafts and edge.target not in pending:
                 pending.append(edge.target)
+        if not step.code and len(step.branches) == 1 and not step.branches[0].leads_on:
+            step.branches = []
     for step in flow.drafts:
         _keep_signs_as_reading(step, flow)
     _chain(flow)
@@ -33,27 +35,19 @@ def link(flow: Flow, targets: Targets) -> None:
     for step in flow.drafts:
         _follow_closing_words(step, flow, targets)
     _mark_siblings(flow)
-
-
-def _onward_from(step: Draft | None) -> list[Draft]:
-    """A step and those that follow it, before any link can have made a loop."""
-    steps = []
-    while step and step not in steps:
-        steps.append(step)
-        step = step.onward.target if step.onward else None
-    return steps
+    _offer_written_fixes(flow)
 
 
 def _resolve(edge: Edge, source: Draft, flow: Flow, targets: Targets) -> None:
-    words = edge.branch.consequence
-    if edge.is_own:
+    said = edge.branch.consequence
+    if edge.target:
         return
-    before = targets.resolve(edge, words, source, flow)
+    before = targets.resolve(edge, said, source, flow)
     if before is None:
         targets.resolve_description(edge, source, flow)
     elif _asks_for_an_act(before):
         # "Delete it, then go to step 4": autopilot must not skip the deleting.
-        act = Draft(source.part, source.start, words, is_fix=True)
+        act = Draft(source.part, source.start, said, is_fix=True)
         act.onward = replace(Edge.to(edge.target), href=edge.href, values=edge.values)
         edge.target, edge.href, edge.values, edge.is_own = act, None, {}, True
         flow.drafts.append(act)
@@ -66,11 +60,11 @@ def _asks_for_an_act(before: str) -> bool:
 
 
 def _keep_signs_as_reading(step: Draft, flow: Flow) -> None:
-    """Where the page goes on, or has its fixes elsewhere, an outcome that only says what a result means is no verdict."""
+    """An outcome that only says what a result means is no verdict where the page goes on, or has a menu."""
     signs = [edge for edge in step.branches if not edge.leads_on and not _prescribes(edge.branch.consequence)]
     following = next_step(step, flow) if signs else None
     is_claimed = any(edge.target is following for other in flow.drafts for edge in other.branches)
-    is_diagnosis = step.part.heading.kind in _DIAGNOSING
+    is_diagnosis = step.part.heading.kind in DIAGNOSING
     goes_on = is_diagnosis and following is not None and not following.is_fix and not is_claimed
     if signs and len(signs) == len(step.branches) and (flow.menu or goes_on or step.is_fix):
         step.reading, step.branches = step.passage, []
@@ -79,8 +73,8 @@ def _keep_signs_as_reading(step: Draft, flow: Flow) -> None:
             edge.target, edge.is_sign = following, True
 
 
-def _prescribes(words: str) -> bool:
-    return instructs(words, "acting", "moving") or says_stop(words) or LINK.search(words) is not None
+def _prescribes(said: str) -> bool:
+    return instructs(said, "acting", "moving") or says_stop(said) or LINK.search(said) is not None
 
 
 def _chain(flow: Flow) -> None:
@@ -124,16 +118,16 @@ def _rejoin(flow: Flow) -> None:
     """A closer look that a branch takes, with no outcomes of its own, goes on where its fork does."""
     for fork in flow.spine:
         for edge in fork.branches:
-            steps = _onward_from(edge.target) if edge.is_own else []
-            if steps and not any(
-                s.is_fix or s.branches or instructs(f"{s.text}\n\n{s.reading}", "acting") for s in steps
-            ):
+            steps = onward_from(edge.target) if edge.is_own else []
+            if steps and all(step.only_looks for step in steps):
                 steps[-1].onward = steps[-1].onward or fork.onward
 
 
 def _follow_closing_words(step: Draft, flow: Flow, targets: Targets) -> None:
     """ "Then go to step 5", with no condition on it, overrides page order."""
-    said = sentences(step.reading if step.code else step.text)[-1:]
+    if step.part.heading.section != "flow" and not step.code:
+        return
+    said = sentences((step.reading if step.code else step.text).rpartition("\n\n")[2])[-1:]
     if step.code and not said:
         said = re.findall(r"(?:\bthen|\band|[.;]) ((?:go|skip|jump|proceed|continue|return)\b.*)$", step.text, re.I)
     if (
@@ -150,14 +144,31 @@ def _follow_closing_words(step: Draft, flow: Flow, targets: Targets) -> None:
 def _mark_siblings(flow: Flow) -> None:
     """Checks are siblings in a checklist, where no outcome decides which check comes next."""
     # A change on the way to a check, such as turning tracing on, mends nothing.
-    means = [step for step in flow.spine if step.is_fix and step.part.heading.kind in _DIAGNOSING]
+    means = [step for step in flow.spine if step.is_fix and step.part.heading.kind in DIAGNOSING]
     for step in means:
-        step.is_fix = not any(later.effect == "reads" for later in _onward_from(step))
+        step.is_fix = not any(later.effect == "reads" for later in onward_from(step))
     is_procedure = any(step.effect == "changes" or step.branches or step.language == "python" for step in flow.spine)
     checks = [step for step in flow.spine if not step.is_fix]
-    if len(checks) < 2 or (is_procedure and not flow.menu and not any(step.part.supports for step in checks)):
+    is_diagnosis = any(step.part.heading.kind in DIAGNOSING for step in checks)
+    has_board = (is_diagnosis and bool(flow.menu)) or any(step.part.is_hypothesis for step in checks)
+    if len(checks) < 2 or (is_procedure and not has_board):
         return
     for step in checks:
         following = next_step(step, flow)
         goes_on = following is None or following.is_fix or (step.onward is not None and step.onward.target is following)
         step.sibling = goes_on and not any(target in flow.spine for target in _jumps(step))
+
+
+def _offer_written_fixes(flow: Flow) -> None:
+    """A section in prose such as "Roll back" or "If nothing helps", which nothing leads to, is a fix to choose."""
+    led_to = {edge.target for step in flow.drafts for edge in step.edges} | {
+        *flow.spine,
+        *(e.target for e in flow.menu),
+    }
+    for part in flow.parts if any(step.code for step in flow.spine) else ():
+        title = part.heading.title
+        is_fix = is_conditional(title) or first_word(title) in words("acting")
+        is_loose = part.heading.kind == "" and part.steps and not part.is_item and part.steps[0] not in led_to
+        if is_fix and is_loose and part.start > flow.spine[0].start:
+            part.steps[0].is_fix = True
+            flow.menu.append(Edge.offering(title, part.steps[0]))

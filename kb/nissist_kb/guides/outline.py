@@ -11,14 +11,15 @@ from markdown_it.token import Token
 
 from nissist_kb.errors import NissistError
 from nissist_kb.guides.code import Snippet, read_block
-from nissist_kb.guides.page import MAX_BLOCKS, MAX_NESTING, Page
-from nissist_kb.guides.words import LIST_MARKER, pattern, plain
+from nissist_kb.guides.page import MAX_NESTING, MAX_STEPS, Page
+from nissist_kb.guides.words import LIST_MARKER, is_instruction, pattern, plain
 
 BOLD_LINE = 7  # the level of a heading that is only a bold line
 
 # HTML is left as paragraphs, since an HTML block would swallow a fence that follows it closely.
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("table").disable(["inline", "html_block"])
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).){2,120})\1:?(?: *<br ?/?>)?")
+_STEP = re.compile(r"[*_]*step (\d{1,3})[*_]* ?[:.)–—-]", re.I)
 _WARNING = re.compile(rf"[\s>*_\[!]*(?:{pattern('warning').pattern})(?:[*_]*[:!\]]|\*\*|\s*$|(?<=[⚠️]))", re.I | re.M)
 
 Kind = Literal["heading", "paragraph", "item", "table", "code", "chart", "warning"]
@@ -75,6 +76,14 @@ class Outline:
 
     def codes(self, start: int, end: int) -> list[Block]:
         return [block for block in self.between(start, end, "code") if block.is_code]
+
+    def rows(self, table: Block) -> list[tuple[int, list[str]]]:
+        """A table's header and rows, each with its offset."""
+        lines = list(re.finditer(r".+", self.text[table.start : table.end]))
+        return [
+            (table.start + line.start(), [cell.strip() for cell in re.split(r"(?<!\\)\|", line[0].strip(" >|"))])
+            for line in lines[:1] + lines[2:]
+        ]
 
     def excerpt(self, start: int, end: int) -> Excerpt:
         unfenced = [block for block in self.between(start, end, "code") if block.indented]
@@ -152,7 +161,7 @@ class Outline:
                 blocks.append(_code(token, start, end, depth))
             elif (
                 token.type in ("blockquote_open", "paragraph_open")
-                and _WARNING.match(self.text, start, end)
+                and _is_warning(self.text[start : min(end, start + 80)])
                 and not (quotes and token.tag == "p")
             ):
                 blocks.append(Block("warning", start, end, depth))
@@ -163,9 +172,14 @@ class Outline:
                 blocks += _paragraph(tokens[index + 1].content, start, end, depth, nested=bool(depth or quotes))
             elif token.type == "table_open":
                 blocks.append(Block("table", start, end, depth))
-        if len(blocks) > MAX_BLOCKS:
-            raise NissistError(f"It is over the limit of {MAX_BLOCKS:,} paragraphs. Split it into smaller guides.")
+        if sum(block.kind == "heading" or block.is_code or bool(block.number) for block in blocks) > MAX_STEPS:
+            raise NissistError(f"It is over the limit of {MAX_STEPS:,} headings, steps and code blocks. Split it up.")
         return blocks
+
+
+def _is_warning(opening: str) -> bool:
+    forbidden = re.match(r"[\s>*]*never (\w+)", opening, re.I)
+    return bool(_WARNING.match(opening) or (forbidden and is_instruction(forbidden[1])))
 
 
 def _code(token: Token, start: int, end: int, depth: int) -> Block:
@@ -178,11 +192,22 @@ def _code(token: Token, start: int, end: int, depth: int) -> Block:
 
 
 def _paragraph(text: str, start: int, end: int, depth: int, nested: bool) -> list[Block]:
-    """A paragraph, or the heading that a bold first line stands for."""
+    """A paragraph, or the heading that its first line stands for."""
     first, _, rest = text.partition("\n")
-    bold = None if nested else _BOLD.fullmatch(first.strip())
-    if not bold or plain(first).endswith((".", "!")):
+    if nested:
         return [Block("paragraph", start, end, depth, text)]
+    if not _is_heading(first.strip()):
+        step = _STEP.match(text)
+        return [Block("paragraph", start, end, depth, text, number=step[1] if step else "")]
     middle = start + len(first) + 1 if rest else end
     heading = Block("heading", start, middle, depth, first, BOLD_LINE)
-    return [heading, Block("paragraph", middle, end, depth, rest)] if rest else [heading]
+    return [heading, *_paragraph(rest, middle, end, depth, nested=not _STEP.match(rest))] if rest else [heading]
+
+
+def _is_heading(line: str) -> bool:
+    """A bold line or, as in plain text, a section's usual name on a line of its own."""
+    if _BOLD.fullmatch(line):
+        return not plain(line).endswith((".", "!"))
+    names = ("symptoms", "background", "diagnosis", "mitigation", "terminology", "faq", "escalation")
+    is_short = re.fullmatch(r"[A-Z][A-Za-z]+(?: [A-Za-z]+)?:?", line)
+    return bool(is_short) and any(pattern(name, "headings").fullmatch(line.rstrip(":")) for name in names)

@@ -7,7 +7,8 @@ MAX_FILE_BYTES = 20_000_000  # notebooks and documents, which also hold images
 MAX_LINE_LENGTH = 20_000
 MAX_NESTING = 20
 MAX_INCLUDE_DEPTH = 5
-MAX_BLOCKS = 10_000
+MAX_LINES = 20_000
+MAX_STEPS = 1_500
 
 Line = tuple[int, str]  # a line of Markdown, with the line of the file that it came from
 

@@ -11,14 +11,16 @@ from nissist_kb.guides.words import pattern
 from nissist_kb.nodes import Parameter
 
 _ASSIGNMENT = re.compile(
-    r"^[ \t]*(?:export +|let +|\$(?:env:)?)?(\w+) *= *(?:\"([^\"\n`]*)\"|'([^'\n]*)'|(<[^<>\n]+>|[\w./:@-]*))[ \t]*;?[ \t]*(?:(?:#|//)(.*))?$",
+    r"^[ \t]*(?:export +|let +|\$(?:env:)?)?(\w+) *= *(?:\"([^\"\n`]*)\"|'([^'\n]*)'"
+    r"|(<[^<>\n]+>|[\w./:@-]*))[ \t]*;?[ \t]*(?:(?:#|//)(.*))?$",
     re.M,
 )
 _COMPUTED = re.compile(r"^[ \t]*(?:export +(?=\w+=)|\$(?=\w+ *=))?(\w+)(?:=| *= )", re.M)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?")
 _COMPARISON = r"(?:[=!]=|[=!]~|[<>]=?|=|!?(?:has|contains|startswith|endswith|in~?|has_any|between)(?:_cs)?)"
 _RESOURCE = re.compile(
-    r"\b(?:get|describe|delete|edit|patch|scale|label|annotate|restart|status|top|debug)(?: +-\S+ +\S+)* +([a-z][\w.]*)[ /]+$"
+    r"\b(?:get|describe|delete|edit|patch|scale|label|annotate|restart|status|top"
+    r"|debug)(?: +-\S+ +\S+)* +([a-z][\w.]*)[ /]+$"
 )
 
 Kind = Literal["text", "number", "time", "duration"]

@@ -5,11 +5,13 @@ import re
 from nissist_kb.guides.code import inline_commands
 from nissist_kb.guides.drafts import Part
 from nissist_kb.guides.outline import Block, Outline
-from nissist_kb.guides.sections import Heading
+from nissist_kb.guides.sections import Heading, kind_of
 from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, words
 
 _MENU_TITLE = re.compile(r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives)$", re.I)
-_END_OF_CONDITION = re.compile(r"[,:;.](?:\s|$)| then | you (?:can|may|should|must|need|will|could)\b")
+_END_OF_CONDITION = re.compile(
+    r"[,:;.](?:\s|$)| then |(?<! or)(?<! and)(?<! that) you (?:can|may|should|must|need|will|could)\b"
+)
 
 
 def cut(heading: Heading, outline: Outline) -> list[Part]:
@@ -17,6 +19,7 @@ def cut(heading: Heading, outline: Outline) -> list[Part]:
     parts = [Part(heading, heading.body, heading.end, heading.number)]
     fixes = _fixes(heading, outline) if heading.kind == "mitigation" and not is_conditional(heading.title) else []
     starts = [Part(heading, block.start, heading.end, outcome=condition_of(_words(block, outline))) for block in fixes]
+    starts += _rows(heading, outline) if heading.kind == "mitigation" and not fixes else []
     inside = [(block.start, block.end) for block in fixes]
     for item in _numbered_steps(heading, outline):
         if not any(start <= item.start < end for start, end in inside):
@@ -60,22 +63,37 @@ def _fixes(heading: Heading, outline: Outline) -> list[Block]:
     return []
 
 
+def _rows(heading: Heading, outline: Outline) -> list[Part]:
+    """The rows of a table of problems and their fixes."""
+    parts = []
+    for table in outline.between(heading.body, heading.end, "table"):
+        (_, header), *rows = outline.rows(table)
+        column = next((n for n, name in enumerate(header) if n and kind_of(plain(name)) == "mitigation"), 0)
+        for start, cells in rows if column else ():
+            if len(cells) > column and cells[0] and cells[column]:
+                parts.append(Part(heading, start, heading.end, outcome=cells[0], cell=cells[column]))
+    return parts
+
+
 def _numbered_steps(heading: Heading, outline: Outline) -> list[Block]:
-    items = [block for block in _top_level(heading, outline) if block.number]
+    blocks = _top_level(heading, outline)
+    if labelled := [block for block in blocks if block.kind == "paragraph" and block.number]:
+        return labelled
+    items = [block for block in blocks if block.number]
     if not items:
         return []
-    text = outline.text[items[0].start : items[-1].end]
+    text = outline.text[items[0].start : heading.end]
     mentioned = set(re.findall(r"\b(?:step|item) #?(\d+)", text.lower()))
-    if not (mentioned or outline.codes(items[0].start, items[-1].end) or inline_commands(text)):
+    if not (mentioned or outline.codes(items[0].start, items[-1].end + 1) or inline_commands(text)):
         return []
     # After a query, a numbered list is that query's outcomes unless it gives orders.
     if outline.codes(heading.body, items[0].start) and not is_instruction(plain(_words(items[0], outline))):
         return []
     steps = items[:1]
-    for item in items[1:]:
+    for item, end in zip(items[1:], [*(later.start for later in items[2:]), heading.end], strict=False):
         opening = plain(_words(item, outline))
         follows_code = bool(outline.codes(steps[-1].start, item.start))
-        is_remark = follows_code and first_word(opening) in words("reading") and not outline.codes(item.start, item.end)
-        if item.number in mentioned or not (is_remark or is_conditional(opening)):
+        is_remark = follows_code and first_word(opening) in words("reading") and not outline.codes(item.start, end)
+        if item.number in mentioned or not (is_remark or (follows_code and is_conditional(opening))):
             steps.append(item)
     return steps

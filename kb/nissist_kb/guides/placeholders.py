@@ -12,7 +12,8 @@ _BRACED = re.compile(
 )
 _DOLLAR = re.compile(r"(?<![\\`$])\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*)(?![\w(]))")
 _SHOUTED = re.compile(
-    r"(?<![\w$<{-])(?:((?:YOUR|MY|INSERT|REPLACE|ENTER)[_-][A-Z\d_-]*[A-Z\d]|[A-Z][A-Z_]*_HERE|your[_-][a-z_-]*[a-z]|[xX]{3,}(?:-[xX]{2,})*)"
+    r"(?<![\w$<{-])(?:((?:YOUR|MY|INSERT|REPLACE|ENTER)[_-][A-Z\d_-]*[A-Z\d]|[A-Z][A-Z_]*_HERE"
+    r"|your[_-][a-z_-]*[a-z]|[xX]{3,}(?:-[xX]{2,})*)"
     r"|(?<![\])])\[([A-Z][A-Z_ -]{2,40})\])(?![\w=])"
 )
 _BARE_ARGUMENT = re.compile(r"(?<=[ /=])([A-Z]+(?:_[A-Z]+)*_(?:NAME|ID|IP)|NAMESPACE)(?=\s|$)")
@@ -24,7 +25,7 @@ _DATETIME = re.compile(r"datetime\( *[\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)[\
 _FLAG_DATE = re.compile(r"--?([\w-]+)[ =][\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)")
 _NAMED_VALUE = re.compile(r"(?:(\w+) *(?:==|=~|has|contains) *[\"']|--?([\w-]+)[ =][\"']?)([\w.-]+)(?=[\"'\s]|$)")
 _SET_BY_BASH = re.compile(
-    r"(?<![\w$-])(\w+)(?:\[\w*\])?\+?=|\b(?:for|select) +(\w+) +in\b|\bread(?: +-\w+(?: +\"[^\"]*\")?)*((?: +\w+)+)|--arg(?:json)? +(\w+)"
+    r"(?<![\w$-])(\w+)(?:\[\w*\])?\+?=|\b(?:for|select) +(\w+) +in\b|\bread(?: +-\w+(?: +\"[^\"]*\")?)*((?: +\w+)+)"
 )
 _SET_BY_POWERSHELL = re.compile(
     r"\$(?:\w+:)?(\w+) *(?:[+-]?=|\bin\b)|\] *\$(\w+)|(?:param *|function +[\w-]+ *)\(([^()]*)\)|-\w*Variable +(\w+)",
@@ -38,7 +39,8 @@ _TOKENS = {
     "sql": re.compile(r"'[^']*'|(?P<comment>--[^\n]*)"),
 }
 _TEMPLATE = re.compile(
-    r"(?:jsonpath|go-template|template|--format|-f|\bawk|\bjq|\byq|--query|printf)(?:[ =]+-[\w-]+)*[ =]*('[^']*'|\"[^\"]*\"|\S+)"
+    r"(?:jsonpath|go-template|template|--format|-f|\bawk|\bjq|\byq|--query|printf)(?:[ =]+-[\w-]+)*[ =]*('[^']*'"
+    r"|\"[^\"]*\"|\S+)"
 )
 
 
@@ -138,7 +140,9 @@ def _variables(language: str, code: str, computed: set[str]) -> Iterator[Hole]:
     for found in _DOLLAR.finditer(code):
         name = found[1] or found[2]
         # In single quotes the shell expands nothing, so only a shouted name there can be meant as a hole.
-        is_literal = expanded[found.start()] == " " and not (name.isupper() and len(name) > 2)
+        is_literal = expanded[found.start()] == " " and (
+            not name.isupper() or len(name) < 3 or f"--arg {name} " in code
+        )
         is_scoped = language == "powershell" and (name.lower() in known or code.startswith((":", "."), found.end()))
         if name not in known and name not in computed and not is_literal and not is_scoped:
             yield Hole(name, *found.span())

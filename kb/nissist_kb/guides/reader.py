@@ -18,7 +18,7 @@ from nissist_kb.guides.parameters import Assigned, assignments, find_parameters
 from nissist_kb.guides.sections import find_runbooks
 from nissist_kb.guides.shell import Whereabouts
 from nissist_kb.guides.targets import Targets
-from nissist_kb.guides.words import FENCED, is_instruction, plain, sentences, shorten, slug
+from nissist_kb.guides.words import FENCED, first_word, is_instruction, plain, sentences, shorten, slug
 from nissist_kb.nodes import Action, Guide, Link, Node, Runbook, Source
 
 
@@ -47,18 +47,11 @@ def read(folder: Path, path: str, scope: str) -> Guide:
 
 
 def _spread_warnings(flow: Flow) -> None:
-    """A "Things not to do" section, or a closing "Never ...", is about every fix of the runbook."""
+    """A "Things not to do" section, a "Never ..." and a warning outside any step are about every fix of the runbook."""
     general = [step.text for step in flow.drafts if step.part.heading.kind == "warnings" and step.text]
     for step in flow.drafts:
-        closing = step.reading.split("\n\n")[-1]
-        if step.part is flow.parts[-1] and re.match(r"\W*(?:never|do not|don't)\b", closing, re.I):
-            general.append(closing)
-        if (
-            step.part.heading.kind in ("", "symptoms", "background", "mitigation")
-            and step not in flow.spine
-            and not (step.code or step.is_fix)
-        ):
-            general += step.warnings
+        is_loose = not (step.code or step.is_fix or step in flow.spine or step.part.heading.section == "appendix")
+        general += [warning for warning in step.warnings if is_loose or first_word(warning) == "never"]
     for step in flow.drafts:
         if step.is_fix:
             step.warnings += general
@@ -90,13 +83,7 @@ class _Freezer:
         for flow in self.flows:
             books.append(self._runbook(flow))
             nodes += self._nodes(flow, books[-1].id)
-        anchors = {
-            anchor: self.ids[step]
-            for flow in reversed(self.flows)
-            for heading in reversed(list(flow.heading.walk()))
-            for anchor in (slug(heading.title), *heading.anchors)
-            if (step := targets.start_of(heading) or flow.entry) in self.ids and step
-        }
+        anchors = self._anchors(targets)
         runnable = next(
             (book for book, flow in zip(books, self.flows, strict=True) if any(s.code for s in flow.spine)), books[0]
         )
@@ -106,6 +93,19 @@ class _Freezer:
             anchors=anchors | {"": runnable.entry},
             includes=self.outline.page.includes,
         )
+
+    def _anchors(self, targets: Targets) -> dict[str, str]:
+        anchors: dict[str, str] = {}
+        repeats: Counter[str] = Counter()
+        headings = [(heading, flow) for flow in self.flows for heading in flow.heading.walk()]
+        for heading, flow in sorted(headings, key=lambda pair: pair[0].start):
+            step = targets.start_of(heading) or flow.entry
+            if step is None or step not in self.ids:
+                continue
+            for anchor in dict.fromkeys((*heading.anchors, slug(heading.title))):
+                anchors[f"{anchor}-{repeats[anchor]}" if repeats[anchor] else anchor] = self.ids[step]
+                repeats[anchor] += 1
+        return anchors
 
     def _id(self, *key: str) -> str:
         """From what a thing says and not where it is, so that edits elsewhere leave it alone."""
@@ -119,7 +119,7 @@ class _Freezer:
     def _runbook(self, flow: Flow) -> Runbook:
         top, outline = flow.heading, self.outline
         text = runbooks.own_text(top, outline)
-        shared = runbooks.own_text(self.flows[0].heading, outline)
+        shared = runbooks.own_text(self.flows[0].heading, outline) if top.level else ""
         clusters, database = runbooks.connection(f"{outline.page.connections}\n{text}\n{shared}")
         assert flow.entry is not None
         return Runbook(
@@ -178,7 +178,7 @@ class _Freezer:
             reading=draft.reading,
             example=draft.example,
             warnings=tuple(dict.fromkeys(draft.warnings)),
-            hypothesis=part.heading.title if part.supports or part.weakens else "",
+            hypothesis=part.heading.title if part.is_hypothesis else "",
             supports=part.supports,
             weakens=part.weakens,
         )
@@ -197,20 +197,19 @@ def _intent(flow: Flow, draft: Draft) -> str:
     if draft.type in ("faq", "term"):
         return draft.label
     part, title = draft.part, _name(flow, draft)
-    opens_heading = part.steps[:1] == [draft] and not part.is_item and not part.outcome
-    is_specific = bool(part.heading.level and not part.heading.named and not part.supports)
-    if (
-        opens_heading
-        and not draft.label
-        and (is_specific or draft.type == "note" or not part.heading.level and not draft.code)
+    opens_heading = part.steps[:1] == [draft] and not part.is_item and not part.outcome and not draft.label
+    is_specific = part.heading.level and not part.heading.named
+    if opens_heading and (
+        is_specific or draft.type == "note" or (not draft.code and (part.is_hypothesis or not part.heading.level))
     ):
         return title
     said = [plain(sentence).rstrip(":. ") for sentence in sentences(FENCED.sub("", draft.label or draft.text))]
-    said = [sentence for sentence in said if len(sentence.split()) > 1]
+    said = [sentence for sentence in said if " " in sentence]
     if draft.code and not part.is_item:
         said.reverse()  # the sentence nearest the code
     words = next((sentence for sentence in said if is_instruction(sentence)), said[0] if said else title)
-    if not draft.label and draft.code and sum(other.block == draft.block >= 0 for other in flow.drafts) > 1:
+    words = words[0].upper() + words[1:] if words.split()[0].isalpha() else words
+    if draft.code and not draft.label and sum(other.block == draft.block >= 0 for other in part.steps) > 1:
         command = " ".join(re.sub(r" --?[\w-]+(?:[ =]+[^-\s]\S*)?|\\|\|.*", "", draft.code, flags=re.S).split())
         return f"{shorten(words, 90)} ({shorten(command, 50)})"
-    return shorten(words[:1].upper() + words[1:] if words.split()[0].isalpha() else words)
+    return shorten(words)

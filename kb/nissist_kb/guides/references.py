@@ -9,9 +9,13 @@ from urllib.parse import unquote, urlsplit
 from nissist_kb.guides import SUFFIXES
 from nissist_kb.guides.words import LINK, plain, plain_line, sentences, slug
 
-_GO = r"(?:go|going|skip|jump|proceed|continue|move on|carry on|head|return|see|follow|work through|start|use|take|refer|repeat|run|do)"
+_GO = (
+    r"(?:go|going|skip|jump|proceed|continue|move on|carry on|head|return|see|follow"
+    r"|work through|start|use|take|refer|repeat|run|do)"
+)
 _NUMBERED = re.compile(
-    rf"(?:\b{_GO}\b[^.;]{{0,40}}?|^\W*|[:→>] *|\b(?:in|into|to) )\b(?:step|section|check|part) #?(\d+[a-z]?(?:\.\d+)*)\b"
+    rf"(?:\b{_GO}\b[^.;]{{0,40}}?|^\W*|[:→>] *|\b(?:in|into|to) )\b(?:step|section|check"
+    r"|part) #?(\d+[a-z]?(?:\.\d+)*)\b"
     rf"|(?:^\W*|\b{_GO} (?:\w+ )?to )(?:\(?(\d+)\)|#(\d+)\b)|\b(?:go|skip|jump) to (\d+)(?=[.,;]?(?: |$)(?!\w))",
     re.I,
 )
@@ -22,7 +26,8 @@ _NAMED = re.compile(
 _BELOW = re.compile(r"\b(?:see|described|explained|steps|instructions) below\b|\b(?:next|following) section\b", re.I)
 _CONTINUE = re.compile(
     r"(?:^|[.,;:] |\b(?:and|then|so|otherwise|can|just) )(?:continue|carry on|proceed|go on|move on|keep going|read on)"
-    r"(?= *(?:[.,;!]|$|below|(?:with|to) the (?:next|following|rest|steps? below)))|\b(?:to|with|into|try) the next (?:step|check|query|one)\b",
+    r"(?= *(?:[.,;!]|$|below|(?:with|to) the (?:next|following|rest|steps? below)))"
+    r"|\b(?:to|with|into|try) the next (?:step|check|query|one)\b",
     re.I,
 )
 _STOP = re.compile(
@@ -32,9 +37,10 @@ _ASIDE = re.compile(
     r"\bfor (?:more|further|additional|details|background|reference|context)\b|\b(?:read|learn) more\b|\bsee also\b",
     re.I,
 )
-_REFUSED = re.compile(r"\b(?:not|never|don'?t|no need to) (?:\w+ )?$", re.I)
+_REFUSED = re.compile(r"\b(?:not|never|don'?t|no need to) (?:\w+ ){0,2}$", re.I)
 _INQUIRY = re.compile(
-    r"(?:^|[.,;:] |\b(?:and|then|so|should|must|to|now|next) )((?:check|find out|work out|figure out|determine|see|establish|investigate)"
+    r"(?:^|[.,;:] |\b(?:and|then|so|should|must|to|now|next) )((?:check|find out|work out|figure out|determine"
+    r"|see|establish|investigate)"
     r" (?:whether|if|why|which|what|how|who|where)\b[^.,;]+)",
     re.I,
 )

@@ -5,15 +5,21 @@ from pathlib import PurePosixPath
 
 from nissist_kb.guides.outline import Outline
 from nissist_kb.guides.sections import ALERT_NAME, Heading
-from nissist_kb.guides.words import plain, sentences, shorten
+from nissist_kb.guides.words import plain, shorten
 from nissist_kb.nodes import Section
 
+_CONNECTION_CUES = ("kusto", "//ade.", "cluster(", "database")
 _CLUSTER = re.compile(r"https://[\w.-]*\b(?:kusto|kustomfa|ade)\.[\w.-]*\w(?![\w.-]*[<{])|(?<=cluster\([\"'])[\w:/.-]+")
 _DATABASE = re.compile(
-    r"\bdatabase:? +[`*]+([\w.-]+)[`*]|`([\w.-]+)` +database\b|\bdatabase(?:\(|=)[\"']([\w .-]+)[\"']|^\W*database\W*: *([\w.-]+) *$",
+    r"\bdatabase:? +[`*]+([\w.-]+)[`*]|`([\w.-]+)` +database\b|\bdatabase(?:\(|=)[\"']([\w .-]+)[\"']"
+    r"|^\W*database\W*: *([\w.-]+) *$",
     re.I | re.M,
 )
-_ALERTING = re.compile(r"\b(?:alerts?|alarms?|monitors?|pages?|fires?|fired|firing|symptoms?|triggers?)\b", re.I)
+_NAMED_ALERT = re.compile(
+    r"`(\w+)`\s+(?:alert|alarm|monitor|page|fires|is\s+firing|has\s+fired)\b"
+    r"|\b(?:alert|alarm|monitor)(?: name)?(?: is|:)?[\s`*]+(\w+)",
+    re.I,
+)
 
 
 def own_text(top: Heading, outline: Outline) -> str:
@@ -51,12 +57,8 @@ def alert_names(top: Heading, outline: Outline, path: str) -> tuple[str, ...]:
         )
         names += listed if all(ALERT_NAME.fullmatch(name) for name in listed) else []
     if not names:
-        for sentence in sentences(introduction(top, outline)):
-            if _ALERTING.search(sentence):
-                quoted = re.findall(r"`(\w+)`|\b(?:alert|monitor)(?: name)?(?: is|:)? +(\w+)", sentence, re.I)
-                names += [name for pair in quoted for name in pair if ALERT_NAME.fullmatch(name) and name[0].isupper()][
-                    :3
-                ]
+        said = (before or after for before, after in _NAMED_ALERT.findall(introduction(top, outline)))
+        names += [name for name in said if ALERT_NAME.fullmatch(name)]
     return tuple(dict.fromkeys(names))
 
 
@@ -69,5 +71,6 @@ def five_sections(top: Heading) -> dict[Section, tuple[str, ...]]:
 
 def connection(text: str) -> tuple[tuple[str, ...], str]:
     """The Kusto clusters that some text names, and the database."""
+    text = "\n".join(line for line in text.split("\n") if any(cue in line.lower() for cue in _CONNECTION_CUES))
     database = _DATABASE.search(text)
     return tuple(dict.fromkeys(_CLUSTER.findall(text))), next(filter(None, database.groups())) if database else ""

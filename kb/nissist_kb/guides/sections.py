@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -19,9 +20,12 @@ from nissist_kb.guides.words import (
 )
 from nissist_kb.nodes import Section
 
-CHECKING = ("", "diagnosis", "hypotheses")
+DIAGNOSING = ("diagnosis", "hypotheses")
+CHECKING = ("", *DIAGNOSING)
 FIXING = ("mitigation", "escalation", "verification")
 ALERT_NAME = re.compile(r"(?=\w*[a-z])(?=(?:[a-z\d_]*[A-Z]){3}|[A-Z][a-z\d]+[A-Z][a-z]{2})[A-Za-z][A-Za-z\d_]{5,}")
+_OUTCOMES = re.compile(r"→|=>|->|^\||^\W*(?:if|when)\b", re.I | re.M)
+_HTML_ANCHOR = re.compile(r"<a (?:name|id)=[\"']([^\"']+)[\"'] ?/?>(?:</a>)?\s*")
 _FIVE_SECTIONS: dict[str, Section] = {
     "symptoms": "background",
     "background": "background",
@@ -53,6 +57,10 @@ class Heading:
         return _FIVE_SECTIONS.get(self.kind, "flow")
 
     @property
+    def is_hypothesis(self) -> bool:
+        return pattern("hypothesis").fullmatch(self.title) is not None
+
+    @property
     def last(self) -> int:
         """Where it ends, with everything below it."""
         return self.children[-1].last if self.children else self.end
@@ -63,6 +71,7 @@ class Heading:
             yield from child.walk()
 
 
+@lru_cache(maxsize=1024)
 def kind_of(title: str) -> str:
     name = re.sub(r"^\W+|[\s:.?!]+$", "", title.replace("’", "'"))
     return next((kind for kind in VOCABULARY["headings"] if pattern(kind, "headings").fullmatch(name[:120])), "")
@@ -81,22 +90,24 @@ def find_runbooks(outline: Outline, path: str) -> list[Heading]:
 
 
 def _heading(block: Block) -> Heading:
-    custom = re.findall(r"\{ ?#([\w-]+) ?\}|<a (?:name|id)=\"([^\"]+)\"", block.text)
-    text = plain_line(re.sub(r"\{ ?#[\w-]+ ?\}", "", block.text))
+    words, _, custom = block.text.partition("{#")
+    text = plain_line(words)
     number, title = split_number(text)
-    anchors = (slug(text), *(slug(first or second) for first, second in custom))
     title = title.rstrip(": ") or text
+    anchors = (slug(text), slug(custom)) if custom else (slug(text),)
     return Heading(title, block.level, block.start, block.end, number=number, anchors=anchors, named=kind_of(title))
 
 
 def _tree(outline: Outline, path: str) -> Heading:
-    blocks = [block for block in outline.between(0, len(outline.text), "heading") if plain(block.text)]
+    blocks = [
+        block for block in outline.between(0, len(outline.text), "heading") if plain_line(block.text.partition("{#")[0])
+    ]
     headings = [_heading(block) for block in blocks]
     root = Heading(outline.page.title or _untitled(outline, path, headings), 0, 0, 0)
     if headings and _is_title(headings, outline):
         first = headings.pop(0)
         root.title, root.anchors, root.start, root.body = (
-            plain(blocks.pop(0).text),
+            plain_line(blocks[0].text.partition("{#")[0]),
             first.anchors,
             first.start,
             first.body,
@@ -105,13 +116,17 @@ def _tree(outline: Outline, path: str) -> Heading:
     ends = [*(heading.start for heading in headings), len(outline.text)][1:]
     for heading, end in zip(headings, ends, strict=False):
         if _continues(heading, end, stack[-1], outline):
+            stack[-1].anchors += heading.anchors
             continue
+        heading.named = "" if heading.named == "reading" else heading.named
         stack[-1].end = heading.start
         while stack[-1].level >= heading.level:
             stack.pop()
         stack[-1].children.append(heading)
         stack.append(heading)
     stack[-1].end = len(outline.text)
+    for anchor in _HTML_ANCHOR.finditer(outline.text):
+        next((heading for heading in root.walk() if heading.end > anchor.end()), root).anchors += (slug(anchor[1]),)
     return root
 
 
@@ -128,34 +143,42 @@ def _is_title(headings: list[Heading], outline: Outline) -> bool:
 def _untitled(outline: Outline, path: str, headings: list[Heading]) -> str:
     """The title of a page that has none: a short opening line, or else the file's name."""
     first = outline.blocks[0] if outline.blocks else None
-    if first and first.kind == "paragraph" and not headings and re.fullmatch(r".{3,99}[^.:\n]", first.text):
+    is_plain = all(heading.level == BOLD_LINE for heading in headings)
+    if first and first.kind == "paragraph" and is_plain and re.fullmatch(r".{3,99}[^.:\n]", first.text):
         return plain(first.text) or path
     return re.sub(r"[-_\s]+", " ", unquote(PurePosixPath(path).stem)).strip() or path
 
 
 def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) -> bool:
     """Whether a heading only labels more of the text above it, as "Example output" does."""
-    follows_code = bool(outline.codes(previous.body, heading.start))
-    has_code = bool(outline.codes(heading.body, end))
+    above = outline.codes(previous.body, heading.start)
+    is_below = heading.level > previous.level
+    only_comments = bool(above) and not outline.codes(heading.body, end)
+    if previous.is_hypothesis and previous.level and is_below and heading.named != "mitigation":
+        return True  # its signs and its tests stay together
     if heading.named == "reading":
-        heading.named = ""
-        return heading.level > previous.level or (follows_code and not has_code)
-    opens_with_outcome = is_conditional(plain(outline.text[heading.body : min(end, heading.body + 80)]))
-    if heading.named or heading.number:
-        is_next = not heading.named and heading.level == previous.level and not is_conditional(heading.title)
-        ends_in_code = (
-            follows_code
-            and not outline.text[outline.codes(previous.body, heading.start)[-1].end : heading.start].strip()
-        )
-        return is_next and ends_in_code and opens_with_outcome and not has_code
-    if is_conditional(heading.title):
-        return follows_code and previous.named not in FIXING and not is_conditional(previous.title) and not has_code
-    if heading.level < BOLD_LINE:
+        return is_below or only_comments
+    if heading.named == "mitigation":
+        # "What to do" under a step's one query holds that query's outcomes.
+        is_local = (is_below or heading.level == BOLD_LINE) and not previous.named and len(above) == 1
+        return is_local and _OUTCOMES.search(outline.text, heading.body, end) is not None
+    if heading.named:
         return False
-    above = plain(outline.text[previous.body : heading.start]).lower()
-    is_label = plain(outline.text[heading.start : heading.body]).endswith(":")
+    if is_conditional(heading.title):
+        return (
+            only_comments and not heading.number and previous.named not in FIXING and not is_conditional(previous.title)
+        )
+    if heading.number:
+        ends_in_code = only_comments and not outline.text[above[-1].end : heading.start].strip()
+        return ends_in_code and not is_below and is_conditional(outline.text[heading.body : end].strip())
+    return heading.level == BOLD_LINE and _is_label(heading, previous, outline, only_comments)
+
+
+def _is_label(heading: Heading, previous: Heading, outline: Outline, only_comments: bool) -> bool:
+    """A bold line is a heading after all if it has code of its own, or the text above points at it."""
+    above = plain(outline.text[max(previous.body, heading.start - 3000) : heading.start]).lower()
     pointed_at = "see below" in above or heading.title.lower() in above
-    return not pointed_at and (is_label or (follows_code and not has_code))
+    return not pointed_at and (only_comments or plain(outline.text[heading.start : heading.body]).endswith(":"))
 
 
 def _cut_runbooks(parent: Heading, outline: Outline, is_page: bool = False) -> list[Heading]:
@@ -198,7 +221,7 @@ def _holds_runbooks(parent: Heading, topics: list[Heading], outline: Outline, is
     if outline.codes(parent.body, parent.end) or 2 * steps > len(topics) or _links_within(parent, topics, outline):
         return False
     alerts = sum(bool(ALERT_NAME.fullmatch(topic.title)) for topic in topics)
-    chapters = is_page and not parent.anchors and all(topic.level == 1 for topic in topics)
+    chapters = is_page and not parent.body and all(topic.level == 1 for topic in topics)
     return chapters or alerts >= most or bool(pattern("collection").fullmatch(parent.title))
 
 
@@ -211,20 +234,20 @@ def _links_within(parent: Heading, topics: list[Heading], outline: Outline) -> b
 
 def _inherit(parent: Heading) -> None:
     for child in parent.children:
-        if parent.kind in ("faq", "terminology", "appendix") and child.named not in ("diagnosis", "mitigation"):
-            child.kind = parent.kind
-        elif parent.kind == "mitigation" and child.named in ("diagnosis", "symptoms", "hypotheses"):
-            child.kind = parent.kind
-        elif parent.kind == "diagnosis" and child.named == "symptoms":
-            child.kind = parent.kind
-        elif (
-            parent.kind in ("symptoms", "background")
-            and not child.named
-            and (child.number or is_instruction(child.title))
-            and child.level < BOLD_LINE
-            and parent.level == 1
-        ):
-            child.kind = ""
-        else:
-            child.kind = child.named or parent.kind
+        child.kind = _kind_within(child, parent)
         _inherit(child)
+
+
+def _kind_within(child: Heading, parent: Heading) -> str:
+    if parent.kind in ("faq", "terminology", "appendix") and child.named not in ("diagnosis", "mitigation"):
+        return parent.kind
+    if (parent.kind == "mitigation" and child.named in (*DIAGNOSING, "symptoms")) or (parent.kind, child.named) == (
+        "diagnosis",
+        "symptoms",
+    ):
+        return parent.kind
+    # A page that opens with "# Overview" often hangs all its steps from it.
+    is_step = bool(child.number or is_instruction(child.title)) and child.level < BOLD_LINE
+    if parent.section == "background" and parent.level == 1 and is_step:
+        return child.named
+    return child.named or parent.kind

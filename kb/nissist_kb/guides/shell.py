@@ -16,15 +16,18 @@ _SESSION = re.compile(
     r"^(?:sudo )?(?:ssh(?: +-[ilpJoF] +\S+| +-\w+)* +[^\s-]\S*(?: +-[ilpJoF] +\S+)*"
     r"|(?:oc|kubectl)\b.* (?:rsh(?: +-[cn] +\S+| +-\S+)* +(?:\$\(.*\)|\S+)(?: +-[cn] +\S+)*|debug (?:(?! -- ).)*)"
     r"|(?:oc|kubectl|docker|podman|crictl)\b.* (?:exec|rsh|debug|run) .* (?:/usr)?(?:/bin/)?(?:ba|z|a)?sh"
-    r"|chroot \S+(?: \S*sh)?|Enter-PSSession\b.*|az (?:webapp ssh|ssh vm|containerapp exec)\b.*|lxc-attach(?: +-\w+ +\S+)+) *$"
+    r"|chroot \S+(?: \S*sh)?|Enter-PSSession\b.*|az (?:webapp ssh|ssh vm|containerapp exec)\b.*"
+    r"|lxc-attach(?: +-\w+ +\S+)+) *$"
 )
 _PLACE = re.compile(
     r"\b(?:on|in|inside|from|within|into|to) (?:each|every|all|any|one|the|an?|that|this|your)(?: of)?(?: the)?"
     r"(?: (?!of\b|and\b|to\b|for\b|in\b|on\b)[\w/-]+){0,3}? "
-    r"(?:nodes?|hosts?|machines?|servers?|vms?|pods?|containers?|box|bastion|jumpbox|toolbox)\b(?! (?:logs?|name|status|spec))",
+    r"(?:nodes?|hosts?|machines?|servers?|vms?|pods?|containers?|box|bastion|jumpbox"
+    r"|toolbox)\b(?! (?:logs?|name|status|spec))",
     re.I,
 )
 _ARRIVING = re.compile(r"\b(?:ssh|log ?(?:in|on)|sign in|connect|rsh|rdp|session|following (?:steps|commands))\b", re.I)
+_EVERYWHERE = re.compile(r"on (?:each|every|all)", re.I)
 _GOING_THERE = re.compile(
     r"\b(?:run|execute|ssh|log ?(?:in|on)|sign in|connect|rsh|exec|rdp|shell|session|commands?)\b", re.I
 )
@@ -89,8 +92,8 @@ class Whereabouts:
         elif programs and all(program in words("clients") for program in programs):
             place = ""
         elif named := _named_place(lead):
-            place = named
-            self.session = self.session or (named if _ARRIVING.search(lead) else "")
+            place, stays = named
+            self.session = self.session or (place if stays else "")
         elif prompt and not place:
             place = f"where the prompt is `{prompt}`"
         if lines[-1:] in (["exit"], ["logout"], ["Exit-PSSession"]):
@@ -98,13 +101,11 @@ class Whereabouts:
         return place
 
 
-def _named_place(lead: str) -> str:
-    for sentence in re.split(r"(?<=[.!?]) ", plain(lead))[::-1]:
-        if found := _PLACE.search(sentence):
-            if (
-                _GOING_THERE.search(sentence)
-                or found.start() == 0
-                or re.match(r"on (?:each|every|all)", found[0], re.I)
-            ):
-                return re.sub(r"^(?:in)?to", "on", found[0][0].lower() + found[0][1:])
-    return ""
+def _named_place(lead: str) -> tuple[str, bool] | None:
+    """Where the words before a command say to run it, and whether later commands run there too."""
+    for sentence in reversed(re.split(r"(?<=[.!?]) ", plain(lead))):
+        found = _PLACE.search(sentence)
+        if found and (_GOING_THERE.search(sentence) or found.start() == 0 or _EVERYWHERE.match(found[0])):
+            place = re.sub(r"^(?:in)?to", "on", found[0][0].lower() + found[0][1:])
+            return place, _ARRIVING.search(sentence) is not None
+    return None

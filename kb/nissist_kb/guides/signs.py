@@ -3,7 +3,7 @@
 import re
 
 from nissist_kb.guides.outline import Block, Outline
-from nissist_kb.guides.words import pattern, plain
+from nissist_kb.guides.words import pattern
 
 
 def find_signs(
@@ -13,7 +13,7 @@ def find_signs(
     signs: dict[str, list[str]] = {"supports": [], "weakens": []}
     spans = []
     for block in outline.between(start, end, "paragraph", "heading"):
-        label, _, rest = plain(block.text[:600]).partition(":")
+        label, _, rest = block.text.replace("*", "").replace("\n", " ").partition(":")
         for kind, found in signs.items():
             if len(label) < 50 and pattern(kind).fullmatch(label.strip()):
                 items = [] if rest.strip() else _list_after(outline, block, end)
@@ -23,12 +23,13 @@ def find_signs(
 
 
 def _list_after(outline: Outline, label: Block, end: int) -> list[Block]:
+    """The items that a label introduces, or else the paragraph."""
     items = []
     for block in outline.between(label.end, end):
         if block.kind == "item" and block.depth == label.depth:
             items.append(block)
         elif block.depth <= label.depth:
-            break
+            return items or ([block] if block.kind == "paragraph" and block.depth == label.depth else [])
     return items
 
 

@@ -49,7 +49,10 @@ class StepReader:
             else:
                 self.codes.append(block)
         self.codes = self.codes or self._inline_codes()
-        part.steps = self._run(part.start, part.end) if self.codes else self._manual()
+        if part.cell:
+            part.steps = inline_steps(part.cell, part, part.start) or [Draft(part, part.start, part.cell)]
+            self.drafts += part.steps
+        part.steps += self._run(part.start, part.end) if self.codes or part.cell else self._manual()
         return self.drafts
 
     def _inline_codes(self) -> list[Block]:
@@ -94,7 +97,7 @@ class StepReader:
         return [code for code in self.codes if start <= code.start and code.end <= end]
 
     def _commands(self, code: Block, lead: str) -> list[Draft]:
-        steps = []
+        steps: list[Draft] = []
         start = code.start - (code.start == code.end)
         commands = split_commands(code.snippet)
         for comment, command in commands:
@@ -129,7 +132,7 @@ class StepReader:
         taken: list[Span] = []
         position = code.end
         for outcome, following in zip(found, [*found[1:], None], strict=False):
-            if outcome.start < position and not taken[-1:] == [(outcome.start, position)]:
+            if outcome.start < position and taken[-1:] != [(outcome.start, position)]:
                 continue
             if self._codes_in(position, outcome.start - 1):
                 break  # a step of its own comes first, and the later outcomes are its
@@ -160,9 +163,10 @@ class StepReader:
     def _outcomes(self, start: int, end: int, lead: str, code: str) -> list[_Outcome]:
         excerpt = self.outline.excerpt(start, end)
         outcomes = []
+        aside = self.hidden + [(block.start, block.end) for block in self.outline.between(start, end, "warning")]
         for found in find_branches(excerpt.text, lead or self.part.heading.title, code) if excerpt.text.strip() else ():
             first, last = excerpt.origin(found.start), excerpt.origin(found.end)
-            if not any(hidden_start <= first < hidden_end for hidden_start, hidden_end in self.hidden):
+            if not any(hidden_start <= first < hidden_end for hidden_start, hidden_end in aside):
                 outcomes.append(_Outcome(found.branch, first, last))
         return outcomes
 
@@ -189,6 +193,8 @@ class StepReader:
         if item := self._item_around(code.start, since):
             return item.start
         blocks = self.outline.between(since, code.start)
+        if blocks and blocks[-1].depth > code.depth and blocks[-1].text.endswith(":"):
+            return blocks[-1].start  # an item whose code was not indented
         start = code.start
         for block in reversed(blocks):
             if block.kind not in ("paragraph", "warning", "heading") or block.depth > code.depth:
@@ -250,9 +256,11 @@ def _checks(code: Block) -> bool:
 
 def _spoken_of(commands: list[Draft], edges: list[Edge]) -> Draft:
     """Which of a block's commands its outcomes are about: the one that they name, or else the last that reads."""
+    if len(commands) == 1:
+        return commands[0]
     said = content_words(" ".join(edge.branch.outcome for edge in edges))
     own = [content_words(f"{command.label} {command.code}") for command in commands]
-    shared = set.intersection(*own)
+    shared = frozenset.intersection(*own)
     scores = [
         (not command.is_fix, len((words - shared) & said), n)
         for n, (command, words) in enumerate(zip(commands, own, strict=True))

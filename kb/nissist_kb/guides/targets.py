@@ -71,9 +71,11 @@ class Targets:
                 return step
         else:
             heading = self.named(plain(reference.value), flow)
-        if heading is None or (heading.named == "mitigation" and len(flow.menu) > 1):
-            return None  # a whole menu is no one step
-        return self.start_of(heading)
+        if heading and heading.named == "mitigation" and len(fixes := _fixes_under(heading, flow)) > 1:
+            # A whole menu is no one step, so the engineer chooses.
+            flow.drafts.append(Draft(self.parts[heading][0], heading.start, heading.title, branches=fixes))
+            return flow.drafts[-1]
+        return self.start_of(heading) if heading else None
 
     def _numbered(self, number: str, source: Part, flow: Flow) -> Draft | None:
         """Step numbers restart, so the list that the words are in comes first, then their section."""
@@ -95,6 +97,10 @@ def next_step(source: Draft, flow: Flow) -> Draft | None:
     return next((step for step in steps if step.start > source.start), None)
 
 
-def _describes(said: set[str], title: set[str]) -> bool:
+def _fixes_under(heading: Heading, flow: Flow) -> list[Edge]:
+    return [fix for fix in flow.menu if fix.target and heading.start <= fix.target.start < heading.last]
+
+
+def _describes(said: frozenset[str], title: frozenset[str]) -> bool:
     shared = len(said & title)
     return shared >= 2 and shared >= 0.75 * len(title) and shared >= 0.5 * len(said)

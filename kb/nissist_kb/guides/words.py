@@ -3,7 +3,7 @@
 import html
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 from urllib.parse import unquote
@@ -16,7 +16,8 @@ CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^`\n]|\n(?!\s*\n)){1,1000})\1(?
 FENCED = re.compile(r"^[ \t>]*(`{3,}|~{3,}).*?(?:^[ \t>]*\1[ \t]*$|\Z)", re.M | re.S)
 LIST_MARKER = re.compile(r"^[ \t>]*(?:[-*+]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?", re.M)
 _NUMBER = re.compile(
-    r"(?:(?:step|section|check|part|phase)\s*#?(\d{1,3}[a-z]?(?:\.\d+)*)\b|(\d{1,2}[a-z]?(?:\.\d+)*)(?=[.):]| [-–—]))[\s.):–—-]*",
+    r"(?:(?:step|section|check|part|phase)\s*#?(\d{1,3}[a-z]?(?:\.\d+)*)\b"
+    r"|(\d{1,2}[a-z]?(?:\.\d+)*)(?=[.):]| [-–—]))[\s.):–—-]*",
     re.I,
 )
 _SENTENCE_END = re.compile(
@@ -27,7 +28,8 @@ _CLAUSE = re.compile(
 )
 _EMPHASIS = re.compile(r"[`*]+|_(?<!\w_)_*(?=[^\W_])|_(?<=[^\s_]_)_*(?!\w)|\\(?=[^\w\s])")
 _FIRST_WORD = re.compile(
-    r"\W*(?:(?:first|next|then|now|also|finally|please|just|simply|always|manually|immediately|optionally),?\s+)*([a-z-]+)"
+    r"\W*(?:(?:first|next|then|now|also|finally|please|just|simply|always|manually|immediately"
+    r"|optionally),?\s+)*([a-z-]+)"
 )
 
 
@@ -49,6 +51,7 @@ _MARKUP = re.compile(
 _CONDITIONAL = re.compile(rf"\W*(?:(?:or|but|and|only|however),? )?(?:{pattern('conditional').pattern})\b", re.I)
 
 
+@lru_cache(maxsize=512)
 def plain(markdown: str) -> str:
     """One line of text, without markup."""
     return plain_line(LIST_MARKER.sub("", markdown))
@@ -56,7 +59,7 @@ def plain(markdown: str) -> str:
 
 def plain_line(markdown: str) -> str:
     """As `plain`, for text in which a leading "2)" is a number and not a list marker."""
-    text = _EMPHASIS.sub("", LINK.sub(r"\1", _MARKUP.sub(" ", markdown)))
+    text = _EMPHASIS.sub("", LINK.sub(r"\1", _MARKUP.sub(" ", markdown.replace("\\_", "_"))))
     return " ".join(html.unescape(text).split())
 
 
@@ -112,7 +115,8 @@ def instructs(markdown: str, *kinds: str) -> bool:
     return any(first_word(clause) in verbs for clause in clauses(markdown))
 
 
-def content_words(text: str) -> set[str]:
+@lru_cache(maxsize=512)
+def content_words(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
     found = set(re.findall(r"[^\W_]+", text.lower())) - words("stop") - words("finding")
-    return {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in found}
+    return frozenset(re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in found)

@@ -13,7 +13,7 @@ from nissist_kb.nodes import Guide, Link, Node, Runbook, Section
 def draw(guide: Guide) -> str:
     steps = [node for node in guide.nodes if node.type == "step"]
     numbers = {node.id: f"[{number}]" for number, node in enumerate(steps, 1)}
-    lines = []
+    lines: list[str] = []
     for runbook in guide.runbooks:
         lines += _sections(runbook, [node for node in guide.nodes if node.runbook == runbook.id])
         lines += ["", f"Starts at {numbers.get(runbook.entry, 'its only answer')}"]

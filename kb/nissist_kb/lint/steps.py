@@ -18,11 +18,11 @@ def check_steps(guide: Guide, linked: set[str]) -> Iterator[Finding]:
     """`linked` holds the nodes that links from other guides start at."""
     reached = reachable(guide, linked)
     with_menu = {runbook.id for runbook in guide.runbooks if runbook.mitigations}
-    explained: set[str] = set()
+    known: set[str] = set()
     for node in guide.nodes:
         if node.type != "step":
             continue
-        problems = [*_code(node), *_branches(node), *_placeholders(node, explained)]
+        problems = [*_code(node), *_branches(node), *_placeholders(node, known)]
         if node.id not in reached:
             problems.append(("unreachable", f"Nothing leads to {_quoted(node.intent)}. Point a branch at it."))
         if _lacks_reading(node, node.runbook in with_menu):
@@ -91,12 +91,19 @@ def _branches(node: Node) -> Iterator[tuple[str, str]]:
                     )
 
 
-def _placeholders(node: Node, explained: set[str]) -> Iterator[tuple[str, str]]:
-    """Each name is reported once. A column or flag explains a placeholder as well as a sentence does."""
+def _placeholders(node: Node, known: set[str]) -> Iterator[tuple[str, str]]:
+    """A column or flag of the same name explains a placeholder, here or in an earlier step. Each is reported once."""
     for parameter in node.action.parameters:
-        is_clear = parameter.description or parameter.example or parameter.default is not None
-        words = set(re.findall(r"[a-z]{3,}", parameter.column.lower()))
-        is_clear = is_clear or any(word in parameter.name.lower() for word in words)
-        if not is_clear and parameter.name not in explained:
+        name, column = _letters(parameter.name), _letters(parameter.column)
+        is_told = parameter.description or parameter.example or parameter.default is not None
+        is_named = column not in ("", "name", "id") and (
+            column in name or name in column or name.removesuffix("name") in column
+        )
+        if not (is_told or is_named or name in known):
             yield "unexplained-placeholder", f"Nothing says what {_quoted(parameter.name)} is. Say where to find it."
-        explained.add(parameter.name)
+        known.add(name)
+    known.update(map(_letters, re.findall(r"\w+", f"{node.action.code} {node.example}")))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())

@@ -1,0 +1,214 @@
+import pytest
+
+FORK = """
+    # Queue is stuck
+
+    ## Step 1: Depth
+
+    ```kusto
+    Depths | count
+    ```
+
+    If Count is over 5, {words}
+
+    If Count is 5 or less, close the alert.
+
+    ## Step 2: Busy producers
+
+    ```kusto
+    Producers | count
+    ```
+
+    ## Step 3: Stalled consumers
+
+    ```kusto
+    Consumers | count
+    ```
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "target"),
+    [
+        ("go to step 3.", "Consumers | count"),
+        ("skip to 3).", "Consumers | count"),
+        ("follow [this](#step-3-stalled-consumers).", "Consumers | count"),
+        ('see "Stalled consumers".', "Consumers | count"),
+        ("go to Stalled consumers.", "Consumers | count"),
+        ("look for stalled consumers.", "Consumers | count"),
+        ("carry on.", "Producers | count"),
+        ("continue with the next step.", "Producers | count"),
+        ("see below.", "Producers | count"),
+        ("page the owner. Retries continue for a day.", None),
+        ("page the owner and do not go to step 3.", None),
+        ("page the owner. For more details see [this](#step-3-stalled-consumers).", None),
+        ("follow [step 3](https://example.com/other) of the vendor's page.", None),
+    ],
+)
+def test_a_branch_leads_where_its_words_point(read, words, target):
+    assert read(FORK.format(words=words)).targets("Depths") == [target, None]
+
+
+def test_a_link_to_another_file_is_relative_to_the_folder_and_hands_on_values(read):
+    guide = read(FORK.format(words="follow [it](../b/Roll%20back.md#Do-It) with `cart` as the service."), "a/g.md")
+    link = guide.step("Depths").branches[0]
+    assert (link.href, link.values) == ("b/Roll back.md#do-it", {"service": "cart"})
+
+
+def test_something_to_find_out_that_the_page_lacks_is_an_intent(read):
+    link = read(FORK.format(words="find out whether the disk is full.")).step("Depths").branches[0]
+    assert (link.target, link.intent) == (None, "find out whether the disk is full")
+
+
+def test_an_act_on_the_way_to_a_step_is_not_skipped(read):
+    guide = read(FORK.format(words="restart the broker, then go to step 3."))
+    assert guide.targets("Depths")[0] == "restart the broker, then go to step 3."
+    assert guide.after("restart the broker") == "Consumers | count"
+
+
+def test_the_page_does_not_go_on_into_a_step_that_an_outcome_leads_to(read):
+    assert read(FORK.format(words="go to step 2.")).after("Depths") is None
+
+
+def test_one_outcomes_steps_do_not_run_on_into_its_siblings(read):
+    guide = read(FORK.format(words="go to step 2.").replace("close the alert", "go to step 3"))
+    assert guide.after("Producers") is None
+
+
+def test_a_step_that_can_be_skipped_goes_on_to_where_the_skip_lands(read):
+    guide = read(FORK.format(words="skip to step 3."))
+    assert (guide.after("Depths"), guide.after("Producers")) == ("Producers | count", "Consumers | count")
+
+
+def test_a_branchs_code_is_its_own_step_with_only_its_own_words(read):
+    guide = read("""
+        # Cache
+
+        ```kusto
+        Hits | count
+        ```
+
+        If Count is 0, the cache is cold. Warm it:
+
+        ```bash
+        cachectl warm --all
+        ```
+
+        Warming takes ten minutes.
+
+        Otherwise grow it with `cachectl grow --by 2`.
+    """)
+    assert guide.targets("Hits") == ["cachectl warm --all", "cachectl grow --by 2"]
+    warm = guide.step("warm")
+    assert warm.action.text == "the cache is cold. Warm it:"
+    assert (warm.role, warm.onward) == ("mitigation", None)
+    assert "ten minutes" in warm.reading
+
+
+def test_outcomes_after_a_second_check_belong_to_that_check(read):
+    guide = read("""
+        # Lag
+
+        ```kusto
+        Lag | count
+        ```
+
+        If Count is 0, close the alert. If Count is over 0, find the waits:
+
+        ```kusto
+        Waits | top 1 by Ms
+        ```
+
+        If Kind is `Lock`, end the session. Otherwise page the owner.
+    """)
+    assert guide.targets("Lag") == [None, "Waits | top 1 by Ms"]
+    assert [link.outcome for link in guide.step("Waits").branches] == ["If Kind is `Lock`", "Otherwise"]
+
+
+def test_no_outcome_holding_never_leads_into_a_change(read):
+    guide = read("""
+        # Pods
+
+        1. Look.
+
+           ```bash
+           kubectl get pods
+           ```
+
+           If STATUS is `Pending`, add a node.
+
+        2. Start over.
+
+           ```bash
+           kubectl delete pods --all
+           ```
+    """)
+    assert guide.after("get pods") is None
+    assert list(guide.menu.values()) == ["kubectl delete pods --all"]
+
+
+def test_closing_words_override_page_order(read):
+    guide = read(FORK.format(words="carry on.").replace("    ## Step 3", "    Then go to step 1.\n\n    ## Step 3"))
+    assert guide.after("Producers") == "Depths | count"
+
+
+def test_a_prose_target_is_a_manual_step_with_its_own_choice(read):
+    guide = read("""
+        # Hooks
+
+        ```kusto
+        Calls | count
+        ```
+
+        If Count is over 9, see below. Otherwise close the ticket.
+
+        **About limits**
+
+        Only you can say. If you think they can wait, lower the rate. If you think they cannot, page their manager.
+    """)
+    manual = guide.step("Only you")
+    assert guide.step("Calls").branches[0].target == manual.id
+    assert [link.consequence for link in manual.branches] == ["lower the rate.", "page their manager."]
+
+
+CHART = """
+    # Origin load
+
+    ```mermaid
+    flowchart TD
+        S([Alert fires]) --> A[Hit ratio]
+        A --> B{HitPct below 70?}
+        B -- no --> Z[Tell the customer]
+        B -->|yes| C["Shield"]
+    ```
+
+    ## Shield
+
+    ```bash
+    cdnctl shield enable
+    ```
+
+    ## Hit ratio
+
+    ```kusto
+    Hits | summarize HitPct = avg(Hit)
+    ```
+"""
+
+
+def test_a_chart_that_names_the_headings_gives_the_flow(read):
+    guide = read(CHART)
+    assert guide.entry == guide.step("Hits")
+    assert guide.targets("Hits") == ["Tell the customer", "cdnctl shield enable"]
+    assert all(link.condition for link in guide.entry.branches)
+    assert guide.after("shield") is None
+
+
+def test_a_chart_that_names_none_of_the_steps_is_only_a_picture(read):
+    guide = read(CHART.replace("## Shield", "## One").replace("## Hit ratio", "## Two"))
+    assert not any(step.branches for step in guide.steps)
+
+
+def test_a_chart_alone_becomes_questions(read):
+    guide = read(CHART.split("## Shield")[0])
+    assert guide.targets("Hit ratio") == ["Tell the customer", "Shield"]

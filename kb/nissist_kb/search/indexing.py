@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -111,8 +112,10 @@ def _numbers_by_name(names: Sequence[Sequence[str]]) -> dict[str, list[int]]:
 
 def _vectors(texts: Sequence[str], embedder: Embedder, known: bytes | None, progress: Progress) -> bytes:
     keys = [int.from_bytes(hashlib.blake2b(ascii(text).encode(), digest_size=8).digest()) for text in texts]
-    old_keys, old_vectors = load_arrays(known) if known else (np.empty(0), np.empty(0))
-    vectors = dict(zip(old_keys.tolist(), old_vectors, strict=True))
+    vectors: dict[int, NDArray[np.float32]] = {}
+    with suppress(ValueError):  # there are none, or another version stored them in another form
+        old_keys, old_vectors = load_arrays(known or b"")
+        vectors.update(zip(old_keys.tolist(), old_vectors, strict=True))
     missing = list({key: text for key, text in zip(keys, texts, strict=True) if key not in vectors}.items())
     for start in range(0, len(missing), EMBEDDING_BATCH):
         batch = dict(missing[start : start + EMBEDDING_BATCH])
@@ -139,5 +142,5 @@ def _save(*arrays: NDArray[Any]) -> bytes:
 def load_arrays(part: bytes) -> list[NDArray[Any]]:
     buffer, arrays = io.BytesIO(part), []
     while buffer.tell() < len(part):
-        arrays.append(np.load(buffer, allow_pickle=False))
+        arrays.append(np.lib.format.read_array(buffer, allow_pickle=False))
     return arrays

@@ -17,6 +17,7 @@ _PAIRS = (
     re.compile(rf"(?<!\S)--(?P<name>[\w-]{{3,80}}+) +(?!-)(?={_VALUE})"),
     re.compile(rf"""name"?: *"?(?P<name>[\w.-]{{3,80}}+)"?,?\s+"?value"?: *(?={_VALUE})"""),
 )
+_PROSE = re.compile(r": [A-Za-z][a-z]* [a-z]+\b(?![=:])")  # as in "cannot refresh token: connection refused"
 _HIDDEN_LITERAL = re.compile(r"""[hH](?<=[\s(,=][hH])@?(["'])(?P<secret>(?![<{$*]|__secret_)[^"'\n]+)\1""")
 
 
@@ -47,7 +48,7 @@ def _named_secrets(text: str) -> Iterator[tuple[int, int]]:
             # "Pwd" is a password in a connection string, while "PWD" is a folder.
             if is_secret_name(match["name"]) or match["name"] in ("Pwd", "pwd"):
                 value = match.lastgroup or ""
-                if not _shapes().not_value.match(match[value]):
+                if not _shapes().not_value.match(match[value]) and not _PROSE.match(text, match.start(value) - 2):
                     yield match.span(value)
 
 

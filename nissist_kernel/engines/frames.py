@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Cells = NDArray[Any]
 
 _NANOSECOND_RANGE = 9 * 10**15  # in microseconds: about 285 years each way
+_DAY_DIGITS = 8  # of the longest timespan; what stands before them is a sign
 _ZERO = ord("0")
 
 
@@ -61,11 +62,13 @@ def _decimals(cells: Cells) -> Any:
 
 def _characters(cells: Cells, width: int) -> NDArray[np.uint8]:
     """Text as a matrix of bytes, padded with zeros, so that a whole column is parsed at once."""
-    return cells.astype(f"S{width}").view(np.uint8).reshape(len(cells), width)
+    text: NDArray[np.uint8] = cells.astype(f"S{width}").view(np.uint8)
+    return text.reshape(len(cells), width)
 
 
 def _with_ticks(microseconds: NDArray[np.int64], ticks: Cells, nulls: NDArray[np.bool_], kind: str) -> Cells:
     """Kusto counts in 100 ns. That last digit is kept unless the column reaches beyond what nanoseconds can hold."""
+    values: Cells
     if np.abs(microseconds).max(initial=0) < _NANOSECOND_RANGE:
         values = (microseconds * 1000 + ticks * 100).view(f"{kind}[ns]")
     else:
@@ -76,14 +79,13 @@ def _with_ticks(microseconds: NDArray[np.int64], ticks: Cells, nulls: NDArray[np
 
 def _times(cells: Cells) -> Any:
     nulls = _take_nulls(cells, "1970-01-01")
-    ticks = np.zeros(len(cells), np.int64)
     # Some control commands give a time as a count of ticks since the year 1.
     if pd.api.types.infer_dtype(cells) != "string":
         epoch = np.datetime64("0001-01-01", "us")
         cells[:] = [epoch + np.timedelta64(cell // 10, "us") if isinstance(cell, int) else cell for cell in cells]
     text = _characters(cells, 28)
     text[text == ord("Z")] = 0
-    ticks += np.maximum(text[:, 26], _ZERO) - _ZERO
+    ticks = np.maximum(text[:, 26], _ZERO).astype(np.int64) - _ZERO
     microseconds = np.ascontiguousarray(text[:, :26]).view("S26").ravel().astype("M8[us]").view(np.int64)
     return pd.DatetimeIndex(_with_ticks(microseconds, ticks, nulls, "M8")).tz_localize("UTC").array
 
@@ -101,11 +103,11 @@ def _timespans(cells: Cells) -> Any:
     for position in np.flatnonzero(np.bincount(colon)).tolist():
         rows = colon == position
         # In ticks, what each character is worth: the days' digits, a dot, then the clock.
-        days = [864 * 10 ** (9 + power) for power in reversed(range(position - 3))]
+        days = [864 * 10 ** (9 + power) * (power < _DAY_DIGITS) for power in reversed(range(position - 3))]
         seconds = [36000, 3600, 0, 600, 60, 0, 10, 1, 0]
         worth = [*days, 0][: position - 2] + [s * 10**7 for s in seconds] + [10**power for power in range(6, -1, -1)]
         digits = np.maximum(text[rows, : len(worth)], _ZERO) - _ZERO
-        total[rows] = digits @ np.array([value % 2**63 for value in worth], np.int64)
+        total[rows] = digits @ np.array(worth, np.int64)
     total = np.where(text[:, 0] == ord("-"), -total, total) + counted
     return _with_ticks(total // 10, total % 10, nulls, "m8")
 

@@ -82,7 +82,12 @@ class Engines:
     def prove(self, request: Request) -> Proof:
         """The proof for the code as it would run now, with the user's allow-lists and the shell's variables."""
         try:
-            proof = self._engine(request.language).prove(self._revealed(request))
+            engine, revealed = self._engine(request.language), self._revealed(request)
+            proof = engine.prove(revealed)
+            if revealed != request and not proof.read_only:
+                # A reason quotes the code in a shortened form, in which masking might miss the secret.
+                masked = engine.prove(request)
+                proof = Proof(False, "A secret in it changes what it does.") if masked.read_only else masked
         except NissistError as error:
             proof = Proof(False, str(error))
         return replace(proof, reason=self.vault.mask(proof.reason))

@@ -56,7 +56,8 @@ def _find_rule(words: list[str]) -> tuple[Rule, list[str]]:
     if not rule["verbs"]:
         return rule, words[1:]
     # Before the subcommand, kubectl takes the word after any option for its value. So only such options may be there.
-    valued, rest, options, verb = _names(rule["valued"]), words[1:], [], ""
+    valued, rest, verb = _names(rule["valued"]), words[1:], ""
+    options: list[str] = []
     while rest:
         longer = f"{verb} {rest[0]}".lstrip()
         if rest[0].partition("=")[0] in valued:

@@ -41,7 +41,12 @@ class Vault:
     def reveal(self, language: str, code: str) -> str:
         """The code with each reference replaced by its value, quoted for where it stands."""
         values = [(*match.span(), self._value(match[1])) for match in _REFERENCE.finditer(code)]
-        return fill(language, code, values) if values else code
+        for start, end, value in values:
+            # A traceback or a shell's trace prints the value as it was quoted.
+            filled = fill(language, code, [(start, end, value)])
+            if len(value) >= _SHORTEST_MASKED:
+                self.watch(filled[start : len(filled) - len(code) + end])
+        return fill(language, code, values)
 
     def _value(self, key: str) -> str:
         variable = f"NISSIST_SECRET_{key}"

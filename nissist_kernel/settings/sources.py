@@ -63,7 +63,7 @@ def read_file(path: Path) -> Layer:
 
 def _defaults(project: Path | None) -> Layer:
     state = project.parent / ".nissist" if project else cache_folder()
-    taught = (project.parent if project else config_folder()) / "nissist-taught.json"
+    taught = (project.parent if project else config_folder()) / "nissist-taught.toml"
     return {"kb": state / "kb", "journal": state / "journal", "taught": taught}
 
 

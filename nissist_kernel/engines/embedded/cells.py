@@ -2,7 +2,9 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -10,6 +12,7 @@ import pandas as pd
 from nissist_kernel.engines.embedded.sheets import Sheet
 
 _NULLS = {"", "null", "nan", "na", "n/a", "#n/a", "none", "-", "–", "—", "\\n", "(null)"}
+_NULLS |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 _PLAIN = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?|[-+]?(?i:inf|infinity)", re.ASCII)
 _POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d+)?")  # 1,234.5
 _COMMA = re.compile(r"[-+]?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[. ]\d{3}){1,2})(?:,\d+)?(?:[eE][-+]?\d+)?")  # 1.234,5
@@ -21,7 +24,8 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_SIGNS = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2009": " ", "−": "-", "’": "'"})
+_SIGNS = str.maketrans({"−": "-", "’": "'"})
+_NEGATIVE = re.compile(r"\A(?:\((\d[\d,. ]*)\)|(\d[\d,. ]*)-)\Z")  # as accountants write it
 
 Reading = tuple[str, dict[str, object]]  # DuckDB's type, and the value of each distinct text
 
@@ -30,22 +34,28 @@ class _UnclearError(Exception):
     """Holds the text that is unclear, and why."""
 
 
-def typed_columns(sheet: Sheet) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The cells in a form that DuckDB casts, and the type of each column; "" for one with no value."""
+@dataclass(frozen=True)
+class Typed:
+    cells: pd.DataFrame  # in a form that DuckDB casts
+    types: dict[str, str]  # "" for a column with no value
+    doubts: dict[str, str] = field(default_factory=dict)  # for a text column that is mostly numbers, where it is not
+
+
+def typed_columns(sheet: Sheet) -> Typed:
     distinct = {
-        name: {text: text.translate(_SIGNS) for text in dict.fromkeys(cells) if text.lower() not in _NULLS}
+        name: {text: _tidy(text) for text in dict.fromkeys(cells) if text.lower() not in _NULLS}
         for name, cells in sheet.columns.items()
     }
     marks = _decimal_marks(sheet, [column.values() for column in distinct.values()])
-    columns, types = {}, {}
+    columns, types, doubts = {}, {}, {}
     for name, cells in sheet.columns.items():
         texts = distinct[name]
         try:
             reading = _read(texts.values(), marks, is_text=name in sheet.texts) if texts else None
         except _UnclearError as unclear:
             text, why = unclear.args
-            line = sheet.lines[cells.index(next(cell for cell, tidy in texts.items() if tidy == text))]
-            raise ValueError(f"line {line}, column {name}: {text!r} {why}") from None
+            cell = next(cell for cell, tidy in texts.items() if tidy == text)
+            raise ValueError(f"{_place(sheet, name, cell)} {why}") from None
         if reading:
             values = {text: reading[1][tidy] for text, tidy in texts.items()}
             types[name], columns[name] = reading[0], pd.Series(list(map(values.get, cells)), dtype=object)
@@ -53,7 +63,24 @@ def typed_columns(sheet: Sheet) -> tuple[pd.DataFrame, dict[str, str]]:
             # "None" and "NA" are words too, unless the rest of the column says otherwise.
             is_blank = not texts and not {cell.lower() for cell in cells} & {"none", "na"}
             types[name], columns[name] = "" if is_blank else "VARCHAR", pd.Series(cells, dtype=object)
-    return pd.DataFrame(columns), types
+            if name not in sheet.texts and (stray := _stray_among_numbers(texts)):
+                doubts[name] = _place(sheet, name, stray)
+    return Typed(pd.DataFrame(columns), types, doubts)
+
+
+def _tidy(text: str) -> str:
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    return _NEGATIVE.sub(r"-\1\2", text) if text[-1] in ")-" else text
+
+
+def _place(sheet: Sheet, name: str, cell: str) -> str:
+    return f"line {sheet.lines[sheet.columns[name].index(cell)]}, column {name}: {cell!r}"
+
+
+def _stray_among_numbers(texts: Collection[str]) -> str | None:
+    if 2 * sum(bool(_PLAIN.fullmatch(text.rstrip("% ").lstrip("$€£ "))) for text in texts) <= len(texts):
+        return None
+    return next((text for text in texts if not _PLAIN.fullmatch(text)), None)
 
 
 def _read(texts: Collection[str], marks: str, *, is_text: bool) -> Reading | None:
@@ -124,12 +151,12 @@ def _times(texts: Collection[str]) -> Reading | None:
         return None  # versions, such as 1.2.10
     readings = [reading for day_first in (True, False) if (reading := _all_times(texts, day_first=day_first))]
     if not readings:
-        stray = next(
-            (text for text in texts if not _time(text, day_first=True) and not _time(text, day_first=False)), None
-        )
+        invalid = [text for text in texts if not (_time(text, day_first=True) or _time(text, day_first=False))]
         if not any(":" in text for text in texts):
             return None
-        raise _UnclearError(stray or dated[0], "is not a date in the order of the others. Write dates as 2026-04-13.")
+        raise _UnclearError(
+            [*invalid, *dated][0], "is not a date in the order of the others. Write dates as 2026-04-13."
+        )
     if unclear := next((text for text in texts if readings[0][text] != readings[-1][text]), None):
         raise _UnclearError(unclear, "may have the day or the month first. Write dates as 2026-04-13.")
     return "TIMESTAMP", readings[0]

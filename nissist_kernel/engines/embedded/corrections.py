@@ -14,9 +14,8 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U([0-9a-fA-F]{8}
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}
 _TRANSLATIONS = {
     # Kusto counts bins from the year 1, so weeks start on Monday. The engine counts from 1970, a Thursday.
-    r"to_timestamp\(floor\(epoch\(((?:(?!to_timestamp\(floor).)+?)\) / epoch\((.+?)\)\) \* epoch\(\2\)\) AT TIME ZONE 'UTC'": (
-        r"kusto_bin(\1, \2)"
-    ),
+    r"to_timestamp\(floor\(epoch\(((?:(?!to_timestamp\(floor).)+?)\) / epoch\((.+?)\)\)"
+    r" \* epoch\(\2\)\) AT TIME ZONE 'UTC'": r"kusto_bin(\1, \2)",
     # It casts between text and bytes, which spells other characters than ASCII as \x escapes.
     r"(TRY_CAST)\(from_base64\(": r"\1(kusto_from_base64(",
     r"to_base64\(CAST\(((?:(?!to_base64\(CAST).)+?) AS BLOB\)\)": r"to_base64(encode(CAST(\1 AS VARCHAR)))",
@@ -61,6 +60,14 @@ def render_of(code: str) -> str:
     """The chart that the query asks for, which the engine drops."""
     texts = [token.text for token in kql_tokens(code) if token.kind != "comment"]
     return next((texts[n + 2] for n in range(len(texts) - 2) if texts[n : n + 2] == ["|", "render"]), "")
+
+
+def ranked_in(code: str) -> set[str]:
+    """The columns that the query sorts by, or takes the least or greatest of, as the file has them."""
+    text = " ".join(token.text for token in kql_tokens(code) if token.kind in ("word", "sign"))
+    orders = " , ".join(re.findall(r"\| (?:order|sort|top \w+) by ([^|;]*)", text))
+    ranked = re.findall(r"\b(?:arg_)?(?:max|min)(?:if)? \( (\w+) [,)]", text) + re.findall(r"(?:^|, )(\w+)", orders)
+    return set(ranked) - set(re.findall(r"(\w+) = ", text))
 
 
 def _string_value(text: str) -> str:

@@ -16,7 +16,7 @@ import duckdb_kql
 from nissist_kb.errors import NissistError
 from nissist_kb.syntax import is_control_command, kql_error, kql_tokens
 from nissist_kernel.engines.embedded import corrections
-from nissist_kernel.engines.embedded.files import find_tables, load_table, quoted
+from nissist_kernel.engines.embedded.files import find_tables, quoted, read_table, store_table
 from nissist_kernel.engines.frames import to_frame
 from nissist_kernel.engines.result import Result
 
@@ -55,6 +55,7 @@ class Database:
         self._folder = folder
         self._loaded: dict[str, tuple[Path, int, int]] = {}
         self._blank: dict[str, list[str]] = {}  # by table, the columns with no value to tell their type by
+        self._doubts: dict[str, dict[str, str]] = {}
         self._connection = duckdb_kql.connect(config=_CONFIG)
         self._connection.execute(f"ATTACH ':memory:' AS files; {corrections.MACROS}; {_LOCKS}")
 
@@ -76,6 +77,9 @@ class Database:
         named = [name for name in tables if takes_any or name.lower() in words]
         for name in named:
             self._load(name, tables[name])
+            for column in self._doubts[name].keys() & corrections.ranked_in(corrected):
+                where = f"{tables[name]}, {self._doubts[name][column]}"
+                raise NissistError(f"{where} is not a plain number, so the column would be ranked as text. Mend it.")
         try:
             cursor = self._execute(corrected, now, named, words)
             types = [(column[0], str(column[1])) for column in cursor.description]
@@ -86,8 +90,8 @@ class Database:
         frame = to_frame([(name, _kind(kind)) for name, kind in types], list(zip(*columns, strict=True)))
         render = corrections.render_of(code)
         if len(rows) > MAX_ROWS:
-            error = f"The result was cut off at {MAX_ROWS:,} rows: filter it, or summarize."
-            return Result("partial", (frame,), error=error, render=render)
+            cut = f"The result was cut off at {MAX_ROWS:,} rows: filter it, or summarize."
+            return Result("partial", (frame,), error=cut, render=render)
         return Result(tables=(frame,), render=render)
 
     def _drop(self, name: str) -> None:
@@ -98,7 +102,10 @@ class Database:
         version = (path, path.stat().st_mtime_ns, path.stat().st_size)
         if self._loaded.get(name) != version:
             self._drop(name)
-            self._blank[name] = load_table(self._connection, f"files.{quoted(name)}", path)
+            typed = read_table(path)
+            store_table(self._connection, f"files.{quoted(name)}", typed)
+            self._blank[name] = [column for column, kind in typed.types.items() if not kind]
+            self._doubts[name] = typed.doubts
             self._expose(name, {})
             self._loaded[name] = version
 

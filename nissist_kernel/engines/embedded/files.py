@@ -1,15 +1,15 @@
 """The files of a data folder, as tables."""
 
+from itertools import starmap
 from pathlib import Path
 
 import duckdb
-import pandas as pd
 
 from nissist_kb.errors import NissistError
-from nissist_kernel.engines.embedded.cells import typed_columns
+from nissist_kernel.engines.embedded.cells import Typed, typed_columns
 from nissist_kernel.engines.embedded.sheets import read_json_lines, read_sheet
 
-MAX_FILE_BYTES = 200 * 2**20
+MAX_FILE_BYTES = 100 * 2**20
 
 _SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".parquet"}
 
@@ -30,42 +30,42 @@ def find_tables(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in tables.values()}
 
 
-def load_table(connection: duckdb.DuckDBPyConnection, table: str, path: Path) -> list[str]:
-    """Create the table, and return the names of its columns that hold no value at all."""
+def read_table(path: Path) -> Typed:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise NissistError(f"{path} is over {MAX_FILE_BYTES >> 20} MB. Export less, or query it on a cluster.")
     try:
-        frame, types = _read_parquet(path) if path.suffix.lower() == ".parquet" else _read_text(path)
+        if path.suffix.lower() == ".parquet":
+            return _read_parquet(path)
+        return typed_columns(read_sheet(path) if path.suffix.lower() in (".csv", ".tsv") else read_json_lines(path))
     except (OSError, ValueError, duckdb.Error) as error:
         raise NissistError(f"Cannot read {path}: {error}") from None
-    casts = (f"{quoted(name)}::{kind or 'VARCHAR'}" for name, kind in types.items())
-    # In Kusto a string is never null.
-    cells = (f"coalesce({cast}, '')" if cast.endswith("::VARCHAR") else cast for cast in casts)
-    columns = ", ".join(f"{cell} AS {quoted(name)}" for cell, name in zip(cells, types, strict=True))
-    connection.register("incoming", frame)
+
+
+def store_table(connection: duckdb.DuckDBPyConnection, table: str, typed: Typed) -> None:
+    def column(name: str, kind: str) -> str:
+        cast = f"{quoted(name)}::{kind or 'VARCHAR'}"
+        # In Kusto a string is never null.
+        return f"coalesce({cast}, '') AS {quoted(name)}" if kind == "VARCHAR" else f"{cast} AS {quoted(name)}"
+
+    connection.register("incoming", typed.cells)
     try:
-        connection.execute(f"CREATE TABLE {table} AS SELECT {columns} FROM incoming")
+        connection.execute(
+            f"CREATE TABLE {table} AS SELECT {', '.join(starmap(column, typed.types.items()))} FROM incoming"
+        )
     finally:
         connection.unregister("incoming")
-    return [name for name, kind in types.items() if not kind]
 
 
-def _read_text(path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
-    return typed_columns(read_sheet(path) if path.suffix.lower() in (".csv", ".tsv") else read_json_lines(path))
-
-
-def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
+def _read_parquet(path: Path) -> Typed:
     """Through a connection of its own, since the one that runs queries may touch no file."""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as reader:
         reader.execute("SET TimeZone = 'UTC'")
         source = reader.read_parquet(str(path))
         types = {name: _stored_as(str(kind)) for name, kind in zip(source.columns, source.types, strict=True)}
         # As text, wide numbers and nested values pass through pandas unchanged.
-        as_text = {
-            name: "" if kind in ("TIMESTAMP", "DOUBLE", "BIGINT") else "::VARCHAR" for name, kind in types.items()
-        }
-        carried = (f"{quoted(name)}::{kind}{as_text[name]} AS {quoted(name)}" for name, kind in types.items())
-        return source.project(", ".join(carried)).df(), types
+        via = {name: "" if kind in ("TIMESTAMP", "DOUBLE", "BIGINT") else "::VARCHAR" for name, kind in types.items()}
+        carried = (f"{quoted(name)}::{kind}{via[name]} AS {quoted(name)}" for name, kind in types.items())
+        return Typed(source.project(", ".join(carried)).df(), types)
 
 
 def _stored_as(kind: str) -> str:

@@ -13,6 +13,8 @@ import charset_normalizer
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
+_FENCE = re.compile(r"```\w*")
+_UNIT = re.compile(r"(?i)[(\[]\D*[)\]]|[-%]|[mµn]?s|min|[kmgt]i?b|utc|count|units?|")
 _SUMMARY = re.compile(r"(?i)(?:grand |sub)?totals?:?|sum")
 
 Row = tuple[int, list[str]]  # a line number, and the cells
@@ -42,7 +44,7 @@ def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in islice(reader, limit)]
     except csv.Error as error:
         raise ValueError(f"line {reader.line_num}: {error}. Check the quotes there.") from None
-    return [row for row in rows if any(row[1])]
+    return [row for row in rows if any(row[1]) and not _FENCE.fullmatch(row[1][0])]
 
 
 def _fit(text: str, separator: str) -> tuple[bool, float, int]:
@@ -67,6 +69,8 @@ def read_sheet(path: Path) -> Sheet:
     start = _header_index(rows[:_SAMPLE_ROWS])
     header = rows[start][1]
     body = _without_footer([row for row in rows[start + 1 :] if row[1] != header], header)
+    if len(body) > 1 and all(map(_UNIT.fullmatch, body[0][1])) and _names_units(body[0][1], body[1][1]):
+        del body[0]
     for line, cells in body:
         if any(cells[len(header) :]):
             raise ValueError(
@@ -85,6 +89,11 @@ def read_sheet(path: Path) -> Sheet:
     return Sheet(columns, [line for line, _ in body], separator)
 
 
+def _names_units(cells: list[str], below: list[str]) -> bool:
+    above_numbers = [value[:1] in "+-0123456789" for cell, value in zip(cells, below, strict=False) if cell.strip("-")]
+    return bool(above_numbers) and all(above_numbers)
+
+
 def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
@@ -96,9 +105,8 @@ def _header_index(rows: list[Row]) -> int:
     for index, (line, cells) in enumerate(rows[:-1]):
         next_line, next_cells = rows[index + 1]
         is_full = _filled(cells) >= usual or (not cells[0] and _filled(cells) == usual - 1 > 0)
-        is_note = cells[0].startswith("# ") or (
-            _filled(cells) == 1 and _filled(next_cells) > 1 and bool(cells[0]) and len(cells) > 1
-        )
+        is_padded_title = cells[0] and _filled(cells) == 1 < min(len(cells), _filled(next_cells))
+        is_note = cells[0].startswith("# ") or is_padded_title
         is_set_apart = next_line > line + 1 and (_filled(cells) < _filled(next_cells) or not cells[0].isidentifier())
         if is_full and not is_note and not (is_set_apart and _filled(cells) <= 2 and _is_header(next_cells)):
             return index

@@ -105,7 +105,7 @@ class Cluster:
         if request.read_only and not self._context.settings.safety.plugins:
             # The proof cannot see into a stored function.
             options |= {f"request_{what}_disabled": True for what in ("callout", "sandboxed_execution")}
-        properties = ClientRequestProperties()
+        properties = ClientRequestProperties()  # type: ignore[no-untyped-call]
         properties.client_request_id = f"Nissist.Step;{uuid.uuid4()}"
         for name, value in options.items():
             properties.set_option(name, value)
@@ -153,4 +153,4 @@ class Cluster:
         return link if len(link) <= _LONGEST_LINK and "/subscriptions/" not in self._url.lower() else ""
 
     def close(self) -> None:
-        self._client.close()
+        self._client.close()  # type: ignore[no-untyped-call]

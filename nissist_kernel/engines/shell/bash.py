@@ -101,7 +101,8 @@ class BashEngine(Engine):
             saved = Path(scratch, "state")
             # The step travels in the environment, where other users of the machine cannot read its secrets.
             carried = {"NISSIST_STEP": step, "NISSIST_STATE": saved.as_posix()}
-            outcome = run_process(argv, environment | carried, self._state.folder, request, self.context)
+            folder = self._state.folder if Path(self._state.folder or ".").is_dir() else None
+            outcome = run_process(argv, environment | carried, folder, request, self.context)
             if saved.is_file():
                 self._remember(os.fsdecode(saved.read_bytes()), environment, names)
         return to_result(outcome, request, self.context)
@@ -114,7 +115,7 @@ class BashEngine(Engine):
             kept = {name: value for name, value in self._state.unexported.items() if name not in names}
             self._state.unexported = kept | assigned
             self._state.absorb(before, exported, self.context.vault)
-            if "OLDPWD" in exported and Path(folder).is_dir():
+            if "OLDPWD" in exported:
                 self._state.folder = folder
 
     def close(self) -> None:

@@ -31,6 +31,7 @@ _NOTICE = re.compile(
     r"(?im)^(?:warning\b|defaulted container|defaulting container|[WI]\d{4} |unable to use a tty).*\n?"
 )
 _COMPLAINT = re.compile(r"(?im)^(?:error\b|unable to connect|the connection to the server)|: command not found$")
+_NO_SUCH_CMDLET = re.compile(r"The term '(.+?)' is not recognized")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 Ending = Literal["exited", "prompted", "timed out", "cut off"]
@@ -157,6 +158,10 @@ def to_result(outcome: Outcome, request: Request, context: Context) -> Result:
     unknown = "" if request.read_only else " Part of it may have taken effect: check before you run it again."
     if outcome.ending == "prompted" or (outcome.status and _NEEDS_A_TERMINAL.search(said)):
         return Result("handed", text=text, error=f"It asks for input, so run it in a terminal.{unknown}")
+    if outcome.status and (missing := _NO_SUCH_CMDLET.search(said)):
+        return Result(
+            "handed", text=outcome.out, error=f"`{missing[1]}` is not installed here. Run it where it is.{unknown}"
+        )
     if outcome.ending == "timed out":
         return Result("failed", text=text, error=context.timed_out() + unknown)
     if outcome.ending == "cut off":

@@ -18,7 +18,9 @@ class ShellState:
 
     @property
     def variables(self) -> dict[str, str]:
-        return {name: value or "" for name, value in self.exports.items()} | self.unexported
+        """Those that differ from this process's environment."""
+        changed = {name: value or "" for name, value in self.exports.items() if value != os.environ.get(name)}
+        return changed | self.unexported
 
     def environment(self) -> dict[str, str]:
         """This process's environment as it is now, less the vault's variables, with the steps' changes."""

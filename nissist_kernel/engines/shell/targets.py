@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -14,12 +15,14 @@ import yaml
 from nissist_kernel.engines.shell.needs import commands
 
 _KUBE_TOOLS = {"kubectl", "oc", "helm"}
+_ASSIGNMENT = re.compile(r"""\b(KUBECONFIG|AZURE_CONFIG_DIR)=("[^"]*"|'[^']*'|[^\s;&|]*)""")
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError)
 
 
 def read(code: str, environment: Mapping[str, str]) -> dict[str, str]:
     """The "context" and "subscription", for the tools that the code uses."""
     found: dict[str, dict[str, None]] = {"context": {}, "subscription": {}}
+    environment = {**environment, **{name: value.strip("\"'") for name, value in _ASSIGNMENT.findall(code)}}
     home = Path(environment.get("HOME") or Path.home())
     for words in commands(code):
         if _KUBE_TOOLS & set(words):

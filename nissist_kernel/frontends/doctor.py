@@ -1,0 +1,156 @@
+"""The checks behind `nissist doctor`. Each says what it found and, if that is wrong, how to mend it."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from nissist_kb.errors import NissistError
+from nissist_kernel.agents.quoting import fill
+from nissist_kernel.engines.kusto.connections import configured
+from nissist_kernel.engines.registry import Engines
+from nissist_kernel.engines.result import Request, Result
+from nissist_kernel.frontends.knowledge import refreshed
+from nissist_kernel.settings import Connection, Model, Settings, load_settings
+
+_REINSTALL = "Install nissist in the environment that runs Jupyter, and restart Jupyter."
+_OLDEST_LAB = (4, 2)
+_MODEL_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+
+
+def examine(folder: Path) -> Iterator[Finding]:
+    try:
+        settings = load_settings(folder)
+    except NissistError as error:
+        yield Finding("FAIL", "settings", str(error))
+    else:
+        for check in (files, guides, connections, models):
+            yield from check(settings)
+    yield from shells()
+    yield from bridge()
+
+
+def files(settings: Settings) -> Iterator[Finding]:
+    if settings.notices:
+        yield Finding("FAIL", "settings", " ".join(settings.notices))
+    elif settings.files:
+        yield Finding("ok", "settings", ", ".join(map(str, settings.files)))
+    else:
+        yield Finding("note", "settings", "There is no nissist.toml. Run `nissist init GUIDES URL` to write one.")
+
+
+def guides(settings: Settings) -> Iterator[Finding]:
+    try:
+        kb = refreshed(settings)
+    except NissistError as error:
+        yield Finding("FAIL", "guides", str(error))
+        return
+    if count := len(kb.runbooks):
+        yield Finding("ok", "guides", f"{count} runbook{'s' * (count > 1)}, built in {settings.kb}")
+    else:
+        yield Finding("FAIL", "guides", "No runbook was found. Check `guides` in nissist.toml.")
+    yield from (Finding("note", "guides", str(problem)) for problem in kb.problems)
+    if kb.notice:
+        yield Finding("note", "search", kb.notice)
+
+
+def _ask(settings: Settings, name: str | None, code: str) -> Result:
+    with closing(Engines(settings, {})) as engines:
+        return engines.run(Request("kusto", code, True, datetime.now(UTC), name))
+
+
+def databases(settings: Settings, name: str | None = None) -> list[str]:
+    """Those that the user may see on a connection's cluster; none if it does not answer."""
+    result = _ask(settings, name, ".show databases")
+    return list(result.tables[0].get("DatabaseName", [])) if result.state == "ok" else []
+
+
+def connections(settings: Settings) -> Iterator[Finding]:
+    known = configured(settings)
+    if not known:
+        yield Finding("note", "kusto", "No connection, so queries are left to you. Set `cluster` and `database`.")
+    for name, connection in known.items():
+        if name or list(known.values()).count(connection) == 1:
+            check = _data if connection.data else _cluster
+            problem = check(settings, name, connection)
+            place = connection.data or f"{connection.cluster}, database {connection.database}"
+            yield Finding("FAIL" if problem else "ok", f"kusto {name or ''}".strip(), problem or str(place))
+
+
+def _cluster(settings: Settings, name: str | None, connection: Connection) -> str:
+    if connection.database:
+        return _ask(settings, name, "print 1").error
+    choice = ", ".join(databases(settings, name))
+    return _ask(settings, name, ".show databases").error or f"Set `database` in nissist.toml to one of: {choice}."
+
+
+def _data(settings: Settings, name: str | None, connection: Connection) -> str:
+    from nissist_kernel.engines.embedded.files import find_tables
+
+    try:
+        tables = find_tables(connection.data or Path())
+    except NissistError as error:
+        return str(error)
+    errors = (_ask(settings, name, fill("kusto", '["T"] | count', [(2, 3, table)])).error for table in tables)
+    return " ".join(filter(None, errors)) if tables else f"{connection.data} has no CSV, Parquet or JSON Lines file."
+
+
+def models(settings: Settings) -> Iterator[Finding]:
+    if not settings.model.url:
+        yield Finding("ok", "model", "none is configured, and none is needed")
+    for subject, model in {"model": settings.model, "expert": settings.expert}.items():
+        if model.url:
+            yield _model(subject, model)
+
+
+def _model(subject: str, model: Model) -> Finding:
+    import requests
+
+    try:
+        answer = requests.get(f"{model.url}/models", timeout=_MODEL_SECONDS, allow_redirects=False)
+        if answer.status_code in (401, 403):
+            return Finding("note", subject, f"{model.url} answers and wants a key, which this check does not send.")
+        names = [entry["id"] for entry in answer.json()["data"]]
+    except (requests.ConnectionError, requests.Timeout):
+        return Finding("FAIL", subject, f"{model.url} does not answer. Start the server, or mend `{subject}.url`.")
+    except (ValueError, LookupError, TypeError):
+        return Finding("FAIL", subject, f"{model.url} lists no models. `{subject}.url` usually ends in /v1.")
+    if model.name not in names:
+        return Finding("FAIL", subject, f"Set `{subject}.name` to one of: {', '.join(names[:20])}.")
+    return Finding("ok", subject, f"{model.name} at {model.url}")
+
+
+def shells() -> Iterator[Finding]:
+    found = [tool for tool in ("bash", "pwsh", "powershell", "kubectl", "oc", "az", "helm") if shutil.which(tool)]
+    if "bash" in found:
+        yield Finding("ok", "tools", ", ".join(found))
+    else:
+        yield Finding("note", "tools", "bash is not on PATH, so bash steps are left to you. Install it to run them.")
+
+
+def bridge() -> Iterator[Finding]:
+    from jupyter_core.paths import jupyter_path
+
+    def is_installed(*parts: str) -> bool:
+        return any(Path(folder).is_file() for folder in jupyter_path(*parts))
+
+    lab = version("jupyterlab")
+    if not is_installed("labextensions", "nissist-bridge", "static", "remoteEntry.js"):
+        yield Finding("FAIL", "bridge", f"It is missing, so each step needs Shift+Enter. {_REINSTALL}")
+    elif tuple(map(int, lab.split(".")[:2])) < _OLDEST_LAB:
+        yield Finding("FAIL", "bridge", f"JupyterLab {lab} is too old for it. Upgrade to 4.2 or later.")
+    else:
+        yield Finding("ok", "bridge", f"installed, with JupyterLab {lab}")
+    if not is_installed("kernels", "nissist", "kernel.json"):
+        yield Finding("note", "kernel", f"Jupyter does not list it; `%load_ext nissist_kernel` works too. {_REINSTALL}")

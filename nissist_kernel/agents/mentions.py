@@ -28,11 +28,12 @@ from nissist_kernel.agents.tokens import (
 
 _MOST_MENTIONS = 40
 _QUOTED = r""""(?P<a>[^"\n]+)"|`(?P<b>[^`\n]+)`|“(?P<c>[^”\n]+)”|'(?P<d>[^'\n]+)'(?!\w)"""
-_VALUE = rf"(?:{_QUOTED}|#?(?P<bare>(?>{TOKEN}))(?!\w|'t\b|\W?\*\*\*))"  # not "hasn't", nor half masked
+_VALUE = rf"(?:{_QUOTED}|#?(?P<bare>/?(?>{TOKEN}))(?!\w|'t\b|\W?\*\*\*))"  # not "hasn't", nor half masked
 _LINK = (
     r"(?P<link> ?[:=] ?|/(?=\w+-)| \(| (?:is|was|should be)(?: actually| really| now)? | (?:is )?(?:named|called) | )"
 )
 _MORE = re.compile(rf"(?:,? and|,? or|,| &) ({TOKEN})")
+_MORE_CAPITALS = re.compile(r"(?:(?: &)? [A-Z][a-z]+\b){1,4}")
 _POD = re.compile(r".*-(?:\d+|[b-df-hj-np-tv-z\d]{5}|(?=[a-z]*\d)[a-z\d]{5})")
 _ADJECTIVE = re.compile(r"[a-z-]{2,}(?:ive|ful|[^e]ed|[ai]ble|less|[^t]al|ntal|ven)", re.I)
 _HOST = r"(?:[a-z\d][a-z\d-]{0,62}\.){1,8}(?:com|net|org|io|dev|cloud|app|co|uk|de|fr|eu|internal|local|example|test)"
@@ -62,6 +63,7 @@ _CALLS = [
         f"{_TRAFFIC} to {{b}} from {{a}}",
         f"{{a}} to {{b}} {_TRAFFIC}",
         f"{{a}}(?:'s)? {_TRAFFIC} to {{b}}",
+        "{a} (?:is |keeps )?(?:gets|getting|sees|seeing) \\w+ (?:\\w+ )?(?:from|calling) {b}",
         "{a} ?(?:->|→|=>) ?{b}",
     )
 ]
@@ -94,6 +96,9 @@ def _after_noun(text: str, name: Name) -> Iterator[Mention]:
         if found["bare"] and name.head in listed("kubernetes"):
             value = value.split("/")[-1]
         sure = _announced(found, value, name) if found["bare"] else Fit.EXACT
+        if value.isalpha() and value.istitle() and (rest := _MORE_CAPITALS.match(text, found.end())):
+            # Where a name of several words ends, and whether it is one at all, only quotes can tell.
+            value, sure = value + rest[0], min(sure, Fit.HINT)
         if " " in value and found["link"].strip() in ("is", "was"):
             sure = Fit.HINT
         sure = min(sure, _qualified(text, found.start(), name, value))
@@ -180,9 +185,8 @@ def _before_noun(text: str, name: Name, guide: str) -> Iterator[Mention]:
             is_placed = before in ("the", "") or before in listed("prepositions")
             is_product = value.lower() in guide and name.head not in ("namespace", "service")
             is_proper = before == "the" and value.istitle() and not is_english(value)
-            sure = (
-                is_placed and (closes(after) or is_proper) and not is_product and not _may_describe(value, name, before)
-            )
+            stands_alone = is_placed and (closes(after) or is_proper)
+            sure = stands_alone and not is_product and not _may_describe(value, name, before)
         else:
             continue
         yield Mention(value, Fit.LOOSE if sure else Fit.HINT, found[0])
@@ -255,7 +259,8 @@ def _qualified(text: str, start: int, name: Name, value: str) -> Fit:
         around = value if name.head in listed("kubernetes") or name.contrasts else text
         said = before in wanted or all(word in around.lower() for word in wanted)
         return Fit.EXACT if said else fit(name.bare, Name((name.bare.head,)))
-    return Fit.HINT if before in listed("contrast") - {"new", "test", "staging", "primary"} else Fit.EXACT
+    is_another = before in listed("contrast") - {"new", "test", "staging", "primary"}
+    return Fit.HINT if is_another and (before, name.head) != ("service", "app") else Fit.EXACT
 
 
 def _belongs_with(more: re.Match[str], first: str, plural: bool) -> bool:

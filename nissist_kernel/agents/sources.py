@@ -102,7 +102,9 @@ def _mentioned(want: Wanted, prose: str, labels: dict[str, Name]) -> Iterator[Me
         for mention in mentions(prose, name, (), guide):
             is_sure = mention.fit == Fit.EXACT and is_code(mention.value) and not want.name.is_particular
             yield replace(mention, fit=Fit.LOOSE if is_sure else Fit.HINT)
-    yield from (Mention(code, Fit.HINT, "") for code in codes(prose)[:3] if code not in labels)
+    # A word in snake case is a metric or a field far more often than a value.
+    strays = [code for code in codes(prose) if code not in labels and not re.fullmatch(r"[a-z_]+", code)]
+    yield from (Mention(code, Fit.HINT, "") for code in strays[:3])
 
 
 def _corrections(prose: str, earlier: set[str]) -> Iterator[Mention]:

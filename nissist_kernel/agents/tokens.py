@@ -36,7 +36,7 @@ def is_code(token: str) -> bool:
     parts = re.split(r"[-/]", token.lower())
     amount = re.fullmatch(r"[\d.,]+-?([a-z]*)", token.lower())
     if _MEASURE.fullmatch(token.lower()) or (amount and (not amount[1] or counts(amount[1]))):
-        return bool(IP.fullmatch(token))
+        return token.count(".") > 1  # an address or a version
     if re.fullmatch(r"\d{1,3}-[a-z]{3,}", token):
         return False  # "3-member"
     if re.search(r"[\d_.@]", token):

@@ -30,14 +30,14 @@ def test_several_rows_leave_several_values_but_for_what_they_share(step):
 
 
 def test_a_name_column_is_the_name_of_what_the_command_lists(step):
-    assert left(step("kubectl -n shop get -l app=cart po"), Result(text=PODS), (1,))["po name"] == ("cart-1",)
-    assert "Hosts name" in left(step("Hosts | take 1"), table(Name=["a"]))
+    assert left(step("kubectl -n shop get -l app=cart po"), Result(text=PODS), (1,))["pod name"] == ("cart-1",)
+    assert "host name" in left(step("Hosts | take 1"), table(Name=["a"]))
     assert "Name" in left(step("kubectl get pods,svc"), table(Name=["a"]))
 
 
 def test_the_guides_words_pick_the_row(step):
     found = left(step("kubectl get pods"), Result(text=PODS), words="Take the pod with the most restarts.")
-    assert found["pods name"] == ("cart-1",)
+    assert found["pod name"] == ("cart-1",)
 
 
 def test_printed_names_and_values_are_kept(step):

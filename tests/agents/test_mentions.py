@@ -72,6 +72,11 @@ GIVEN = [
     ("email", "password reset never arrives for jo.bloggs@example.com", "jo.bloggs@example.com"),
     ("deployment", "deployment/cart-api has 0 ready replicas", "cart-api"),
     ("claim id", "claim CLM-2231 was paid twice", "CLM-2231"),
+    ("tenant", "Tenant - oakmoss\nThe invoices page is blank", "oakmoss"),
+    ("endpoint", "p95 on endpoint /v2/quotes is 8s", "/v2/quotes"),
+    ("app", "App Service app shop-web returns 502 after the swap", "shop-web"),
+    ("version", "crashes on Android version 7.12.0", "7.12.0"),
+    ("callee", "Basket is getting connection refused from Pricer", "Pricer"),
     ("realm", "players can't log in to realm Frostmoor, queue is 9000 long", "Frostmoor"),
 ]
 
@@ -138,6 +143,8 @@ NOT_GIVEN = [
     ("account", "Account lockouts tripled"),
     ("tenant", "Tenant: (not provided)\nLogins fail"),
     ("service", "the service is laggy"),
+    ("cache", "cache hit-rate collapsed"),
+    ("customer", "reports are empty for customer Harrow Foods"),
     ("deployment", "errors began with deploy v2.3.1"),
     ("account", "requests for account acct-eu-*** are refused"),
     ("account", "Requests are refused.\naccount: ***"),

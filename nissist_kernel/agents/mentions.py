@@ -214,8 +214,12 @@ def _in_call(text: str, name: Name) -> Iterator[Mention]:
         for found in (found for wording in _CALLS for found in wording.finditer(text)):
             parties = found["source"], found["target"]
             is_change = any(re.fullmatch(r"v\d.*", party) or party.lower() in listed("function") for party in parties)
-            if not is_ordinary(found[role]) and not is_change:
-                yield Mention(found[role], Fit.LOOSE, found[0])
+            if not is_change and not is_thing(found[role].lower()):
+                # Services are often called by everyday words, as in "Checkout cannot reach Inventory".
+                is_proper = found[role][0].isupper() and found["target"][0].isupper() and not found[0].isupper()
+                yield Mention(
+                    found[role], Fit.LOOSE if is_proper or not is_ordinary(found[role]) else Fit.HINT, found[0]
+                )
     elif name.head in ("service", "app"):
         proper = (word for word in re.findall(rf"{START}[A-Z][a-z]{{2,}}\b", text) if not is_ordinary(word))
         yield from (Mention(word, Fit.HINT, "") for word in islice(proper, 3))

@@ -23,9 +23,10 @@ _OUTPUT = "\0"
 _SEQUENCES = {"program", "do_group", "variable_assignments"}
 _UNCERTAIN = {"subshell", "compound_statement", "if_statement", "elif_clause", "else_clause", "negated_command"}
 _KEYWORDS = {";", "&&", "||", "|", "|&", "(", ")", "{", "}", "!", "if", "then", "elif", "else", "fi", "do", "done"}
-# The grammar and bash read these differently: control characters, odd spaces, a word that is continued on the next
-# line, and a backslash or escaped space at the start of a word.
-_AMBIGUOUS = re.compile(r"[\0-\x08\x0b-\x1f\x7f]|[^\S \t\n]|\ufeff|[^\s|]\\\n\S|\n\\|(?<!\S)\\[ \t]")
+# The grammar and bash read these differently: control characters, odd spaces, escaped spaces, a word that is continued
+# on the next line, and a backslash at the start of a line.
+_AMBIGUOUS = re.compile(r"[\0-\x08\x0b-\x1f\x7f]|[^\S \t\n]|\ufeff|\\[ \t]|[^ \t|]\\\n|^\\", re.MULTILINE)
+_BLANK = re.compile(rb"(?:\s|\\\n)*")
 
 
 def check(code: str, variables: Mapping[str, str], extra: Sequence[str]) -> None:
@@ -35,19 +36,24 @@ def check(code: str, variables: Mapping[str, str], extra: Sequence[str]) -> None
     for name in filter(_steers, variables):
         raise UnprovedError(f"An earlier step set {name}, which changes what commands do")
     root = parse_bash(code)
-    if root.has_error or _AMBIGUOUS.search(code) or all(child.type == "comment" for child in root.children):
-        raise UnprovedError("Nissist cannot parse the command with certainty")
     source = code.encode(errors="replace")
-    if _hides_code(root, source):
+    is_empty = all(child.type == "comment" for child in root.children)
+    if root.has_error or is_empty or _AMBIGUOUS.search(code) or _hides_code(root, source, 0, len(source)):
         raise UnprovedError("Nissist cannot parse the command with certainty")
     _Walk(source, dict(variables), extra).statement(root, piped=False)
 
 
-def _hides_code(node: Node, source: bytes) -> bool:
-    """Whether the grammar sees a comment where bash would not: a # only starts one at the start of a word."""
+def _hides_code(node: Node, source: bytes, start: int, end: int) -> bool:
+    """Whether the grammar skipped text, or saw a comment or a group, where bash would see a word."""
     if node.type == "comment":
-        return not re.search(rb"(?:\A|(?<!\\)[ \t\n;])\Z", source[max(node.start_byte - 2, 0) : node.start_byte])
-    return any(_hides_code(child, source) for child in node.children)
+        return not re.search(rb"(?:\A|[ \t\n]|(?<!\\);)\Z", source[max(start - 2, 0) : start])
+    if node.type == "compound_statement" and not re.match(rb"\{\s", source[start:end]):
+        return True
+    edges = [start, *(edge for child in node.children for edge in child.byte_range), end]
+    gaps = (source[left:right] for left, right in zip(edges[::2], edges[1::2], strict=True))
+    if node.children and node.type != "string" and not all(map(_BLANK.fullmatch, gaps)):
+        return True
+    return any(_hides_code(child, source, *child.byte_range) for child in node.children)
 
 
 def _steers(name: str) -> bool:
@@ -86,7 +92,7 @@ class _Walk:
         elif node.type == "command":
             self._command(node, piped=piped)
         elif node.type == "variable_assignment":
-            self._assign(_text(node.child_by_field_name("name")), self._value(node.child_by_field_name("value")))
+            self._assign(*self._assignment(node))
         elif node.type == "declaration_command" and node.children[0].type == "export":
             self._export(node)
         elif node.type == "for_statement" and node.children[0].type == "for":
@@ -109,21 +115,23 @@ class _Walk:
         # All the values are expanded before any is assigned.
         if any(child.type != "variable_assignment" for child in node.named_children):
             raise _unknown(node)
-        pairs = [(child.children[0], self._value(child.child_by_field_name("value"))) for child in node.named_children]
+        pairs = [self._assignment(child) for child in node.named_children]
         if not pairs:
             raise UnprovedError("`export` alone prints the environment, which may hold credentials")
         for name, value in pairs:
-            self._assign(_text(name), value)
+            self._assign(name, value)
 
     def _assign(self, name: str, value: str) -> None:
-        if _steers(name) or not name.isidentifier():
+        if _steers(name) or not (name.isidentifier() and name.isascii()):
             raise UnprovedError(f"It sets {name}, which changes what commands do")
         self.variables[name] = value
 
-    def _value(self, node: Node | None) -> str:
-        if node and node.parent and node.parent.children[1].type != "=":
-            raise _unknown(node.parent)
-        return self._expand(node, split=False) if node else ""
+    def _assignment(self, assignment: Node) -> tuple[str, str]:
+        name, operator, *value = assignment.children
+        is_joined = all(left.end_byte == right.start_byte for left, right in pairwise(assignment.children))
+        if operator.type != "=" or len(value) > 1 or not is_joined:
+            raise _unknown(assignment)
+        return _text(name), self._expand(value[0], split=False) if value else ""
 
     def _loop(self, node: Node) -> None:
         values, body = node.children_by_field_name("value"), node.child_by_field_name("body")
@@ -179,7 +187,7 @@ class _Walk:
         text = _text(node).lstrip(" ")
         match node.type:
             case "word" | "number" | "command_name" if not (node.type == "number" and node.children):
-                if re.search(r"[$`~(){}\s]" if not split else r"[$`(){}*?\[\s]|^~", re.sub(r"\\.", "_", text)):
+                if re.search(r"[$`~(){}\s]" if not split else r"[$`(){}*?\[\s]|(?:^|[=:])~", re.sub(r"\\.", "_", text)):
                     raise UnprovedError(f"The shell would expand {shown(text)}")
                 return re.sub(r"\\(.)", r"\1", text)
             case "raw_string":

@@ -114,6 +114,14 @@ az vm show --ids @a.txt
 az acr build list
 az monitor log-analytics query -w a --analytics-query "externaldata(a:string)['https://a.example']"
 """
+MISREAD_BY_THE_GRAMMAR = [
+    "kubectl get se\\\ncret -o yaml",
+    "V=\\\n reboot",
+    "V=\\ \nreboot",
+    "{}",
+    "é=",
+    "df - 2>/dev/null",
+]
 
 
 @pytest.mark.parametrize("code", [*READS.strip().splitlines(), "kubectl get pods \\\n  -A |\n  wc -l # it's"])
@@ -121,7 +129,7 @@ def test_bash_that_only_reads(code):
     assert prove("bash", code).reason == "It only reads."
 
 
-@pytest.mark.parametrize("code", [*DOES_MORE.strip().splitlines(), "kubectl get se\\\ncret -o yaml", "", "echo 'a"])
+@pytest.mark.parametrize("code", [*DOES_MORE.strip().splitlines(), *MISREAD_BY_THE_GRAMMAR, "", "echo 'a"])
 def test_bash_that_may_do_more(code):
     assert not is_read_only("bash", code)
 

@@ -54,6 +54,8 @@ def test_secrets_are_masked(text):
         "Traces | where Token == 'a' | summarize tokens = count()",
         "token = credential.get_token(scope)",
         "PWD=/home/me",
+        "$password = Read-Host -AsSecureString",
+        "--query '{connectionString:connectionString}'",
         "6f3c1072-2739-461c-8aa7-3cfc8ff528a8 sha256:" + "ab" * 32,
         "failed to refresh token: connection refused",
         "SecretId=sec-05 https://a.example:443/@me",

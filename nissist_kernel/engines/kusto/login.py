@@ -41,7 +41,9 @@ def connection_string(connection: Connection, context: Context) -> Builder:
             builder.authority_id = tenant
             return builder
         case "managed-identity":
-            return Builder.with_aad_managed_service_identity_authentication(url, client_id=connection.client_id or "")
+            if connection.client_id:
+                return Builder.with_aad_managed_service_identity_authentication(url, client_id=connection.client_id)
+            return Builder.with_aad_managed_service_identity_authentication(url)
         case "service-principal":
             secret = os.environ.get(_SECRET)
             if not (secret and connection.client_id and connection.tenant):

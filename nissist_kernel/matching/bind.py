@@ -85,6 +85,8 @@ def naming(text: str, column: Column) -> float:
     parts = name_parts(text)
     if "".join(parts) == column.key or (len(parts) == 1 and column.stems == {stem(text)}):
         return 2.0 if len(parts) > 1 else 1.3
+    if len(parts) > 1 and ("".join(name_parts(text.rpartition(".")[2])) == column.key or (column.is_label and parts[-1] == column.key)):
+        return 1.3  # Stats.downloaded_items, EventId
     if len(parts) != 1:
         fits = [naming(part, column) for part in parts if part != "s"]
         return sum(fits) / len(fits) if fits and all(fits) else 0.0
@@ -228,7 +230,7 @@ def _literal_value(term: Term, texts: list[Column], binding: Binding) -> Value |
 def _word_value(term: Term, texts: list[Column], binding: Binding) -> Value | None:
     word = stem(term.text)
     graded = [(column, found) for column in texts if is_state(term.text) and (found := health(column))]
-    graded.sort(key=lambda pair: (-binding.score(pair[0]), "status" not in pair[0].concepts, -int((pair[1][0] | pair[1][1]).sum())))
+    graded.sort(key=lambda pair: (not word_rows(pair[0], term.text, whole=True).any(), -binding.score(pair[0]), "status" not in pair[0].concepts, -int((pair[1][0] | pair[1][1]).sum())))
     if graded and word in states("any_good") | states("any_bad"):
         column, (good, bad) = graded[0]
         same = word_rows(column, term.text, whole=True)

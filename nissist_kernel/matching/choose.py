@@ -9,15 +9,16 @@ from nissist_kernel.matching.decision import Decision, Judgement
 from nissist_kernel.matching.verdict import Verdict
 
 
-def choose(verdicts: Sequence[Verdict], conditions: Sequence[Condition | None]) -> Decision:
+def choose(verdicts: Sequence[Verdict], conditions: Sequence[Condition | None], measures: Sequence[str] = ()) -> Decision:
+    """`measures` names the result's numeric columns."""
     holding = [at for at, verdict in enumerate(verdicts) if verdict.holds]
     taught = [at for at in holding if (condition := conditions[at]) and condition.origin == "taught"]
     leaders = taught or [at for at in holding if not verdicts[at].loose] or holding
     leaders = [at for at in leaders if not any(_is_narrower(verdicts[other], verdicts[at]) for other in leaders)]
-    doubts = [verdict for verdict in verdicts if verdict.holds is None]
-    import os
-    rivals = [verdict for verdict in doubts if not verdict.unread or os.environ.get("STRICT") or (leaders and verdicts[leaders[0]].loose) or (leaders and not verdicts[leaders[0]].tests)]
-    taken = leaders[0] if len(leaders) == 1 and (taught or not rivals) else None
+    clear = len(leaders) == 1 and (
+        bool(taught) or not any(_is_rival(*pair, verdicts[leaders[0]], measures) or _is_twin(*pair, conditions[leaders[0]]) for pair in zip(verdicts, conditions, strict=True))
+    )
+    taken = leaders[0] if clear else None
     rows = verdicts[taken].rows if taken is not None else None
     return Decision(
         judgements=tuple(_judgement(verdict, taken is not None) for verdict in verdicts),
@@ -31,6 +32,26 @@ def choose(verdicts: Sequence[Verdict], conditions: Sequence[Condition | None]) 
 def undecided(count: int, reason: str) -> Decision:
     judgements = (Judgement(holds=None, evidence=reason.rstrip(".")),) * count
     return Decision(judgements=judgements, reason=reason, ranking=tuple(range(count)))
+
+
+def _is_rival(verdict: Verdict, condition: Condition | None, leader: Verdict, measures: Sequence[str]) -> bool:
+    """Whether a sibling that cannot be judged might hold as well. One that the result is plainly not about does not."""
+    if verdict.holds is not None:
+        return False
+    if leader.loose or not leader.tests:
+        return True
+    if condition is None:
+        return not leader.quoted
+    numeric = any(claim.bounds or claim.relation or claim.window for claim in condition.claims)
+    return not verdict.unread or (numeric and not leader.quoted and any(name not in leader.evidence for name in measures))
+
+
+def _is_twin(verdict: Verdict, condition: Condition | None, leader: Condition | None) -> bool:
+    """Whether a sibling names the same values as the leader, and differs from it in words that could not be read."""
+    if verdict.holds or (verdict.holds is False and not verdict.loose) or not condition or not leader:
+        return False
+    ours, theirs = ({t.text for claim in c.claims for t in claim.terms if t.kind == "literal" and not t.inherited} for c in (leader, condition))
+    return bool(ours) and ours <= theirs and not any(claim.bounds for claim in leader.claims)
 
 
 def _is_narrower(first: Verdict, second: Verdict) -> bool:

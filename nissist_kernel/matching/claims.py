@@ -15,6 +15,7 @@ from nissist_kernel.matching.shapes import check_distinct, check_spread, check_t
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.thresholds import as_bounds, check_bounds, check_level, window_test
+from nissist_kernel.matching.values import equal_rows
 from nissist_kernel.matching.verdict import CannotTell, Verdict
 
 
@@ -101,6 +102,9 @@ def _measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verd
     if claim.change:
         binding.left = [term for term in binding.left if not concepts(term.text) & {"baseline", "current"}]
         binding.values = [value for value in binding.values if not any(concepts(part) & {"baseline", "current"} for part in name_parts(value.term.text))]
+    if claim.shape == "concentrated" and (places := [value for value in binding.values if value.term.role == "scope" and value.rows.any() and not value.rows.all()]):
+        binding.values = places  # "concentrated in CoreDNS" says that most are there
+        return check_values(claim.model_copy(update={"shape": "", "quantifier": "most", "tally": ()}), binding, scope)
     filters = [value for value in binding.values if _narrows(value, binding)]
     binding.left += [value.term for value in binding.values if value not in filters and not value.rows.any()]
     _account(binding, anchored=bool(binding.own))
@@ -115,7 +119,7 @@ def _measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verd
         return check_spread(claim, binding, scope)
     if claim.per and not claim.change and binding.sheet.size > 1 and not any(column.concepts & {"percent"} or "per" in column.parts or column.concepts & {"request", "error", "restart", "count", "message"} for column in binding.sheet.columns):
         raise CannotTell("it is not clear whether the result shows a rate or a running total", unread=True)
-    if counted and binding.sheet.size == 1 and claim.quantifier in ("several", "few", "most"):
+    if counted and binding.sheet.size == 1 and claim.quantifier in ("several", "many", "few", "most"):
         raise CannotTell("the guide gives no number for that", unread=True)
     if claim.change and (claim.bounds or claim.tally):
         return check_change(claim if claim.bounds else as_bounds(claim), binding, scope)
@@ -135,6 +139,8 @@ def _measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verd
 
 def _narrows(value: Value, binding: Binding) -> bool:
     """Whether a value is a real restriction, and not a word of the subject that the result does not spell out."""
+    if value.term.text.isupper() and len(value.term.text) < 5 and not value.rows.any() and not is_state(value.term.text):
+        return False  # an abbreviation, such as PID
     if value.rows.any():
         return value.exact or binding.sheet.kind != "lines"
     return not binding.step.mentions(value.term.text) and (value.term.kind != "word" or not concepts(value.term.text))
@@ -143,8 +149,8 @@ def _narrows(value: Value, binding: Binding) -> bool:
 def _account(binding: Binding, anchored: bool) -> None:
     """Refuse a claim with words that could change its meaning and that nothing explains."""
     unknown = binding.unknown
-    weighty = [t for t in unknown if (t.role == "scope" and stem(t.text) not in states("any_good")) or t.kind == "literal" or stem(t.text) in states("bad") or (anchored and concepts(t.text) & kind("measures") - {"used", "request", "latency"})]
-    if weighty or len(unknown) > 2:
+    weighty = [t for t in unknown if (t.role == "scope" and stem(t.text) not in states("any_good")) or (t.kind == "literal" and not (t.text.isupper() and len(t.text) < 5)) or stem(t.text) in states("bad") or (anchored and concepts(t.text) & kind("measures") - {"used", "request", "latency"})]
+    if weighty or len(unknown) > (4 if anchored else 2):
         words = " ".join(term.text for term in weighty or unknown)
         raise CannotTell(f"nothing in the result stands for “{words}”", unread=True)
 
@@ -161,9 +167,11 @@ def _counts_a_measure(claim: Claim, sheet: Sheet) -> bool:
     """Whether "more than 5 restarts" is a threshold on a column, where "more than 5 pods" counts rows."""
     own = [term for term in claim.terms if not term.inherited]
     nouns = [term for term in own if term.role == "counted" and term.kind != "hint"]
-    measures = [column for column in sheet.columns if column.is_measure]
+    measures = [c for c in sheet.columns if c.is_measure and not (sheet.size > 1 and c.truths is not None)]
     if any((column.is_text or column.truths is not None and sheet.size > 1) and naming(term.text, column) >= 0.85 for term in nouns[-1:] for column in sheet.columns):
         return False
+    if sheet.size == 1 and len(measures) > 1 and any(term.text in kind("gaps") for term in own):
+        return True
     if claim.tally[0].unit:
         texts = bind(tuple(own), sheet, Step()).values
         return not any(value.column for value in texts) and not any(term.kind == "literal" for term in own) and bool(measures)
@@ -184,6 +192,11 @@ def _reread(claim: Claim, sheet: Sheet) -> Claim:
             if any(term.text in ("count", "number", "rows", "row") for term in own) or not any(c.is_measure and c.truths is None for c in sheet.columns):
                 bounds = claim.bounds if not claim.either else (Bound(op=">=", value=claim.bounds[0].value), Bound(op="<=", value=claim.bounds[-1].value))
                 return claim.model_copy(update={"tally": bounds, "bounds": (), "either": False})  # "the row count is 3"
+    if (relation := claim.relation) and relation.op in ("==", "!=", ">=") and relation.factor == 1:
+        named = [term for term in relation.other if term.kind == "literal" or is_state(term.text)]
+        if named and not any(naming(term.text, column) for term in named for column in sheet.columns if column.truths is None) and not any(t.kind == "literal" and equal_rows(c, t.text).any() for t in claim.terms for c in sheet.columns if c.is_text and sheet.size > 1):
+            values = tuple(term.model_copy(update={"role": "predicate"}) for term in relation.other)  # "equals `Ready`"
+            return claim.model_copy(update={"relation": None, "terms": claim.terms + values, "negated": claim.negated != (relation.op == "!=")})
     said = [term.text.lower() for term in claim.terms if not term.inherited and term.kind != "hint"]
     if said in (["up"], ["down"]) and not claim.bounds and sheet.clock and not any(c.is_text or c.truths is not None for c in sheet.columns):
         return claim.model_copy(update={"terms": (), "shape": "rising" if said == ["up"] else "falling"})

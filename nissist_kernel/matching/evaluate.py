@@ -14,6 +14,7 @@ from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.choose import choose, undecided
 from nissist_kernel.matching.claims import check_claim
 from nissist_kernel.matching.decision import Decision
+from nissist_kernel.matching.resemblance import with_resemblance
 from nissist_kernel.matching.sheets import Sheet, names, sheets
 from nissist_kernel.matching.step import Step, step_of
 from nissist_kernel.matching.verdict import Verdict
@@ -32,7 +33,9 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2:
         # The command's own complaint is no answer, unless a branch is about that very message.
         verdicts = [v if v.holds and any(t.startswith("“") and t.lower() != "“error”" for t in v.tests) else Verdict(None, "the command printed an error") for v in verdicts]
-    return choose(verdicts, conditions)
+    if not any(verdict.holds for verdict in verdicts):
+        verdicts = with_resemblance(verdicts, node.branches, conditions, views)
+    return choose(verdicts, conditions, [c.name for c in views[0].columns if views[0].kind == "table" and c.is_measure])
 
 
 def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Condition | None]:

@@ -46,7 +46,7 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
     if unit == "version":
         return _versions(binding)
     exact = bound is not None and bound.op in ("==", "!=") and not unit
-    columns = [c for c in binding.sheet.columns if _holds_quantities(c, unit, exact or (bound is not None and binding.own.get(c, 0) >= 1.3))]
+    columns = [c for c in binding.sheet.columns if _holds_quantities(c, unit, exact or (bound is not None and not unit and binding.score(c) >= 0.8))]
     readings = {c: found for c in columns if not binding.contradicts(c) and (found := _readings(c, bound, binding))}
     named = [column for column in readings if _is_named(column, binding)]
     chosen = _best(named, binding, unit) if named else _implied(list(readings), binding, bound)
@@ -54,7 +54,7 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
         measured = concepts(term.text) & kind("measures") if term.role != "predicate" or bound else frozenset()
         rival = any(c.concepts & kind("measures") - kind("generic") for c in chosen) and not named
         if measured and not named and (rival or not binding.step.mentions(term.text)) and not _is_implied_by_unit(measured, unit):
-            raise CannotTell(f"no column of the result is about “{term.text}”")
+            raise CannotTell(f"no column of the result is about “{term.text}”", unread=True)
     if not chosen:
         words = " ".join(term.text for term in binding.terms if not term.inherited and term.kind != "hint")
         raise CannotTell(f"no column of the result clearly holds “{words}”" if words else "it is not clear which column is meant", unread=True)
@@ -137,6 +137,8 @@ def _implied(columns: list[Column], binding: Binding, bound: Bound | None) -> li
         # Among many unrelated fields, one shared word means little.
         covered = [c for c in columns if 2 * sum(any(naming(t.text, Column(p, c.series)) for t in binding.terms) for p in c.parts) > len(c.parts)]
         return binding.best(covered) or (columns if len(binding.sheet.columns) == 1 else [])
+    if len(columns) > 1 and re.search(r"\b(divid|subtract|multipl[yi])|\bminus\b", binding.step.text, re.I):
+        return []  # the guide asks for a sum that no column holds
     if hinted := [column for column in columns if binding.score(column) or _in_step(column, binding) >= 0.5]:
         return _best(hinted, binding, unit)
     if bound and bound.op in ("==", "!=") and (labels := [column for column in columns if column.is_label]):
@@ -210,7 +212,7 @@ def _percentages(column: Column, plain: Measure, binding: Binding) -> list[Measu
     known = values[~np.isnan(values)]
     whole = bool((known == np.round(known)).all())
     rate = "percent" in column.concepts or "availability" in column.parts
-    usage = bool(column.concepts & {"cpu", "memory", "disk", "used"} or column.concepts <= kind("generic") - {"count"})
+    usage = bool(column.concepts & {"cpu", "memory", "disk", "used"} or all(concepts(part) & kind("generic") - {"count"} or part in ("value", "counter", "output") for part in column.parts))
     parts = _share_of_whole(column, binding)
     if column.unit or (parts and whole and not rate) or not (rate or (usage and (known <= 100).all()) or (not whole and (known <= 1).all())):
         return parts
@@ -230,10 +232,10 @@ def _share_of_whole(column: Column, binding: Binding) -> list[Measure]:
     wholes = [c for c in others if "limit" in c.concepts or "total" in c.parts]
     wholes = wholes or [c for c in others if c.concepts - kind("generic") == {"request"} or "attempts" in c.parts]
     wholes = [c for c in wholes if not binding.contradicts(c)]
-    if not wholes and len(others) == 1 and binding.own.get(column) and column.concepts & {"error", "drop", "timeout", "throttle", "used", "free", "hit", "miss", "success"}:
+    if not wholes and "limit" not in column.concepts and len(others) == 1 and (binding.own.get(column) or binding.score(column) > binding.score(others[0])):
         rest = others[0].numbers
         assert rest is not None
-        if any(column.concepts & line and others[0].concepts & line for line in contrasts()):
+        if any(len((column.concepts ^ others[0].concepts) & line) == 2 for line in contrasts()):
             return [Measure(f"the share of {column.name}", 100 * column.numbers / np.where(column.numbers + rest, column.numbers + rest, np.nan), column, "percent")]
         wholes = others if (rest >= column.numbers).all() and not others[0].concepts & kind("measures") - {"request"} else []
     is_whole = "limit" in column.concepts or (bool(wholes) is False and "total" in column.parts and bool(others))

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from nissist_kb.conditions.types import Bound, Claim, Quantifier, Term
-from nissist_kb.conditions.vocabulary import concepts, is_state, kind, states, stem
-from nissist_kernel.matching.bind import Binding, Value, naming
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, pattern, states, stem
+from nissist_kernel.matching.bind import Binding, Value, _is_prose, naming
 from nissist_kernel.matching.columns import Column, Mask
 from nissist_kernel.matching.quantify import RowTest, enough, quantify
 from nissist_kernel.matching.rows import leading_rows, weights
@@ -57,6 +57,8 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if claim.aggregate not in ("", "sum", "avg", "distinct", "median") and (sheet.kind != "lines" or claim.aggregate in ("first", "latest")) and claim.quantifier in ("", "any") and not claim.tally:
         scope = leading_rows(claim.aggregate, binding, scope, column) if sheet.kind != "lines" else scope
     passes = matching_rows(tested)
+    denied = claim.negated or claim.quantifier == "none"
+    loose = loose or " ".join(term.text for term in binding.unknown if denied and term.role == "predicate" and not passes.any() and any(v.term.role == "scope" for v in tested))
     if loose and passes[scope].any():
         return Verdict(False, f"nothing in the result says “{loose}”", loose=True)
     unknown = np.any([value.unknown if value.unknown is not None else ~sheet.everything for value in tested], axis=0)
@@ -74,6 +76,9 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if sheet.kind == "lines" and claim.quantifier in ("all", "most", "nearly_all") and passes.any() and not passes.all():
         raise CannotTell(f"the output is not a table, so “{wanted}” cannot be counted", unread=True)
     verdict = quantify(claim, test, scope)
+    if verdict.holds is None and column and not column.blank[scope].any() and unknown.any():
+        return Verdict(None, f"it is not clear whether {column.text(int(np.argmax(unknown)))} counts as {wanted}", unread=True)
+    verdict = replace(verdict, quoted=not denied and any(value.term.kind == "literal" and value.rows.any() for value in tested))
     if loose and verdict.holds is not None:
         return Verdict(False, verdict.evidence, loose=True) if not verdict.holds else Verdict(None, f"nothing in the result stands for “{loose}”", unread=True)
     return verdict
@@ -93,7 +98,7 @@ def _likely_column(binding: Binding) -> Column | None:
     """The column that a value which is nowhere to be found would have been in."""
     texts = [column for column in binding.sheet.columns if column.is_text]
     if not texts:
-        raise CannotTell("the result has no text to look in")
+        raise CannotTell("the result has no text to look in", unread=True)
     telling = [column for column in texts if column.concepts & {"status", "reason", "error", "message"}]
     likely = binding.best([c for c in texts if not c.concepts & kind("things")]) or telling or texts
     return likely[0] if len(likely) == 1 or binding.score(likely[0]) else None
@@ -110,9 +115,14 @@ def _unexplained(tested: list[Value], binding: Binding, column: Column | None) -
         lost = [v.term for v in tested if v.term.role == "subject" and any(o.term.role == "predicate" for o in binding.values)]
         if (subject and not binding.own) or stateless or lost:
             return " ".join(term.text for term in subject + lost) or tested[0].term.text
+    rivals = [t for t in binding.unknown if t.role == "subject" and all(stem(v.term.text) in states("any_bad") | states("any_good") for v in tested) and any(_is_prose(c) for c in binding.sheet.columns if c.is_text)]
+    if rivals:
+        return " ".join(term.text for term in rivals)  # "readiness failing" is not any failure
     unknown = [t for t in binding.left if not exact and not concepts(t.text) & kind("things")] if not exact and binding.unknown else binding.unknown
-    unknown = [t for t in unknown if not t.alternative]
-    weighty = [t for t in unknown if not exact or is_state(t.text) or concepts(t.text) & kind("measures") - {"request", "error", "connection"} or (t.role == "scope" and binding.sheet.kind != "lines")]
+    quoted = any(value.term.kind == "literal" for value in tested)
+    unknown = [t for t in unknown if not t.alternative and not (quoted and stem(t.text) in ("error", "failur", "warn", "exception"))]
+    unsaid = all(value.term.role == "subject" for value in tested) and binding.sheet.kind != "lines"
+    weighty = [t for t in unknown if not exact or (unsaid and t.role == "predicate" and (not found or tested[0].column is None or tested[0].column.truths is not None)) or is_state(t.text) or concepts(t.text) & kind("measures") - {"request", "error", "connection"} or (t.role == "scope" and binding.sheet.kind != "lines")]
     return " ".join(term.text for term in (weighty or (unknown if len(unknown) > 2 else [])))
 
 
@@ -140,17 +150,23 @@ def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         binding.left = [term for term in binding.left if stem(term.text) not in states("good")]
     if any(t.role == "predicate" or is_state(t.text) for t in binding.unknown) or len(binding.unknown) > (1 if named else 0):
         return _absent(claim, binding.unknown, binding)
+    if stated := [t for t in own if is_state(t.text) and not any(c.is_measure and naming(t.text, c) for c in sheet.columns) and any("status" in c.concepts for c in sheet.columns) and claim.quantifier == "any" and len(own) == 1]:
+        return _absent(claim, stated, binding)
     _demand_plain(claim, binding, own)
     counts = [column for column in sheet.columns if column.is_measure and binding.own.get(column) and not column.unit]
     keys = [column for column in named if column.is_text]
     if keys and claim.quantifier == "not_all" and len(own) == 1:
         claim = claim.model_copy(update={"quantifier": "several"})  # "mixed versions"
-    plural = claim.tally or claim.quantifier in ("several", "few") or claim.aggregate == "distinct"
-    if plural and keys and not _is_plain_noun(keys[0], binding):
+    plural = claim.tally or claim.quantifier in ("several", "many", "few") or claim.aggregate == "distinct"
+    if claim.aggregate == "distinct":
+        keys = [c for c in sheet.columns if c.is_text and own and naming(own[-1].text, c)] or keys
+    if claim.aggregate == "distinct" and keys and keys[0].blank[scope].any():
+        return Verdict(False, f"{keys[0].name} is empty in some rows")
+    if plural and keys and (claim.aggregate == "distinct" or not _is_plain_noun(keys[0], binding)):
         return check_distinct(claim, keys[0], binding, scope)
     lone = sheet.size == 1 and sum(column.is_measure for column in sheet.columns) == 1 and (len(sheet.columns) == 1 or (any("count" in c.concepts and c.is_measure for c in sheet.columns) and bool(own)))
     if counts or lone:
-        if claim.tally or claim.quantifier in ("several", "few"):
+        if claim.tally or claim.quantifier in ("several", "many", "few"):
             return _count_in_column(claim, binding, scope, counts or [c for c in sheet.columns if c.is_measure])
         if sheet.size == 1 and claim.quantifier not in ("any", "none"):
             raise CannotTell("it is not clear what should be true of the count", unread=True)
@@ -186,6 +202,9 @@ def check_count(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
 
 def _demand_plain(claim: Claim, binding: Binding, own: list[Term]) -> None:
     """Nearly any result has rows, so only words that plainly ask for them may be read that way."""
+    counted = pattern(r"\bhow many \w+ (?!(?:are|were) there)\w+ \w+|\bcount the \w+ ones").search(binding.step.text)
+    if counted and not own and binding.sheet.size > 1 and any(c.is_text and len(c.texts) < binding.sheet.size for c in binding.sheet.columns):
+        raise CannotTell("it is not clear which rows are to be counted", unread=True)
     if claim.aggregate not in ("", "distinct", "sum", "latest") or claim.vague:
         raise CannotTell("it is not clear what to look for", unread=True)
     hints = [t.text for t in claim.terms if t.kind == "hint" and not t.inherited and t.text in kind("measurements") and not any(naming(t.text, c) for c in binding.sheet.columns)]

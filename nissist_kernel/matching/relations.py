@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from nissist_kb.conditions.types import Claim, Relation
-from nissist_kb.conditions.vocabulary import concepts
-from nissist_kernel.matching.bind import Binding, bind
+from nissist_kb.conditions.vocabulary import concepts, kind
+from nissist_kernel.matching.bind import Binding, bind, naming
 from nissist_kernel.matching.changes import ends
 from nissist_kernel.matching.columns import Column, Mask, Numbers
-from nissist_kernel.matching.measures import measures
+from nissist_kernel.matching.measures import Measure, measures
 from nissist_kernel.matching.quantify import COMPARE, RowTest, quantify
 from nissist_kernel.matching.shapes import check_trend
 from nissist_kernel.matching.verdict import CannotTell, Verdict, agreed
@@ -41,7 +41,35 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     if not relation.other and relation.op in ("==", "!=") and int(scope.sum()) > 1:
         return _all_alike(claim, relation, binding, scope)
     wanted = " ".join(term.text for term in relation.other)
-    raise CannotTell(f"the result has no “{wanted}” to compare with" if wanted else "it is not clear what is compared", unread=not any(concepts(term.text) or term.kind == "literal" for term in relation.other))
+    raise CannotTell(f"the result has no “{wanted}” to compare with" if wanted else "it is not clear what is compared", unread=True)
+
+
+def gap(claim: Claim, binding: Binding) -> Measure | None:
+    """The distance between two columns, for "a gap of over 1,000" or "two short". None if the claim is not about one."""
+    own = [term for term in claim.terms if not term.inherited]
+    words = [term for term in own if term.text.lower() in kind("gaps") and not any(naming(term.text, c) for c in binding.sheet.columns)]
+    if not (words or (claim.relation and claim.relation.other)):
+        return None
+    other = bind(claim.relation.other if claim.relation else (), binding.sheet, binding.step, measuring=True)
+    columns = [column for column in binding.sheet.columns if column.is_measure or column.times is not None]
+    named = [column for column in columns if binding.own.get(column) and binding.own[column] > other.own.get(column, 0)]
+    pair = [*named, *other.best([column for column in columns if other.own.get(column) and column not in named])]
+    wanted = [column for column in columns if column.key in ("desired", "ready")]
+    pair = pair if len(pair) == 2 else wanted if len(wanted) == 2 else columns
+    sides = [column.numbers if column.times is None else column.times for column in pair]
+    if len(pair) != 2 or not _alike(*pair) or sides[0] is None or sides[1] is None:
+        if claim.relation:
+            raise CannotTell("it is not clear which two columns the difference is between", unread=True)
+        return None
+    lead = (sides[0] - sides[1]) * (-1 if claim.relation and "<" in claim.relation.op else 1)
+    values = lead if claim.relation and claim.relation.op not in ("==", "!=") else np.abs(lead)
+    name = f"the gap between {pair[0].name} and {pair[1].name}"
+    unit = "seconds" if pair[0].times is not None else pair[0].unit
+    if claim.bounds[0].unit == "percent" != unit:
+        return Measure(name, 100 * values / np.maximum(sides[0], sides[1]).clip(1e-9), pair[0], "percent")
+    if claim.bounds[0].unit not in ("", unit):
+        raise CannotTell(f"{name} is not in that unit", unread=True)
+    return Measure(name, values, pair[0], unit if claim.bounds[0].unit else "")
 
 
 def check_dominance(claim: Claim, binding: Binding, scope: Mask) -> Verdict | None:

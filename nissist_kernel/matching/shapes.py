@@ -29,7 +29,7 @@ def _trend_of(claim: Claim, measure: Measure, binding: Binding, scope: Mask) -> 
             raise CannotTell(f"{measure.name} has gaps, which hide its shape")
         values = values[~np.isnan(values)]
         if len(values) < 3:
-            raise CannotTell(f"{len(values)} values of {measure.name} cannot show a trend")
+            raise CannotTell(f"{len(values)} values of {measure.name} cannot show a trend", unread=True)
         evidence = f"{measure.name} goes from {measure.show(values[0])} to {measure.show(values[-1])}"
         if values.max() > max(values[0], values[-1]):
             evidence += f", with a peak of {measure.show(values.max())}"
@@ -49,7 +49,7 @@ def _series(binding: Binding, scope: Mask) -> list[np.typing.NDArray[np.intp]]:
         first = sheet.columns[0]
         ordered = first.numbers is not None or all(text[:1].isdigit() for text in first.texts[:20])
         if not ordered and not set(first.parts) & {"time", "hour", "day", "date", "week", "bin", "sample", "run", "window"} and sheet.kind == "table":
-            raise CannotTell("the result has no times, so it shows no trend")
+            raise CannotTell("the result has no times, so it shows no trend", unread=True)
         return [rows[np.argsort(first.numbers[rows], kind="stable")] if first.numbers is not None and len(sheet.columns) > 1 and "ago" not in first.parts and not binding.score(first) else rows]
     rows = rows[np.argsort(sheet.clock.times[rows], kind="stable")]
     if (np.diff(sheet.clock.times[rows]) > 0).all():
@@ -82,6 +82,9 @@ def check_spread(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         if shares := [bound for bound in claim.bounds + claim.tally if bound.unit == "percent" and claim.shape == "concentrated"]:
             share = 100 * np.sort(amounts[present])[-leaders:].sum() / np.nansum(amounts)
             fits = {"concentrated": False} if COMPARE[{"==": ">="}.get(shares[0].op, shares[0].op)](share, shares[0].value) else {}
+        elif claim.bounds and len(present) > 1:  # "15 degrees hotter than the rest"
+            first, second = np.sort(amounts[present])[::-1][:2]
+            fits = {"concentrated": False} if first - second >= (claim.bounds[0].written or claim.bounds[0].value) else {}
         if claim.relation and len(present) > 1:
             far = amounts[top] > claim.relation.factor * np.sort(amounts[present])[-2]
             fits = {"concentrated": False} if far else {"even": False}
@@ -93,13 +96,13 @@ def check_spread(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
 
 def grouping(binding: Binding) -> Column:
     """The column whose values the claim sets against each other."""
-    keys = [column for column in binding.sheet.columns if column.is_text]
+    keys = [c for c in binding.sheet.columns if c.is_text or (c is binding.sheet.columns[0] and c.key.endswith("id"))]
     if named := binding.best([column for column in keys if binding.own.get(column) or binding.hinted.get(column, 0) > 0.3]):
         return named[0]
     things = [term.text for term in binding.left if concepts(term.text) & kind("things") or term.role == "counted"]
     anonymous = [column for column in keys if column.key in ("name", "id") or any(naming(thing, Column(text, column.series)) for thing in things for text in column.texts[:1])]
     if things and not anonymous and not (len(keys) == 1 and (binding.step.mentions(things[0]) or keys[0].concepts & {"host", "pod"}) and keys[0].concepts <= {"host", "pod"}):
-        raise CannotTell(f"the result is not split by {things[0]}")
+        raise CannotTell(f"the result is not split by {things[0]}", unread=True)
     keys = anonymous or binding.best(keys) or keys
     if len(keys) != 1 and not (keys and len(keys[0].texts) == binding.sheet.size):
         raise CannotTell("it is not clear what the rows should be grouped by", unread=True)

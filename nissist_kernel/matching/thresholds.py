@@ -4,12 +4,12 @@
 import numpy as np
 
 from nissist_kb.conditions.types import Bound, Claim, Quantifier, Window
-from nissist_kb.conditions.vocabulary import concepts
+from nissist_kb.conditions.vocabulary import concepts, plain_levels
 from nissist_kernel.matching.bind import Binding, naming
 from nissist_kernel.matching.columns import Column, Mask, Numbers, show_quantity
 from nissist_kernel.matching.measures import Measure, is_deadline, measures
 from nissist_kernel.matching.quantify import COMPARE, RowTest, quantify
-from nissist_kernel.matching.relations import comparison_words
+from nissist_kernel.matching.relations import comparison_words, gap
 from nissist_kernel.matching.rows import leading_rows, weights
 from nissist_kernel.matching.verdict import CannotTell, Verdict, agreed
 
@@ -23,7 +23,8 @@ def check_bounds(claim: Claim, binding: Binding, scope: Mask, counted: bool = Fa
         raise CannotTell("it is not clear what each of the numbers is of", unread=True)
     verdicts = []
     claim = claim.model_copy(update={"quantifier": "all"}) if claim.last and not (claim.quantifier or claim.aggregate or claim.tally) else claim
-    for measure in measures(binding, next((bound for bound in claim.bounds if bound.unit), claim.bounds[0])):
+    difference = gap(claim, binding)
+    for measure in [difference] if difference else measures(binding, next((bound for bound in claim.bounds if bound.unit), claim.bounds[0])):
         rows = scope & ~measure.column.series.isna().to_numpy() if binding.sheet.kind == "fields" else scope
         if binding.sheet.keyed and measure.column.parts[-1] == "value" and rows.sum() > 1:
             raise CannotTell("the result lists several metrics, and none is clearly the one meant", unread=True)
@@ -101,10 +102,11 @@ def _usual(claim: Claim, measure: Measure, binding: Binding, passes: Mask) -> Qu
 def check_level(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     """ "High" and "low" have a plain meaning only at the ends of a percentage, or at zero."""
     verdicts = []
-    for measure in measures(binding):
+    aged = any(term.text in ("stale", "fresh") for term in claim.terms if not term.inherited)
+    for measure in measures(binding, Bound(op=">", value=1, unit="seconds") if aged else None):
         values = measure.values
-        usage = measure.column.unit == "percent" and measure.column.concepts & {"cpu", "memory", "disk", "used"}
-        high, low = (values >= 88, values <= 40) if usage else (np.zeros(len(values), dtype=bool), values == 0)
+        floor, ceiling = plain_levels(measure.unit or measure.column.unit, measure.column.concepts | ({"age"} if measure.unit == "seconds" else set()))
+        high, low = values >= ceiling, values <= floor
         if (~high & ~low)[scope].all():
             raise CannotTell(f"the guide does not say what counts as {claim.level} for {measure.name}")
         single = f"{measure.name} is {measure.show(values[np.argmax(scope)])}"
@@ -142,7 +144,7 @@ def _offsets(window: Window, binding: Binding) -> tuple[Column, Numbers]:
     columns = [c for c in columns if is_deadline(c) == ahead] or [c for c in columns if c.times is not None and (len(columns) == 1 or not ahead)]
     columns = binding.best(columns) or columns
     if not columns:
-        raise CannotTell("the result has no times to check that by")
+        raise CannotTell("the result has no times to check that by", unread=True)
     if len(columns) > 1 and all(column.times is not None for column in columns):
         raise CannotTell(f"it is not clear whether {columns[0].name} or {columns[1].name} is meant", unread=True)
     column = min(columns, key=lambda column: column.times is None)

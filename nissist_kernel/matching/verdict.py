@@ -14,6 +14,7 @@ class Verdict:
     rows: Mask | None = None  # of the main table
     tests: frozenset[str] = frozenset()  # what was found true, to tell a narrower branch from a wider one
     edge: tuple[str, float] | None = None  # a column with a direction, and how far out on it the test lies
+    quoted: bool = False  # it found the very name or message that the guide gives
     reach: int = 0  # how strong the quantifier is
 
     def negated(self) -> "Verdict":

@@ -120,6 +120,8 @@ class _Reader:
         draft, rest = self.draft, self.tokens[self.at + 1 :]
         if not (draft.bounds or (draft.op and draft.other and "capacity" not in draft.marks)):
             return False
+        if token.tag == "negation" and token.text not in ("not", "no longer") and token.value == "not":
+            return True
         if any(t.tag in ("number", "literal", "quantifier", "time") or (is_state(t.text) and t.tag == "word") for t in rest):
             return False
         after_number = self.tokens[self.at - 1].tag == "number"
@@ -143,6 +145,8 @@ class _Reader:
         self.alternative = False
 
     def _word(self, token: Token) -> None:
+        if token.text in ("up", "down") and self.at > 1 and self.tokens[self.at - 2].tag == "word" and self.tokens[self.at - 2].text.endswith(("ing", "ed")) and not concepts(self.tokens[self.at - 2].text):
+            return  # the particle of a verb: "racking up"
         amount = self._peek((*_SKIPPED, "op", "soft_op"))
         if token.text.lower() in ("up", "down") and (amount.text == "by" or amount.unit == "percent"):
             self.draft.shapes.append("rising" if token.text.lower() == "up" else "falling")
@@ -172,7 +176,7 @@ class _Reader:
         self._number(token)
 
     def _join(self, token: Token) -> None:
-        self.alternative = token.value in ("or", "comma")
+        self.alternative = token.value in ("or", "comma", "and")
         if token.value == "with":
             self.role, self.comparing = "predicate", False
 
@@ -181,7 +185,7 @@ class _Reader:
             self._add(token.text, "hint")  # "the list is empty"
             return
         self._mark(token)
-        if self.at == 1 and concepts(token.text) & {"read", "outbound", "inbound"} and self._peek().tag not in ("literal", "number"):
+        if (self.at == 1 or self.comparing) and concepts(token.text) & {"read", "outbound", "inbound"} and self._peek().tag not in ("literal", "number"):
             self._add(token.text, "word")  # "Reads over 20 ms"
             return
         if token.text in _AUXILIARIES:
@@ -196,8 +200,14 @@ class _Reader:
         self._mark(token)
         if token.text in ("than", "as", "compared to", "compared with", "relative to") and self.draft.op:
             self.comparing = True
+        elif token.text in ("during", "after") and not self.comparing and (self.draft.tests or any(t.kind == "literal" for t in self.draft.terms)):
+            # "...during the load test" says when to look, and the result is already of that time.
+            self.at = next((at for at in range(self.at, len(self.tokens)) if self.tokens[at].tag in ("verb", "op", "shape", "number")), len(self.tokens))
         elif token.value == "when" and token.text in ("before", "after"):
             self._add(token.text, "word")
+        elif token.text == "for" and (self.draft.bounds or self.draft.other) and self._peek(("op", "soft_op", "filler")).unit == "seconds":
+            span = self._take(("op", "soft_op", "filler")).number  # "above 90% for 45 minutes"
+            self.draft.window, self.draft.quantifier = Window(start=-span, end=0), self.draft.quantifier or "all"
         elif token.value != "of" and self.tokens[max(self.at - 2, 0)].tag != "verb":
             self.role = "scope"
 
@@ -347,7 +357,8 @@ class _Reader:
             return
         if token.text == "within" and following.tag == "number" and after and after[0].value == "of" and not any("expiry" in concepts(t.text) for t in self.tokens):
             draft.marks.add("human")  # "within ten minutes of the deploy" is measured from something else
-        if following.tag == "number" and not self._is_factor(following):
+        pronoun = following.text == "one" and token.text.endswith("er") and token.tag == "op"  # "a younger one"
+        if following.tag == "number" and not pronoun and not self._is_factor(following):
             self._quantity(self._take((*_SKIPPED, "range", "preposition")), token.value)
             return
         if draft.op and token.text.startswith("as "):
@@ -375,7 +386,7 @@ class _Reader:
 
     def _number(self, token: Token) -> None:
         previous = self.tokens[self.at - 2] if self.at > 1 else Token("", "")
-        if token.text == "one" and (previous.text.endswith(("single", "every", "each", "any")) or previous.tag in ("aggregate", "other", "level", "pronoun") or previous.text in ("the", "which") or is_state(previous.text)):
+        if token.text == "one" and (previous.text.endswith(("single", "every", "each", "any")) or previous.tag in ("aggregate", "other", "level", "pronoun") or (previous.tag == "op" and previous.text.endswith("er")) or previous.text in ("the", "which") or is_state(previous.text)):
             self.draft.marks.add("pronoun")
             return  # "the last one"
         if self._peek().value == "latest" and not token.unit and token.number > 1:
@@ -403,8 +414,10 @@ class _Reader:
             self._as_factor(bounds[0])
             return
         following = self._peek(("filler",))
-        if not op and len(bounds) == 1 and bounds[0].op == "==" and _is_code(number, previous, following):
-            self._add(number.text, "literal")
+        if not op and all(bound.op == "==" for bound in bounds) and (_is_code(number, previous, following) or (either and _is_status(number.text))):
+            for at, bound in enumerate(bounds):
+                self.alternative = self.alternative or at > 0
+                self._add(f"{bound.value:g}", "literal")
             return
         before_noun = following.tag in _NOUNS or following.value in ("of", "distinct") or following.text == "different"
         alone = not draft.terms and (following.tag == "verb" or bool(number.value)) and number.number > 0
@@ -466,7 +479,7 @@ class _Reader:
             if op == "outside":
                 return [_bound("<", low, high), _bound(">", high, low)], True
             return [_bound(op if op == ">" else ">=", low, high), _bound("<=", high, low)], False
-        if high.tag == "number" and link.value in ("or", "comma") and op in ("", "=="):
+        if high.tag == "number" and link.value in ("or", "comma", "and") and op in ("", "==") and not between:
             self.at += 2
             others, _ = self._bounds(high, "", between=False)
             return [_bound("==", low, high), *others], True

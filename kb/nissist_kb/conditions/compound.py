@@ -1,6 +1,6 @@
 """Read an outcome as clauses joined by "and" and "or"."""
 
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass, field
 
 from nissist_kb.conditions.clause import Draft, read_clause
@@ -49,7 +49,7 @@ def _without_asides(text: str) -> str:
     """Drop what is in brackets, unless it is the only part with a number or a name in it."""
     asides = pattern(r"\s\((?:[^()`]|`[^`]*`)*\)")
     bare = asides.sub("", text)
-    concrete = pattern(r"[`\"\d]|\b(?:no|nothing|empty|zero)\b")
+    concrete = pattern(r"[`\"\d_]|\b(?:no|nothing|empty|zero)\b")
     if concrete.search(bare) or not concrete.search(text):
         return bare
     # "high (over 80%)": the vague word gives way to the number.
@@ -82,7 +82,9 @@ def _joins_statements(join: Token, left: list[Token], right: list[Token]) -> boo
         return said and bool(right_tags & {*_TESTS, "quantifier"}) and left[-1].tag not in _NOUNS
     if left[-1].tag == "number" and right[0].tag == "number":
         between = len(left) > 1 and any(t.value == "between" for t in left[-3:])
-        return not (between or (join.value != "and" and not (right_tags & {"verb", "post_op"} and left_tags & {"verb", "op", "soft_op"})))
+        return not (between or ((join.value != "and" or len(left) == 1) and not (right_tags & {"verb", "post_op"} and left_tags & {"verb", "op", "soft_op"})))
+    if join.value == "and" and left_tags <= {"number", "literal", "word"} and len(left) == 1 and right[0].tag == left[0].tag and ("verb" not in right_tags or "aggregate" in right_tags) and not right_tags & {"op", "soft_op", "shape", "level"} and (left[0].tag == "number" or "aggregate" in right_tags):
+        return False  # "401 and 403 codes", "timeouts and resets dominate"
     if join.value in ("or", "comma") and left[-1].tag in _NOUNS:
         nouns_only = right_tags <= {*_NOUNS, "filler", "article", "preposition"}
         both_values = left[-1].tag == "literal" == right[0].tag and not right_tags & {*_TESTS}
@@ -145,7 +147,7 @@ def _share(drafts: list[Draft]) -> None:
 def copy_test(source: Draft, draft: Draft) -> None:
     """Give the draft the source's test, and leave it its own subject."""
     for slot in ("bounds", "either", "change", "per", "tolerance", "op", "other", "factor", "roughly", "shapes", "level", "window", "negated"):
-        setattr(draft, slot, deepcopy(getattr(source, slot)))
+        setattr(draft, slot, copy(getattr(source, slot)))
     draft.terms += [term for term in source.terms if term.role == "predicate" and term not in draft.terms]
 
 
@@ -164,11 +166,13 @@ def _settle(draft: Draft) -> None:
         draft.window = None
         draft.other += days[-1:] if draft.op and not draft.other and days[-1].text == "yesterday" else []
         draft.terms += [day.model_copy(update={"kind": "hint"}) for day in days if day not in draft.other]
-    if draft.bounds and draft.op and not draft.other and draft.factor == 1:
+    if draft.bounds and draft.op and not draft.other and draft.factor == 1 and "rest" not in marks:
         draft.op = ""  # "from 3.5 up to that": the sibling that owns the other edge is the narrower
-    if draft.shapes == ["even"] and draft.quantifier == "several":
-        draft.shapes, draft.aggregate = [], "distinct"  # "spread over several nodes"
+    if draft.shapes == ["even"] and draft.quantifier in ("several", "many"):
+        draft.shapes, draft.aggregate, draft.quantifier = [], "distinct", "several"  # "spread over several nodes"
     one = bool(draft.tally) and max(bound.value for bound in draft.tally) <= 3 and draft.tally[-1].op in ("==", "<=")
+    if "rest" in marks and not draft.op and (draft.bounds or draft.tally) and not draft.shapes:
+        marks.add("human")  # it sets some rows against the rest, in a way that was not read
     if "rest" in marks and draft.op:
         draft.shapes = ["even" if draft.op in ("==", "~") else "concentrated"]
         draft.terms += draft.other
@@ -188,6 +192,8 @@ def _settle(draft: Draft) -> None:
         draft.level = ""
         if draft.quantifier == "none" or "concentrated" in draft.shapes or "even" in draft.shapes:
             draft.quantifier = ""
+    if draft.negated and "be" in marks and "indefinite" in marks and not draft.counts and all(t.role != "subject" for t in draft.terms):
+        marks.discard("indefinite")  # "is not in a Ready state"
     if draft.negated and "see" in marks and "except" not in marks and not (draft.counts or draft.tests):
         if "indefinite" not in marks or not any(term.role == "subject" for term in draft.nouns):
             draft.quantifier, draft.negated = "none", False  # "does not show X"

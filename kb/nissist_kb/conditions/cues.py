@@ -31,6 +31,8 @@ def likeness(words: str) -> int:
     plain = sum(token.tag == "word" and not _is_value(token) and not concepts(token.text) for token in tokens)
     if not tokens or plain > 5 or is_order(words):
         return 0
+    if pattern(r"just|only|simply|(?:the|an?) `[^`]+` (?:field|label|column|value|setting|flag|command|parameter)").fullmatch(words):
+        return 0
     if pattern(r"\W*(?:good|right|well|great|fine|ok|okay|perfect|lovely|nice|bad luck|sorry)\W*").fullmatch(words) and words[0].isupper() and words[-1].islower():
         return 0  # an exclamation
     quantity = any(token.tag == "number" and (token.unit or token is tokens[0] or not plain) for token in tokens)
@@ -38,6 +40,8 @@ def likeness(words: str) -> int:
     stated = any(token.tag == "verb" for token in tokens) and _is_value(tokens[-1])
     if quantity or counted or any(token.tag in _TESTS and token.tag != "soft_op" for token in tokens):
         return 2 if plain <= 4 else 1
+    if len(tokens) == 1 and tokens[0].tag == "soft_op":
+        return 2
     if any(token.tag == "soft_op" and after.tag in ("number", "pronoun") for token, after in zip(tokens, tokens[1:], strict=False)):
         return 2
     if (stated or any(token.value == "blank" for token in tokens)) and plain <= 2:
@@ -52,7 +56,7 @@ def goes_on(words: str, strictly: bool = False) -> bool:
     if pattern(r"\W*(?:those (?!are|were|will|can|need|have|should)\w+ed|you (?:see|get)|there(?: is|.s| are) no|they(?: are|.re)? all)\b").match(words):
         return False
     # A preposition may also start an outcome: "in both zones", "under the limit".
-    placed = strictly or pattern(r"\W*(?:in|on|with|under|at|from|while|once|first|before|after|by|as)\b").match(words)
+    placed = strictly or pattern(r"\W*(?:in|on|with|under|at|from|while|once|first|before|after|by|as|just \w+|well \w+)\b").match(words)
     return not (placed and likeness(words) == 2)
 
 
@@ -63,6 +67,8 @@ def is_order(words: str) -> bool:
     tokens = _tokens(words)
     if len(tokens) < 2 or tokens[0].tag not in ("word", "verb", "filler"):
         return False
+    if is_state(tokens[0].text) and tokens[1].text == "for" and any(token.tag == "number" for token in tokens[2:5]):
+        return False  # "Open for five minutes"
     follows = tokens[1].tag in ("article", "pronoun", "filler", "literal", "quantifier") or tokens[1].text in ("to", "with", "for", "on")
     return follows or not any(token.tag in (*_TESTS, "number", "verb", "level") or _is_value(token) for token in tokens[1:5])
 

@@ -25,10 +25,27 @@ def decision_rows(table: str) -> list[Row]:
     tested = _tested_columns(headings, [cells for _, cells in body])
     if not tested:
         return []
+    seen = _evidence_columns(headings[:tested], [cells[:tested] for _, cells in body])
     return [
-        Row(_outcome(headings[:tested], cells[:tested]), _consequence(cells[tested:]), *line.span())
+        Row(
+            _outcome([headings[at] for at in seen], [cells[at] for at in seen]),
+            _consequence([cell for at, cell in enumerate(cells) if at not in seen]),
+            *line.span(),
+        )
         for line, cells in body
     ]
+
+
+def _evidence_columns(headings: list[str], rows: list[list[str]]) -> list[int]:
+    """Of the leading columns, those to test. When the first only names the case, a later one has what is seen."""
+    everything = list(range(len(headings)))
+    if len({row[0] for row in rows}) < len(rows) or all(re.search(r"\d|^\W*(?:any|yes|no)\W*$", cell) for row in rows for cell in row):
+        return everything
+    quoting = [sum(bool(re.search(r'[`"]', row[at])) for row in rows) for at in everything]
+    telling = [at for at in everything if pattern("<evidence_heading>").fullmatch(headings[at])]
+    if telling and pattern(r"\W*(?:scenario|pattern.*|issue|problem|case|cause|name|.*reason)\W*").fullmatch(headings[0]):
+        return [max(telling, key=lambda at: quoting[at])]
+    return [at for at in everything if not at or not pattern(r"frequency|likelihood|level|severity|normal").fullmatch(headings[at])]
 
 
 def _cells(line: str) -> list[str]:

@@ -10,7 +10,7 @@ from nissist_kb.conditions.types import Bound, Claim, Condition, Op, Relation, S
 from nissist_kb.conditions.vocabulary import units
 from nissist_kb.errors import NissistError
 
-QUANTIFIERS = ("any", "all", "none", "most", "nearly_all", "several", "few", "not_all", "only")
+QUANTIFIERS = ("any", "all", "none", "most", "nearly_all", "several", "many", "few", "not_all", "only")
 AGGREGATES = ("max", "min", "avg", "median", "sum", "latest", "first", "top", "worst", "best")
 SHAPES = tuple(shape for shape in get_args(Shape) if shape)
 CLOCKS = {"age": "ago", "until": "until"}

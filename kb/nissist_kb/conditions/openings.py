@@ -28,15 +28,15 @@ class Opening:
 
 
 _LABEL = rf"[*_]*\s*(?:{ARROW}|:(?=[*_]*(?:\s|$))|\s[-–—]{{1,2}}\s|—|\?(?=[*_]*(?:\s|$))|…|\.\.\.)[*_]*\s*"
-_CLAUSE_START = r"(?:you|we|it|its|that.?s|that is|this is|there.?s|there is|they|someone|somebody|something|please)\b"
+_CLAUSE_START = r"(?:you|we|it|its|that.?s|(?:that|this) (?:is|means|indicates|suggests|confirms)|there.?s|there is|they|someone|somebody|something|please)\b"
 _LONGEST_OUTCOME = 24  # words
 
 
 def opening(sentence: str) -> Opening | None:
     text = masked(sentence)
-    skipped = pattern(r"[^\w`\"“<>≥≤=~$.{'-]*(?:[*_]*(?:<caption>[*_]*:[*_]*\s+(?=\S)|<preamble>,?\s+(?=[*_]*(?:if|when|otherwise|should|unless|for|with|an?|any\w*|no)\b)))*[*_]*").match(text)
+    skipped = pattern(r"[^\w`\"“<>≥≤=~$.{'-]*(?:[*_]*(?:[A-Z]\w+(?: \w+)?\]\s|so: |[^:,`\n]{3,50}:[*_]*\s+(?=(?-i:If|In case)\b)|<caption>[*_]*:[*_]*\s+(?=\S)|<preamble>,?\s+(?=[*_]*(?:if|when|otherwise|should|unless|for|with|an?|any\w*|no)\b)))*[*_]*").match(text)
     start = skipped.end() if skipped else 0
-    for form in (_otherwise, _conditional, _bold, _stated, _fragment):
+    for form in (_otherwise, _conditional, _verdict_first, _bold, _stated, _fragment):
         if found := form(sentence, text, start):
             unrelated = found.form in ("if", "trailing", "once", "for", "while", "where") and pattern("<unrelated>").search(masked(found.outcome))
             return None if unrelated or not found.outcome else found
@@ -114,6 +114,8 @@ def _is_complete(condition: str, following: str) -> bool:
         return False
     last = tokens[-1]
     measured = any(token.tag == "number" for token in tokens) and last.tag in ("word", "hint", "filler", "degree", "preposition") and last.text not in ("that", "than", "what", "of", "as", "which", "when", "where", "if", "the")
+    if pattern(r"(?:that|this) (?:means|indicates|suggests|confirms)").match(following):
+        return True
     if measured and pattern(r"(?:you|we|someone|somebody)\b|(?:it|that).s\b").match(following) and last.tag != "hint":
         return True
     if not pattern(_CLAUSE_START).match(following) and len(following.split()) < 3:
@@ -127,8 +129,20 @@ def _is_complete(condition: str, following: str) -> bool:
     said = any(token.tag in ("verb", "op", "soft_op", "shape", "quantifier") for token in tokens)
     closing = last.tag in ("literal", "shape", "level", "post_op", "bound") or last.value == "capital" or is_state(last.text)
     closing = closing or (last.tag == "number" and last.value != "fraction") or last.text in ("none", "nothing", "rows")
+    if last.tag == "literal" and pattern(r"(?:it|you|we|that|this|there)\b").match(following):
+        return True
+    if any(token.tag in ("literal", "number") or is_state(token.text) for token in tokens) and any(token.tag == "verb" for token in tokens) and is_order(following) and pattern(r"\w+ (?:with|the|to|an?)\b").match(following) and last.tag in ("word", "hint"):
+        return True  # "...is false for either port continue with the fix"
     named = tokens[-2].text == "its" or tokens[-2].tag == "verb"
     return (said and closing and tokens[0].tag != "" and any(t.tag != "literal" for t in tokens)) or (named and bool(pattern(r"that.?s|it.s").match(following)))
+
+
+def _verdict_first(sentence: str, text: str, start: int) -> Opening | None:
+    """ "Unhealthy: the value shrinks with every sample."."""
+    label = pattern(r"(?:(?:un)?healthy|(?:ab)?normal)[*_]*:[*_]*\s+").match(text, start)
+    if label and likeness(sentence[label.end() :]) == 2 and not instructs(sentence[label.end() :]):
+        return _cut(sentence, label.end(), len(text), 0, Strength.LIKELY, "label")
+    return None
 
 
 def _stated(sentence: str, text: str, start: int) -> Opening | None:

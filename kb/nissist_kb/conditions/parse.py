@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from copy import deepcopy
+from dataclasses import replace
 
 from nissist_kb.conditions.clause import Draft
 from nissist_kb.conditions.compound import Compound, copy_test, inherited, read_compound
@@ -59,11 +59,12 @@ class _Setting:
     def __init__(self, prose: str, names: Names | None, answered: bool) -> None:
         sentences = [s.strip() for s in re.split(r"(?<=[.?!])\s+|\n\n", prose) if s.strip()][-4:]
         asking = [s for s in sentences if s.endswith("?") or pattern(r"\b<expectation>\b").search(s)]
+        asking = [s for s in asking if not pattern(r"\W*(?:why|what|which|who|when|where|how)\b").match(s)]
         if not asking and answered and sentences and not is_order(sentences[-1]):
             asking = sentences[-1:]  # "It may be suspended. If so, ..."
         self.expected = read_compound(_expectation(asking[-1]), names) if asking else None
         self.asks = bool(asking) and asking[-1].endswith("?")
-        read = [read_compound(sentence[:_LONGEST], names) for sentence in reversed(sentences)]
+        read = [read_compound(sentence[:_LONGEST], names) for sentence in reversed(sentences[-2:])]
         self.prose = [draft for compound in read for draft in compound.drafts]
         self.drafts = self.expected.drafts if self.expected else []
         self.topic = inherited([term for compound in read[:2] for draft in compound.drafts for term in draft.terms + draft.other])
@@ -77,7 +78,7 @@ class _Setting:
     def answer(self, yes: bool) -> Condition:
         if not self.expected:
             return _UNKNOWN
-        expected = deepcopy(self.expected)
+        expected = replace(self.expected, groups=[[replace(d, terms=list(d.terms)) for d in group] for group in self.expected.groups])
         for draft in expected.drafts:
             draft.terms += self.topic if not draft.nouns else []
             if not self.asks and not draft.counts and not draft.aggregate and (draft.bounds or draft.negated):
@@ -98,7 +99,7 @@ def _is_otherwise(outcome: str, compound: Compound) -> bool:
         return True
     draft = compound.drafts[0]  # "any other reason", "for any other error, or none"
     plain = len(draft.nouns) <= 2 and not draft.tests and not draft.negated and not draft.tally
-    return plain and bool(pattern(r"\b(?:any|all|every|some) other\b|^\W*(?:for |an)?other \w+\W*$|^\W*(?:if |when |for )?(?:it.s |it is )?(?:a different|another) ").search(outcome))
+    return plain and bool(pattern(r"\b(?:any|all|every|some) other\b|^\W*(?:for |an)?other (?:\w+ )?\w+\W*$|^\W*(?:if |when |for )?(?:it.s |it is )?(?:a different|another) ").search(outcome))
 
 
 def _name_labels(compounds: list[Compound]) -> None:
@@ -126,7 +127,7 @@ def _answer(outcome: str, compound: Compound) -> bool | None:
     if len(compound.drafts) == 1 and draft.level == "blank" and not draft.nouns and pattern(r"\b(?:that|this) \w+ is (?:missing|absent)|\bit(?: is|.s) (?:missing|absent)$").search(outcome):
         return False
     if pattern(r"\W*(?:(?:only )?(?:if|when|where) )?<answer>\W*").fullmatch(outcome):
-        return not pattern(r"\bnot\b|n.?t\b").search(outcome)
+        return not pattern(r"\bnot\b|n.?t\b|differs").search(outcome)
     if len(compound.drafts) > 1 or draft.terms or draft.tests or draft.tally or "human" in draft.marks:
         return None
     if draft.quantifier and not (draft.quantifier == "none" and pattern(r"\b(?:not|n.t)\b").search(outcome)):
@@ -152,6 +153,8 @@ def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
     """Fill the slots that a draft leaves to its siblings, the nearest first."""
     if draft.op and "capacity" not in draft.marks and all(term.text in kind("thresholds") for term in draft.other) and draft.factor == 1:
         _borrow_quantity(draft, others)
+    if draft.level in ("high", "low") and not draft.bounds:
+        _borrow_meaning(draft, others)
     if _says_fine(draft):
         _deny_threshold(draft, others)
     if "same" in draft.marks and not draft.window:
@@ -172,6 +175,8 @@ def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
         stated = any(source is other for other in setting.prose) or ("first" in draft.marks and not any(source is other for other in setting.drafts))
         same = not stated and (draft.tests or draft.tally or not _names_a_value(draft) or "pronoun" in draft.marks) and not any(term.role != "predicate" or draft.tests for term in draft.nouns) and "row" not in draft.marks
         borrowed = [t.model_copy(update={"role": "subject"}) if t.role == "predicate" else t for t in _subject(source)]
+        if _names_a_value(draft) and not draft.tests and source.tests:
+            borrowed = [term for term in borrowed if term.kind != "literal"]
         draft.terms += [term for term in (borrowed if same else inherited(borrowed)) if term not in draft.terms]
     kin = next((other for other in others if other.aggregate and other not in setting.prose), None)
     if not draft.aggregate and not draft.shapes and not draft.tally and draft.quantifier in ("", "any") and (not draft.quantifier or "weak any" in draft.marks or setting.aggregate == "top"):
@@ -180,6 +185,14 @@ def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
         elif setting.aggregate:
             draft.aggregate = setting.aggregate  # type: ignore[assignment]
     draft.terms += [term for term in setting.topic if term not in draft.terms]
+
+
+def _borrow_meaning(draft: Draft, others: list[Draft]) -> None:
+    """Read "if CPU is high" by the number that a sibling gives for CPU."""
+    source = next((other for other in others if len(other.bounds) == 1 and _shares_a_subject(draft, other)), None)
+    if source and source.bounds[0].op not in ("==", "!=") and not source.negated:
+        draft.negated ^= (">" in source.bounds[0].op) != (draft.level == "high")
+        draft.bounds, draft.level = list(source.bounds), ""
 
 
 def _says_fine(draft: Draft) -> bool:
@@ -274,7 +287,7 @@ def _borrow_test(draft: Draft, others: list[Draft]) -> None:
     if "be" in draft.marks and "auxiliary" not in draft.marks and not draft.nouns and not draft.tally:
         draft.marks.add("human")  # "any still going" has a verb of its own, and not a sibling's test
         return
-    if "see" in draft.marks and draft.terms and (draft.nouns or "row" in draft.marks):
+    if "see" in draft.marks and draft.terms and (draft.nouns or "row" in draft.marks) and "pronoun" not in draft.marks:
         return
     candidates = [other for other in others if other.tests or other.nouns]
     kin = [other for other in candidates if _shares_a_subject(draft, other)]
@@ -316,10 +329,10 @@ def _condition(compound: Compound, siblings: list[Draft]) -> Condition:
 def _leaf(draft: Draft, siblings: list[Draft]) -> Condition:
     if "human" in draft.marks or not (draft.tests or draft.counts or any(not t.inherited for t in draft.terms)):
         return _UNKNOWN
-    draft = deepcopy(draft)
+    draft = replace(draft)
     if "bare one" in draft.marks and "only" not in draft.marks and not draft.shapes:
         # "If one is Pending" means any, unless a sibling is about more than one.
-        rivals = [other for other in siblings if other.tally or other.quantifier in ("all", "most", "several")]
+        rivals = [other for other in siblings if other.tally or other.quantifier in ("all", "most", "several", "many")]
         values = {stem(term.text) for term in draft.nouns if term.role == "predicate"}
         if not any(other.bounds == draft.bounds and values <= _stems(other) for other in rivals):
             draft.tally, draft.quantifier = [], "any"

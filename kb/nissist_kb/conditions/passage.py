@@ -31,6 +31,8 @@ _SENTENCE_END = re.compile(r"(?<=[.?!;])[*_)]*(?=\s)")
 def masked(text: str) -> str:
     """The text at the same length, with the insides of code, quotes and brackets hidden from punctuation rules."""
     text = _OPAQUE.sub(lambda found: found[0][0] + "x" * (len(found[0]) - 2) + found[0][-1].replace(".", "x"), text)
+    if text.startswith("(") and text.rstrip(".").endswith(")"):
+        return text
     return _BRACKETS.sub(lambda found: "(" + "x" * (len(found[0]) - 2) + ")", text)
 
 

@@ -47,7 +47,7 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     spans = _spans(prose, parts, openings)
     if not spans:
         return ()
-    before = [prose[p.start : p.end] for p in parts if p.end <= spans[0].start and p.kind == "sentence"]
+    before = _lead_up(prose, [part for part in parts if part.end <= spans[0].start])
     expected = _expected_side(prose, [p for p in parts if p.end <= spans[0].start], spans)
     question = "\n\n".join([lead[-400:], *before]).strip()
     spans = [expected, *spans] if expected else spans
@@ -96,6 +96,19 @@ def _with_note(found: Found, note: re.Match[str]) -> Found:
     return Found(branch, min(found.start, note.start()), max(found.end, note.end()), problem)
 
 
+def _lead_up(prose: str, parts: list[Piece]) -> list[str]:
+    """The sentences before the branches. One line of sample output completes the "Expected:" that introduces it."""
+    sentences: list[str] = []
+    for part in parts:
+        text = prose[part.start : part.end]
+        lines = text.splitlines()
+        if part.kind == "sentence":
+            sentences.append(text)
+        elif part.kind == "fence" and len(lines) == 3 and sentences and sentences[-1].rstrip("*").endswith(":"):
+            sentences[-1] += f" `{lines[1].strip()}`"
+    return sentences
+
+
 def _words(prose: str, span: _Span) -> str:
     if span.consequence is not None:
         return span.consequence
@@ -107,7 +120,7 @@ def _words(prose: str, span: _Span) -> str:
 def _stands_alone(span: _Span, condition: Condition | None, step: str) -> bool:
     """Whether an "if" with no siblings is about the result."""
     if condition is None:
-        return False
+        return bool(pattern(r"\W*<otherwise>\W*").fullmatch(span.outcome))
     refers = pattern(r"\b(?:not|so|otherwise|else|see|shows?|find|found|returns?|output|results?|listed|appears?|there (?:is|are))\b|n.t\b")
     words = {word.lower() for word in re.findall(r"\w{4,}", span.outcome)}
     return is_concrete(span.outcome) or bool(refers.search(span.outcome)) or len(words & set(re.findall(r"\w+", step.lower()))) > 1
@@ -124,7 +137,11 @@ def _accepted(prose: str, parts: list[Piece], lead: str) -> dict[int, Opening]:
         if at not in accepted and _is_parallel(at, found, parts, texts, lead):
             accepted[at] = replace(faint, outcome="Otherwise") if faint.form == "that case" else faint
     accepted |= _with_own_order(found, accepted, parts, texts)
-    accepted = {at: o for at, o in accepted.items() if not pattern(r"just|only|simply|now|still|also|right|well").fullmatch(o.outcome)}
+    for at, this in found.items():
+        # The last of a run of labels may give only a verdict: "Guaranteed: the node itself is sick."
+        alike = at - 1 in accepted and accepted[at - 1].form in (this.form, "label") and this.form in ("label", "question", "pause")
+        if at not in accepted and alike and len(this.outcome.split()) <= 3 and not goes_on(this.outcome) and (this.form != "pause" or is_concrete(this.outcome)):
+            accepted[at] = this
     accepted = _nested(accepted, found, parts, texts)
     accepted = _outermost(dict(sorted(accepted.items())), parts, texts)
     explicit = any(o.strength == Strength.SURE or o.form == "if" for o in accepted.values())
@@ -153,7 +170,7 @@ def _with_own_order(found: dict[int, Opening], accepted: dict[int, Opening], par
         last = max((other for other in [*accepted, *added] if other < at), default=None)
         if last is None:
             # Before the first branch, most sentences only introduce.
-            ordered = (instructs(said) or (runs_on and (concrete or len(this.outcome.split()) < 5))) and (concrete or not this.outcome.startswith("The "))
+            ordered = (instructs(said) or (runs_on and (concrete or this.form == "question" or len(this.outcome.split()) < 5))) and (concrete or not this.outcome.startswith("The "))
         else:
             finished = instructs(" ".join([texts[last][(accepted | added)[last].rest :], *texts[last + 1 : at]]))
             close = not parts[at].opens or parts[at].opens == parts[last].opens and parts[at].depth == parts[last].depth and at - last <= 3
@@ -227,7 +244,7 @@ def _nested(accepted: dict[int, Opening], found: dict[int, Opening], parts: list
     for at, parent in found.items():
         below = list(takewhile(lambda later, at=at: parts[later].depth > parts[at].depth, range(at + 1, len(parts))))  # type: ignore[misc]
         children = [later for later in below if later in accepted and parts[later].opens == "item"]
-        stated = at in accepted or (parts[at].opens == "item" and likeness(parent.outcome))
+        stated = (at in accepted or (parts[at].opens == "item" and likeness(parent.outcome))) and not instructs(parent.outcome)
         if stated and len(children) > 1 and children[0] == at + 1 and not texts[at][parent.rest :].strip(" *_") and parent.form != "otherwise":
             joined.pop(at, None)
             for child in children:
@@ -251,7 +268,7 @@ def _outermost(accepted: dict[int, Opening], parts: list[Piece], texts: list[str
         listed = sum(parts[head].depth == owner.depth for head in heads) > 1
         closes = this.form == "otherwise" and last == heads[-1] if heads else False
         said = (texts[last][kept[last].rest :] + " ".join(texts[last + 1 : at])).strip(" *_")
-        under_colon = part.depth > owner.depth and owner.opens != "item" and this.strength < Strength.SURE
+        under_colon = part.depth > owner.depth and owner.opens != "item" and this.strength < Strength.SURE and this.form != "if"
         explains = this.form not in ("if", "otherwise", "arrow") and part.opens in ("", "line") and not said
         repeats = at == last + 1 and not kept[last].rest and pattern(r"if (?:so|(?:either|both|that|this) (?:holds?|is true|are true|applies)|(?:you|there) (?:see|find|are|is) (?:any|one|them|that|this|it))").fullmatch(this.outcome)
         if not ((in_item and listed and not closes) or under_colon or explains or repeats):
@@ -295,7 +312,7 @@ def _last_piece(prose: str, parts: list[Piece], at: int, following: int, this: O
 
 def _expected_side(prose: str, before: list[Piece], spans: list[_Span]) -> _Span | None:
     """The branch that an expectation makes when the guide says what to do if it is met."""
-    agrees = pattern(r"(?!.*(?:\bnot?\b|n.?t\b|nope))(?:(?:if|when) )?(?:so|<answer>|(?:this|that) is what you see)")
+    agrees = pattern(r"(?!.*(?:\bnot?\b|n.?t\b|nope|differs))(?:(?:if|when) )?(?:so|<answer>|(?:this|that) is what you see)")
     if any(agrees.fullmatch(span.outcome) for span in spans):
         return None
     for at, part in reversed(list(enumerate(before))):

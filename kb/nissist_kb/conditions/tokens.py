@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from nissist_kb.conditions.types import Unit
 from nissist_kb.conditions.vocabulary import is_listed, phrases, stem, units
@@ -30,7 +30,7 @@ class Names:
 
 _PIECE = re.compile(
     r"""`+(?P<code>[^`]+)`+ | ["“](?P<quoted>[^"”]+)["”] | (?<!\w)['‘](?P<single>[^'’]+)['’](?!\w)
-    | (?P<name><[\w-]+>|\$?\{+\ ?[\w -]+\}+|\$[A-Za-z_]\w*|\d[xX]{2}(?=s?\b)|v?\d+(?:\.\d+)*\.[xX*](?!\w)|\d+/\d+\b|v?\d+(?:\.\d+){2,}\S*\b|0x\w+|\d\d:\d\d(?::\d\d)?)s?
+    | (?P<name><[\w-]+>|\$?\{+\ ?[\w -]+\}+|\$[A-Za-z_]\w*|\d[xX]{2}(?=s?\b)|v?\d+(?:\.\d+)*\.[xX*](?!\w)|\d+/\d+\b|v?\d+(?:\.\d+){2,}\S*\b|0x\w+|(?<![\w.])\.[a-z]{2,5}\b|\d\d:\d\d(?::\d\d)?)s?
     | (?P<number>(?:(?<![\w%])-)?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?P<suffix>[A-Za-zµ]\w*)?
     | (?P<word>e\.g\.|i\.e\.|[^\W\d]\w*(?:[-./:]\w+)*(?:(?<=[A-Z])%)?)
     | (?P<sign>[<>=!]=|=>|<>|&&|\|\||\.\.|[<>=≥≤≠%+~&/,;:–×-])""",
@@ -51,6 +51,8 @@ _CONTRACTIONS = [
     (r"&gt;", ">"),
     (r"&lt;", "<"),
 ]
+_REWRITTEN = re.compile(r"['’°&(]|nt\b|\d ?[CFd]|cant|per cent|th(?:ere|at)s", re.I)  # a quick test for the above
+_NO_NAMES = Names()
 _LONGEST_PHRASE = 7
 _UNINFLECTED = {"hint", "human", "quantifier", "number", "aggregate", "preposition", "level"}
 _YIELDS_TO_VALUES = {"shape", "level", "aggregate", "capacity", "human", "filler", "verb", "op", "answer", "bound"}
@@ -58,10 +60,21 @@ _YIELDS_TO_COLUMNS = {"shape", "level", "human", "filler", "capacity", "verb"}
 
 
 def tokenize(text: str, names: Names | None = None) -> list[Token]:
+    return list(_tokenize(text, names or _NO_NAMES))
+
+
+@lru_cache(maxsize=512)
+def _tokenize(text: str, names: Names) -> tuple[Token, ...]:
+    if _REWRITTEN.search(text):
+        parts = re.split(r'(`[^`]*`|"[^"]*"|“[^”]*”)', text)
+        text = "".join(part if at % 2 else _spelt_out(part) for at, part in enumerate(parts))
+    return tuple(_versions(_quantities(list(_tagged(list(_pieces(text)), names)))))
+
+
+def _spelt_out(prose: str) -> str:
     for old, new in _CONTRACTIONS:
-        # Code spans are left as they are.
-        text = "`".join(p if i % 2 else re.sub(old, new, p, flags=re.I) for i, p in enumerate(text.split("`")))
-    return _versions(_quantities(list(_tagged(list(_pieces(text)), names or Names()))))
+        prose = re.sub(old, new, prose, flags=re.I)
+    return prose
 
 
 def version_number(text: str) -> float | None:
@@ -76,7 +89,7 @@ def _versions(tokens: list[Token]) -> list[Token]:
     about = any(stem(token.text) in ("version", "releas", "v") or token.text.endswith(("later", "newer", "earlier")) for token in tokens)
     read = []
     for token in tokens:
-        dotted = re.fullmatch(r"v?\d+(\.\d+){2,3}|v\d+\.\d+" + r"|\d+\.\d+" * about, token.text)
+        dotted = re.fullmatch(r"v?\d+(\.\d+){2,3}|v?\d+(\.\d+)+\.x|v\d+\.\d+" + r"|\d+\.\d+" * about, token.text)
         number = version_number(token.text) if compared and dotted and not token.unit else None
         read.append(token if number is None else Token("number", token.text, number=number, unit="version", written=number))
     if any(token.unit == "version" for token in read):
@@ -97,12 +110,14 @@ def _pieces(text: str) -> Iterator[Token]:
     for index, piece in enumerate(_PIECE.finditer(text)):
         if quoted := piece["code"] or piece["quoted"] or piece["single"]:
             yield from _quoted(quoted.strip())
+        elif piece["name"] and re.fullmatch(r"[345]\d\d/[345]\d\d", piece["name"]):
+            yield from (Token("literal", piece["name"][:3]), Token("word", "or"), Token("literal", piece["name"][4:]))
         elif piece["name"]:
             yield Token("literal", piece["name"])
         elif piece["number"]:
             yield from _numeral(piece["number"], piece["suffix"] or "")
         elif piece["word"]:
-            yield from _word(piece["word"], first=index == 0)
+            yield from _word(piece["word"], index == 0)
         else:
             yield Token("word", piece["sign"])
 
@@ -113,6 +128,8 @@ def _quoted(text: str) -> Iterator[Token]:
         yield from _pieces(text)
     elif re.match(r"no (resources|results|rows|records|data)( found|\.?$)", text, re.I):
         yield from (Token("word", "no"), Token("word", "rows"))
+    elif text.lower() in ("null", '""', "[]"):
+        yield Token("word", "null")
     elif (comparison := _COMPARISON.fullmatch(text)) and (comparison[1] or comparison[2] != ": "):
         name, sign, value = comparison.groups()
         if name:
@@ -141,9 +158,16 @@ def _numeral(digits: str, suffix: str) -> Iterator[Token]:
             yield Token("word", suffix.lower())
 
 
-def _word(word: str, first: bool) -> Iterator[Token]:
+@lru_cache(maxsize=20_000)
+def _word(word: str, first: bool) -> tuple[Token, ...]:
+    return tuple(_word_tokens(word, first))
+
+
+def _word_tokens(word: str, first: bool) -> Iterator[Token]:
     if word in ("e.g.", "i.e.") or word.lower() in units() or re.fullmatch(r"[Pp]\d\d", word):
         yield Token("word", word.lower())
+    elif word.isupper() and "-" in word:
+        yield Token("literal", word)
     elif re.fullmatch(r"[A-Za-z]+([-/][a-z]+)+|(sub|over|under)-\d+\w*", word, re.I) and not re.search(r"[a-z][A-Z]|\b\w/", word):
         yield from _pieces(word.replace("-", " ").replace("/", " / ").lower())
     elif _IDENTIFIER.fullmatch(word) or (word in "ABCD" and len(word) == 1 and not first):

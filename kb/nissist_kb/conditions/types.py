@@ -11,7 +11,7 @@ from nissist_kb.frozen import Frozen
 Op = Literal["<", "<=", "==", "!=", ">=", ">"]
 Unit = Literal["", "percent", "seconds", "bytes", "cores", "bitrate", "version"]
 Aggregate = Literal["", "max", "min", "avg", "median", "sum", "latest", "first", "top", "worst", "best", "distinct"]
-Quantifier = Literal["", "any", "all", "none", "most", "nearly_all", "several", "few", "not_all", "only"]
+Quantifier = Literal["", "any", "all", "none", "most", "nearly_all", "several", "many", "few", "not_all", "only"]
 Shape = Literal[
     "", "rising", "falling", "flat", "spike", "dip", "step_up", "step_down", "sawtooth", "even", "concentrated"
 ]
@@ -96,6 +96,11 @@ class Condition(Frozen):
     origin: Literal["grammar", "taught", "model"] = "grammar"
     wording: str = ""  # what the grammar read, so that a result's own names can correct the reading
     context: str = ""  # the question or expectation that the wording leans on
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        """Every claim in the tree."""
+        return (self.claim,) if self.claim else tuple(claim for part in self.parts for claim in part.claims)
 
 
 class Branch(Frozen):

@@ -18,7 +18,7 @@ _STEMMER_LOCK = threading.Lock()  # a stemmer keeps state, and checks run on sev
 _UNSTEMMED = frozenset(
     "its ones zeros zeroes tops hundreds thousands millions dozens others maxed being evening pending outstanding means "
     "topped lasted seconds leading reading listing setting running theirs planned agreed willing shared logged recorded "
-    "nines closed corresponding notes note none".split()
+    "stale nines closed corresponding notes note none".split()
 )
 _NAME_PART = re.compile(r"[Pp]\d\d+|\dxx|[KMGT]i?B(?![a-z])|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|%|[^\W\d_]+")
 
@@ -118,6 +118,13 @@ def kind(name: str) -> frozenset[str]:
 @cache
 def contrasts() -> tuple[frozenset[str], ...]:
     return tuple(frozenset(line.split()) for line in _data("concepts")["kinds"]["contrasts"])
+
+
+def plain_levels(unit: Unit, meant: frozenset[str]) -> tuple[float, float]:
+    """The values up to which anyone would call such a measure low, and from which high."""
+    fitting = (level for level in _data("concepts")["levels"] if level["unit"] == unit and meant & set(level["of"].split()))
+    level = next(fitting, {"low": 0, "high": float("inf")})
+    return level["low"], level["high"]
 
 
 @cache

@@ -1,0 +1,51 @@
+"""Recognise a message that a guide gives in other words: "Listener failed to start" in a log line."""
+
+from collections.abc import Sequence
+
+from nissist_kb.conditions.types import Branch, Condition
+from nissist_kb.conditions.vocabulary import concepts, name_parts, pattern, root
+from nissist_kernel.matching.sheets import Sheet
+from nissist_kernel.matching.verdict import Verdict
+
+_MOST_MESSAGES = 300
+_ENOUGH = 0.66  # of the outcome's words
+_LEAD = 0.3  # over the next best outcome
+
+
+def with_resemblance(verdicts: list[Verdict], branches: Sequence[Branch], conditions: Sequence[Condition | None], views: list[Sheet]) -> list[Verdict]:
+    """The verdicts, with one made true if most of its words are in one message and no sibling's are."""
+    columns = [c for sheet in views if sheet.kind in ("table", "lines") for c in sheet.columns if len(c.series) <= 5000 and c.is_text]
+    messages = {text: _roots(text) for column in columns for text in column.texts[:_MOST_MESSAGES] if len(name_parts(text)) > 1}
+    scores = [max(((_share(words, said), text) for text, said in messages.items()), default=(0.0, "")) if (words := _words(branch, condition)) else (0.0, "") for branch, condition in zip(branches, conditions, strict=True)]
+    ranked = sorted(range(len(scores)), key=lambda at: -scores[at][0])
+    if not ranked or scores[ranked[0]][0] < _ENOUGH or (len(ranked) > 1 and scores[ranked[0]][0] - scores[ranked[1]][0] < _LEAD):
+        return verdicts
+    best, message = ranked[0], scores[ranked[0]][1]
+    if verdicts[best].holds is None and not verdicts[best].unread:
+        return verdicts
+    found = Verdict(True, f"the result says “{message[:160]}”", tests=frozenset({message}))
+    rest = [Verdict(False, found.evidence) if c and c.kind == "otherwise" else v for v, c in zip(verdicts, conditions, strict=True)]
+    return [found if at == best else verdict for at, verdict in enumerate(rest)]
+
+
+def _words(branch: Branch, condition: Condition | None) -> list[str]:
+    """The outcome's own words, if all that it says is that they appear."""
+    claim = condition.claim if condition and condition.origin == "grammar" else None
+    if not claim or claim.bounds or claim.tally or claim.window or claim.shape or claim.quantifier not in ("", "any"):
+        return []
+    if pattern(r"\b(?:not?|never|without)\b|n.t\b").search(branch.outcome) and claim.negated:
+        return []
+    terms = [term.text for term in claim.terms if not term.inherited and term.kind != "hint"]
+    words = list(dict.fromkeys(part for text in terms for part in name_parts(text) if len(part) > 2 or part.isdigit()))
+    return words if len(words) > 1 else []
+
+
+def _roots(text: str) -> frozenset[str]:
+    parts = name_parts(text)
+    return frozenset(map(root, parts)) | {concept for part in parts for concept in concepts(part) & {"timeout", "reject", "error"}}
+
+
+def _share(words: list[str], said: frozenset[str]) -> float:
+    """A number that differs makes it another message altogether."""
+    found = [root(word) in said or bool(concepts(word) & said & {"timeout", "reject", "error"}) for word in words]
+    return 0.0 if any(word.isdigit() and not there for word, there in zip(words, found, strict=True)) else sum(found) / len(words)

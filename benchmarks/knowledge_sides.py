@@ -44,7 +44,7 @@ class Baseline:
         self.index, self.model = out / "index", out / "model"
 
     def download(self) -> None:
-        """The full-precision weights and 256-token limit that fastembed lists, from the repository that Nissist uses."""
+        """The full-precision weights and 256-token limit that fastembed lists, from Nissist's own source."""
         from huggingface_hub import hf_hub_download
 
         self.model.mkdir(parents=True, exist_ok=True)

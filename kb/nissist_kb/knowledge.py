@@ -117,7 +117,7 @@ class KnowledgeBase:
     def search(self, text: str, k: int = 5, *, names: Sequence[str] = (), links: Sequence[str] = ()) -> list[Hit]:
         """The runbooks that fit a text, best first. One that it names or links to comes before the rest.
 
-        `names` and `links` are the alert names and addresses that came with the text, if the caller has told them apart.
+        `names` and `links` are the alert names and addresses that came with the text, such as an alert's fields.
         """
         from nissist_kb.search.names import find_named
 

@@ -1,14 +1,33 @@
-"""The selector: which of the retrieved runbooks applies, if any."""
+"""The selector: which of the retrieved runbooks applies, if any.
+
+Search always has a best hit. Whether that hit is any good is judged here, from evidence that means the same among
+three guides as among thousands.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from nissist_kb.knowledge import Hit, KnowledgeBase
+from nissist_kb.search.intents import Intent, compare
+from nissist_kb.search.words import terms
+
 if TYPE_CHECKING:
-    from nissist_kb.knowledge import Hit, KnowledgeBase
     from nissist_kb.nodes import Link, Node
+    from nissist_kb.search.index import Evidence
+
+CANDIDATES = 5
+UNRELATED, RELATED = -0.6, 0.2  # log-odds; between the two, the engineer is asked
+ODDS_TO_SCORE = 0.015
+MARGIN = 0.03  # of score, within which two runbooks are close
+NAMED_MARGIN = 0.1  # when both answer to the alert's name, their wording says little about which is meant
+SAME_WORDS = 0.85
+CLEAR_STEP, CLEAR_ANSWER = 0.62, 0.7
+STEP_MARGIN = 0.05
+SPECIFIC = 3  # telling words in common; with fewer, as in "check the node's disk", it is advice and not a pointer
 
 
 @dataclass(frozen=True)
@@ -22,24 +41,78 @@ class Selection:
 
 def select(kb: KnowledgeBase, text: str, names: Sequence[str] = (), links: Sequence[str] = ()) -> Selection:
     """The runbook for an incident, given its text and any alert names and runbook links that came with it."""
-    hits = tuple(kb.search(" ".join([*names, text, *links]), 3))
-    if not hits or hits[0].score < 0.27:
-        return Selection("none", hits, "No guide covers this.")
-    close = tuple(hit for hit in hits if hit.score > hits[0].score - 0.02)
+    hits = kb.search(text, CANDIDATES, names=names, links=links)
+    if named := [hit for hit in hits if hit.named_by]:
+        close = _distinct(kb, [hit for hit in named if hit.score > named[0].score - NAMED_MARGIN])
+        if len(close) > 1:
+            return Selection("close", close, f"More than one guide answers to {named[0].named_by}.")
+        return Selection("chosen", _distinct(kb, hits), f"It is the guide for {named[0].named_by}.")
+
+    evidence = kb.index.evidence(kb.index.read(text), [hit.node.id for hit in hits]) if hits else []
+    plausible = [(hit, odds) for hit, odds in zip(hits, map(log_odds, evidence), strict=True) if odds > UNRELATED]
+    if not plausible:
+        return Selection("none", tuple(hits), "No guide covers this.")
+    standing = [(hit.score + ODDS_TO_SCORE * odds, odds, hit) for hit, odds in plausible]
+    standing.sort(key=lambda each: -each[0])
+    lead, odds, best = standing[0]
+    close = _distinct(kb, [hit for score, _, hit in standing if score > lead - MARGIN])
     if len(close) > 1:
         return Selection("close", close, "More than one guide fits.")
-    return Selection("chosen", hits, "It fits best.")
+    if odds < RELATED or best.score < hits[0].score - MARGIN:
+        return Selection("close", _distinct(kb, [best, hits[0]]), "No guide clearly fits, but this comes near.")
+    return Selection("chosen", _distinct(kb, [best, *hits]), "It fits the incident clearly better than any other.")
+
+
+def log_odds(evidence: Evidence) -> float:
+    """That a runbook is about the incident at all: a logistic fit on model-labelled incidents, in and out of scope."""
+    matches = math.log1p(evidence.matches)
+    if evidence.meaning is None:
+        return 8.2 * evidence.explained + 4.7 * evidence.title + 3.6 * matches - 10.0
+    return 7.3 * evidence.meaning + 7.1 * evidence.explained + 2.6 * evidence.title + 2.8 * matches - 10.4
 
 
 def select_next(kb: KnowledgeBase, node: Node, link: Link) -> Selection:
-    """The step for a consequence that only describes what to do next."""
-    hits = tuple(hit for hit in kb.search(link.intent or "", 3) if hit.node.runbook != node.runbook)
-    if hits and hits[0].score > 0.5:
-        return Selection("chosen", hits, "It fits the next step that the guide describes.")
-    return Selection("none", hits, "No guide clearly covers this step.")
+    """The step or runbook, elsewhere, for a consequence that only describes what to do next. Never "close"."""
+    request = link.intent or ""
+    others = [hit.node.runbook for hit in kb.search(request, CANDIDATES) if hit.node.runbook != node.runbook]
+    intents = [intent for runbook in others for intent in _ways_in(kb, runbook)]
+    alike = [each for each in compare(request, intents, kb.index, kb.embedder) if each.shared >= SPECIFIC]
+    hits = _distinct(kb, [Hit(kb.node(each.node), each.score) for each in alike])
+    if not hits or hits[0].score < CLEAR_STEP or (hits[1:] and hits[1].score > hits[0].score - STEP_MARGIN):
+        return Selection("none", hits, "No one guide clearly covers this step.")
+    return Selection("chosen", hits, "It does what the guide describes as the next step.")
 
 
 def answer(kb: KnowledgeBase, question: str) -> Node | None:
     """The FAQ entry or term that answers a question."""
-    asked = question.casefold().strip(" ?")
-    return next((n for n in kb.nodes if n.type in ("faq", "term") and n.intent.casefold().strip(" ?") == asked), None)
+    intents = [Intent(node, intent) for node, intent in kb.index.answers.items()]
+    alike = compare(question, intents, kb.index, kb.embedder)
+    return kb.node(alike[0].node) if alike and alike[0].score >= CLEAR_ANSWER else None
+
+
+def _ways_in(kb: KnowledgeBase, runbook_id: str) -> Iterator[Intent]:
+    """Its start and its checks. A fix is no way in: it rests on the checks before it."""
+    runbook = kb.runbook(runbook_id)
+    yield Intent(runbook.entry, runbook.title)
+    for node in map(kb.node, runbook.nodes):
+        if node.type == "step" and node.role == "check" and node.action.code:
+            yield Intent(node.id, node.intent, runbook.title)
+
+
+def _distinct(kb: KnowledgeBase, hits: Sequence[Hit]) -> tuple[Hit, ...]:
+    """The first of each set of hits that are in one runbook, or in copies of one."""
+    kept: list[Hit] = []
+    for hit in hits:
+        if not any(_say_the_same(kb, hit.node.runbook, other.node.runbook) for other in kept):
+            kept.append(hit)
+    return tuple(kept)
+
+
+def _say_the_same(kb: KnowledgeBase, first: str, second: str) -> bool:
+    """The same title, the same code and nearly the same words."""
+    one, other = kb.runbook(first), kb.runbook(second)
+    if terms(one.title) != terms(other.title):
+        return False
+    code, other_code = ([kb.node(id_).action.code for id_ in runbook.nodes] for runbook in (one, other))
+    words, other_words = set(terms(one.text)), set(terms(other.text))
+    return code == other_code and len(words & other_words) >= SAME_WORDS * len(words | other_words)

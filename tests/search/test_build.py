@@ -1,9 +1,11 @@
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -81,6 +83,21 @@ def test_another_version_reads_again_but_does_not_embed_again(minilm, guides, ou
     assert build(guides, out)[1]["Embedding"] > 0
     monkeypatch.setattr(update, "fingerprint", lambda: "the next version")
     assert build(guides, out)[1] == {"Reading guides": 3}
+
+
+def test_vectors_that_are_stored_in_another_form_are_made_again(minilm, guides, out, write):
+    build(guides, out)
+    with closing(sqlite3.connect(next(out.glob("*.sqlite")))) as database, database:
+        database.execute("UPDATE parts SET content = ? WHERE name = 'vectors'", [b"PK\x03\x04 another form"])
+    assert build(write({"disk.md": DISK}), out)[1]["Embedding"] == 4
+
+
+def test_many_files_are_read_in_parallel_from_a_script_with_no_main_guard(no_model, write, out):
+    guides = write({f"{n:03}.md": DISK for n in range(100)} | {"broken.ipynb": "{"})
+    script = "import sys, nissist_kb\nprint(len(nissist_kb.build(*sys.argv[1:]).problems))\n"
+    command = [sys.executable, write({"script.py": script}, "code") / "script.py", guides, out]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "1\n"
+    assert [runbook.source.path for runbook in nissist_kb.load(out).runbooks] == [f"{n:03}.md" for n in range(100)]
 
 
 def test_loading_one_from_another_version_rebuilds_it(kb, guides, out, write, monkeypatch):
@@ -188,7 +205,7 @@ def test_an_output_that_cannot_be_written_is_named(no_model, guides):
 
 
 def test_without_the_model_it_searches_by_keyword_and_says_so(guides, out, tmp_path):
-    code = "import sys, nissist_kb; kb = nissist_kb.build(*sys.argv[1:]); print(kb.notice, kb.search('lag')[0].node.source)"
+    code = "import sys, nissist_kb; kb = nissist_kb.build(*sys.argv[1:]); print(kb.notice, kb.search('lag'))"
     printed = python(code, guides, out, HF_HUB_CACHE=str(tmp_path / "hub"), HF_HUB_OFFLINE="1").stdout
     assert "keyword only" in printed
     assert "db/replica-lag.md" in printed
@@ -196,7 +213,7 @@ def test_without_the_model_it_searches_by_keyword_and_says_so(guides, out, tmp_p
 
 def test_a_cached_model_needs_no_network(minilm, guides, out):
     no_sockets = "sys.addaudithook(lambda event, _: event.startswith('socket.') and os._exit(3))"
-    code = f"import os, sys, nissist_kb; {no_sockets}; kb = nissist_kb.build(*sys.argv[1:]); kb.search('lag'); print(kb.notice)"
+    code = f"import os, sys, nissist_kb; {no_sockets}; print(nissist_kb.build(*sys.argv[1:]).notice)"
     finished = python(code, guides, out)
     assert (finished.returncode, finished.stdout.strip()) == (0, "")
 

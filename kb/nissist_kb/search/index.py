@@ -26,6 +26,15 @@ class Found(NamedTuple):
     score: float
 
 
+class Evidence(NamedTuple):
+    """How well one runbook fits a text, in measures that do not depend on what else was found."""
+
+    meaning: float | None  # the cosine; None without a model
+    explained: float  # the share of the text's words that it has, weighted by rarity
+    title: float  # the share of its title that the text says
+    matches: int  # how many of the text's words it has
+
+
 class Index:
     def __init__(self, part: Callable[[str], bytes], embedder: Embedder | None) -> None:
         self._part, self._embedder = part, embedder
@@ -66,6 +75,23 @@ class Index:
             scores /= 1 - MEANING
         order = numbers[np.argsort(-scores[numbers], kind="stable")].tolist()
         return [Found(n, float(scores[n])) for place, n in enumerate(order) if place < k or n in including]
+
+    def evidence(self, query: Query, entries: Sequence[str]) -> list[Evidence]:
+        """For the runbooks that start at these nodes."""
+        weights = self.rarities(words.terms(query.prose))
+        explained = self._body.scores(weights, len(self), graded=False) / (sum(weights.values()) or 1)
+        matches = self._body.scores(dict.fromkeys(weights, 1), len(self), graded=False)
+        title = self._title_cover(query)
+        vector = self._embedder.embed_query(query.gist) if self._embedder and query.gist else None
+        return [
+            Evidence(
+                None if vector is None else float(self._vectors.reconstruct(n) @ vector),
+                float(explained[n]),
+                float(title[n]),
+                int(matches[n]),
+            )
+            for n in map(self.entries.index, entries)
+        ]
 
     def rarities(self, terms: Iterable[int]) -> dict[int, float]:
         """How much each term tells. One that no guide has counts as much as one that a single guide has."""

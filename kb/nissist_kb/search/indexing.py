@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from nissist_kb.build import Progress
 from nissist_kb.links import EXTENSION, loose
+from nissist_kb.masking import mask
 from nissist_kb.nodes import Guide, Runbook
 from nissist_kb.search import words
 from nissist_kb.search.embedding import Embedder
@@ -83,7 +84,7 @@ def _digest(runbook: Runbook, guide: Guide) -> Digest:
     introduction = f"{heading} {words.spaced(heading)} {runbook.summary}".casefold()
     return Digest(
         entry=runbook.entry,
-        gist=words.spaced(f"{runbook.title}. {opening}"),
+        gist=words.spaced(mask(f"{runbook.title}. {opening}")),
         titles=[runbook.title, *([path.rpartition("/")[2]] if runbook is guide.runbooks[0] else [])],
         alerts=list(runbook.names),
         spellings=sorted(set(re.findall(r"\b[^\W\d_]{4,30}\b", introduction))),

@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from nissist_kb.masking import mask
 from nissist_kb.search import words
 
 MAX_CHARACTERS = 8_000
@@ -50,7 +51,7 @@ def read_query(text: str, is_known: Callable[[str], bool], spellings: Sequence[s
         word = match[0].casefold()
         return match[0] if word in words.STOP or is_known(word) else _nearest(word, spellings) or match[0]
 
-    text = _VALUE.sub(" ", URL.sub(" ", text[:MAX_CHARACTERS]))
+    text = _VALUE.sub(" ", URL.sub(" ", mask(text[:MAX_CHARACTERS])))  # the model may be a hosted one
     text = re.sub(r"(?<![\w-])[A-Za-z][a-z]{4,}(?![\w-])", mend, text)
     return Query(text, words.terms(text), words.compounds(text))
 

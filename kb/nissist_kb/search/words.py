@@ -32,6 +32,7 @@ def term(word: str) -> int:
 
 
 _GROUPS = [frozenset(map(term, line.split())) for line in _VOCABULARY["alike"]]
+ASKING = frozenset(map(term, _VOCABULARY["asking"].split()))
 TROUBLE = frozenset(map(term, _VOCABULARY["trouble"].split()))
 
 

@@ -1,0 +1,37 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from nissist_kernel.frontends.cli import app
+
+
+@pytest.fixture
+def nissist(no_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)))
+
+
+def test_build_names_the_files_that_it_could_not_read(nissist, guides, write, out):
+    write({"broken.ipynb": "{not json"})
+    result = nissist("build", guides, "--kb", out)
+    assert result.exit_code == 0
+    assert "3 runbooks from 3 files" in result.stdout
+    assert "broken.ipynb" in result.stderr
+    assert "keyword only" in result.stderr
+
+
+def test_build_fails_when_nothing_could_be_read(nissist, write, out):
+    assert nissist("build", write({"broken.ipynb": "{not json"}), "--kb", out).exit_code == 1
+
+
+def test_search_prints_the_best_runbook_first_and_owns_up_to_a_poor_fit(nissist, guides, out):
+    nissist("build", guides, "--kb", out)
+    assert "When a Cellar read replica lags" in nissist("search", "replica", "lag", "--kb", out).stdout.splitlines()[0]
+    assert json.loads(nissist("search", "late mail", "--kb", out, "--json").stdout)[0]["path"] == "mail/backlog.md"
+    assert "No guide covers this" in nissist("search", "the lift is stuck", "--kb", out).stdout
+
+
+def test_search_finds_what_build_made_with_no_options(nissist, guides):
+    nissist("build", guides)
+    assert "replica-lag.md" in nissist("search", "replica lag").stdout

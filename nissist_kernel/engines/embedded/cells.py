@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -17,6 +18,7 @@ _PLAIN = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3}
 _POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d+)?")  # 1,234.5
 _COMMA = re.compile(r"[-+]?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[. ]\d{3}){1,2})(?:,\d+)?(?:[eE][-+]?\d+)?")  # 1.234,5
 _SPAN = re.compile(r"(-?)(?:(\d+)\.)?(\d\d:\d\d:\d\d(?:\.\d+)?)")
+_ISO_IN_UTC = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?")
 _CLOCK = r"(?:(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M)?)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
 _WEEKDAY = r"(?:[A-Z]{3,9},? (?=\w+ ))??"
 _DATE = re.compile(
@@ -140,6 +142,10 @@ def _timespans(texts: Collection[str]) -> Reading | None:
 
 
 def _times(texts: Collection[str]) -> Reading | None:
+    # The usual case, which DuckDB reads many times faster than the code below.
+    with suppress(ValueError):
+        if all(_ISO_IN_UTC.fullmatch(text) and datetime.fromisoformat(text) for text in texts):
+            return "TIMESTAMP", {text: text for text in texts}
     dated = [text for text in texts if _DATE.fullmatch(text)]
     if len(dated) < len(texts):
         # Left as text, such a column would sort and compare wrongly without a word.

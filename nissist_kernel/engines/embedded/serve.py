@@ -1,5 +1,6 @@
 """The embedded engine's process. It answers the kernel over its standard input and output."""
 
+import gc
 import os
 import pickle
 import queue
@@ -24,6 +25,7 @@ def main() -> None:
         os._exit(0)  # the kernel is gone, perhaps in the middle of a query
 
     threading.Thread(target=listen, daemon=True).start()
+    gc.set_threshold(200_000)  # reading a file makes millions of objects and no cycles
     database = lru_cache(maxsize=2)(Database)
     kql_error(TYPICAL_QUERY)
     answer: object = True

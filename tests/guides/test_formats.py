@@ -189,6 +189,8 @@ def test_restructured_text_reads_no_other_file(read, write):
         ("a.md", lambda: "## a\n" * 2_000, "limit of 1,500 headings"),
         ("a.md", lambda: ">" * 5_000 + " a", "limit of 20 deep"),
         ("a.md", lambda: "".join("  " * depth + "- a\n" for depth in range(200)), "limit of 20 deep"),
+        ("a.md", lambda: "```bash\n" + "oc get pods\n" * 5_000, "limit of 1,500 headings"),
+        ("a.md", lambda: "```kusto\nT\n```\nIf Count is 0, stop. If Count is 1, look:\n" * 99, "limit of 20 deep"),
         ("a.md", lambda: "[!INCLUDE [a](a.md)]", "cycle"),
         ("a.md", lambda: b"\x00\x01\x02\xff" * 99, "not text"),
         ("a.ipynb", lambda: "{", "not a valid notebook"),

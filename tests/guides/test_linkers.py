@@ -36,6 +36,8 @@ FORK = """
         ('see "Stalled consumers".', "Consumers | count"),
         ("go to Stalled consumers.", "Consumers | count"),
         ("look for stalled consumers.", "Consumers | count"),
+        ("go to 3.", "Consumers | count"),
+        ("next step", "Producers | count"),
         ("carry on.", "Producers | count"),
         ("continue with the next step.", "Producers | count"),
         ("see below.", "Producers | count"),
@@ -212,3 +214,60 @@ def test_a_chart_that_names_none_of_the_steps_is_only_a_picture(read):
 def test_a_chart_alone_becomes_questions(read):
     guide = read(CHART.split("## Shield")[0])
     assert guide.targets("Hit ratio") == ["Tell the customer", "Shield"]
+
+
+def test_a_chart_may_name_steps_by_number(read):
+    chart = "```mermaid\ngraph TD\nA[Step 1: rate] -->|over 5| B[Step 2]\nA -->|5 or less| C[Close]\n```"
+    steps = "## Step 1: Measure\n```kusto\nRate\n```\n## Step 2: List\n```kusto\nUps\n```"
+    assert read(f"# DNS\n\n{chart}\n\n{steps}").targets("Rate") == ["Ups", "Close"]
+
+
+def test_steps_may_be_lettered_and_fixes_labelled(read):
+    text = FORK.format(words="go to section C.").replace("close the alert", "apply Fix 1")
+    text = text.replace("Step 3:", "C.").replace("Step 2:", "Fix 1:")
+    assert read(text).targets("Depths") == ["Consumers | count", "Producers | count"]
+
+
+@pytest.mark.parametrize(
+    ("words", "href", "intent"),
+    [
+        ("hand over to the DNS page (dns/caa.md).", "dns/caa.md", None),
+        ('use the "Broken account" runbook.', None, "Broken account"),
+        ("follow the runbook for expired certificates.", None, "expired certificates"),
+    ],
+)
+def test_another_guide_may_be_named_without_a_link(read, words, href, intent):
+    link = read(FORK.format(words=words)).step("Depths").branches[0]
+    assert (link.href, link.intent) == (href, intent)
+
+
+def test_headings_that_open_with_if_are_the_outcomes_of_the_check_above(read):
+    guide = read("""
+        # Slow writes
+
+        ```kusto
+        Disks | summarize Ms = max(Ms)
+        ```
+
+        ### If Ms is over 50
+
+        Take it out:
+
+        ```bash
+        stor evict sda
+        ```
+
+        ### If Ms is under 5
+
+        ```kusto
+        Network | count
+        ```
+
+        ### Otherwise
+
+        Close the alert.
+    """)
+    assert guide.targets("Disks") == ["stor evict sda", "Network | count", None]
+    assert guide.entry.branches[2].consequence == "Close the alert."
+    assert [guide.after(words) for words in ("Disks", "evict", "Network")] == [None, None, None]
+    assert guide.menu == {}

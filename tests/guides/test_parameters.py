@@ -20,6 +20,8 @@ def holes(language, code):
         ("YOUR_POD", "YOUR_POD"),
         ("POD_HERE", "POD_HERE"),
         ("[POD]", "POD"),
+        ("__POD__", "POD"),
+        ("%POD%", "POD"),
         ("xxx", "xxx"),
     ],
 )

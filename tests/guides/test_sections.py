@@ -55,6 +55,7 @@ def test_headings_are_sorted_into_the_five_sections_with_terms_and_answers(read)
     [
         "# Mail\n\n## MailQueueStuck\n\n{0}\n\n## MailRelayDown\n\n{1}",
         "# Mail\n\n## Alerts\n\n### Queue stuck\n\n{0}\n\n### Relay down\n\n{1}",
+        "# Mail\n\n## The queue is stuck\n\n{0}\n\n## The relay is down\n\n{1}",
         "# Mail handbook\n\n## Queue stuck\n\n{0}\n\n## Relay down\n\n{1}",
         "# About\n\nMail.\n\n# Queue stuck\n\n{0}\n\n# Relay down\n\n{1}",
         "# Mail\n\n## Stuck\n\n### Diagnosis\n\n{0}\n\n### Fix\n\nWait.\n\n## Down\n\n### Diagnosis\n\n{1}\n\n### Fix\n\nWait.",
@@ -112,3 +113,8 @@ def test_anchors_are_found_however_they_are_written(read):
         name: guide.by_id[guide.guide.anchors[name]].action.code[0] for name in ("one", "look", "two", "look-1")
     }
     assert leads_to == {"one": "A", "look": "A", "two": "B", "look-1": "B"}
+
+
+def test_a_page_of_runbooks_asks_which_one_applies(read):
+    guide = read("# Mail\n\n## MailQueueStuck\n\nDrain it.\n\n## MailRelayDown\n\nRestart it.")
+    assert guide.targets("Mail") == ["Drain it.", "Restart it."]

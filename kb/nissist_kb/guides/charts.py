@@ -7,13 +7,15 @@ from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
 from nissist_kb.guides.outline import Outline
+from nissist_kb.guides.page import check_steps
 from nissist_kb.guides.targets import Targets
-from nissist_kb.guides.words import content_words, instructs, plain
+from nissist_kb.guides.words import content_words, instructs, plain, split_number
 
 _BOX = re.compile(r"\s*(\w+(?:-\w+)*)(?:([\[({>][\[({/\\]*)\s*(?:\"([^\"]*)\"|([^\])}]*))[/\\]?[\])}]+)?(?::::\w+)?\s*")
 _ARROW = re.compile(
     r"(?:(?:--|==|-\.) *(?![->=.])(\"[^\"]*\"|[^\n]+?) *)??(?:-{2,}>|={2,}>|-?\.+->|-{3,})\s*(?:\|([^|]*)\|)?"
 )
+_LONGEST_STATEMENT = 1000
 _NOT_AN_EDGE = re.compile(r"\s*(?:%%|(?:subgraph|end|style|classDef|class|click|linkStyle|direction)\b)")
 
 
@@ -30,7 +32,8 @@ def parse_chart(source: str) -> dict[str, Box]:
     boxes: dict[str, Box] = {}
     for line in re.findall(r"(?:\"[^\"]*\"|\[[^\]\n]*\]|[^;\n])+", source[header.end() :]) if header else ():
         if not _NOT_AN_EDGE.match(line):
-            _read_statement(line, boxes)
+            _read_statement(" ".join(line.split())[:_LONGEST_STATEMENT], boxes)
+    check_steps(len(boxes))
     return boxes
 
 
@@ -73,9 +76,19 @@ def follow_chart(flow: Flow, outline: Outline, targets: Targets) -> bool:
 
 
 def _step_named(box: Box, flow: Flow, targets: Targets) -> Draft | None:
-    said = content_words(box.label)
-    alike = [heading for heading in flow.heading.walk() if said and content_words(heading.title) == said]
-    heading = targets.named(box.label, flow) or next(iter(alike), None)
+    number, name = split_number(box.label)
+    if number and (step := targets.numbered(number, flow.parts[0], flow)):
+        return step
+    heading = targets.named(box.label, flow)
+    if not heading and (said := content_words(name)):
+        titles = {each: content_words(each.title) for each in flow.heading.walk() if each.level}
+        # A diamond often repeats the words of the box before it, so it has to match in full.
+        alike = [
+            h
+            for h, title in titles.items()
+            if said == title or (len(said) > 1 and said < title and not box.is_question)
+        ]
+        heading = alike[0] if len(alike) == 1 else None
     return targets.start_of(heading) if heading and heading is not flow.heading else None
 
 

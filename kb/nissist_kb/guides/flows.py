@@ -3,43 +3,43 @@
 from itertools import pairwise
 
 from nissist_kb.conditions.parse import parse_outcomes
-from nissist_kb.guides.branches import judgements
-from nissist_kb.guides.drafts import Draft, Edge, Flow, Part, chain, onward_from
+from nissist_kb.conditions.types import Branch
+from nissist_kb.guides.branches import branch_to, judgements
+from nissist_kb.guides.drafts import Draft, Flow, Part, onward_from
+from nissist_kb.guides.menus import compile_menu, group_fixes, menu_entry, set_aside_fixes
 from nissist_kb.guides.outline import Outline
-from nissist_kb.guides.parts import condition_of, cut
-from nissist_kb.guides.sections import CHECKING, DIAGNOSING, FIXING, Heading
+from nissist_kb.guides.page import check_steps
+from nissist_kb.guides.parts import cut
+from nissist_kb.guides.sections import CHECKING, DIAGNOSING, Heading
 from nissist_kb.guides.steps import StepReader
 from nissist_kb.guides.words import (
     first_word,
     instructs,
     is_conditional,
     is_instruction,
-    plain,
-    sentences,
-    shorten,
     words,
 )
-
-_LONGEST_SUMMARY_OF_A_FIX = 1200
 
 
 def read_flow(top: Heading, outline: Outline) -> Flow:
     parts = [part for heading in top.walk() for part in cut(heading, outline)]
+    check_steps(len(parts))
     flow = Flow(top, parts, [draft for part in parts for draft in StepReader(outline, part).read()])
     for earlier, part in pairwise(parts):
         if part.heading is earlier.heading:
             part.supports, part.weakens = part.supports or earlier.supports, part.weakens or earlier.weakens
     _fold_introductions(flow)
-    fixes = _group_fixes(flow)
+    fixes = group_fixes(flow)
     in_a_fix = {part for fix in fixes for part in fix}
     checks = [part for part in parts if part not in in_a_fix and _is_among_checks(part, outline.page.is_notebook)]
     checks = _without_afterthoughts(checks, fixes)
     first_code = next((part.start for part in checks if part.has_code), None)
     flow.spine = [step for part in checks if _is_step(part, first_code) for step in part.steps]
-    flow.menu = [_menu_entry(fix, outline) for fix in fixes]
+    flow.menu = [menu_entry(fix, outline) for fix in fixes]
+    _branch_on_headings(flow, outline)
     _flatten_closer_looks(flow)
-    _set_aside_fixes(flow)
-    _compile_menu(flow.menu)
+    set_aside_fixes(flow)
+    compile_menu(flow.menu)
     flow.entry = flow.spine[0] if flow.spine else _entry_without_checks(flow, outline)
     return flow
 
@@ -67,7 +67,12 @@ def _fold_introductions(flow: Flow) -> None:
         following = next((later for later in flow.parts[index + 1 :] if later.steps), None)
         if not part.steps or part.has_code or not following:
             continue
-        if following.outcome or following.heading.kind != part.heading.kind or part.heading.section != "flow":
+        if (
+            following.outcome
+            or (following.heading is not part.heading and is_conditional(following.heading.title))
+            or following.heading.kind != part.heading.kind
+            or part.heading.section != "flow"
+        ):
             continue
         intro, step = part.steps[0], following.steps[0]
         if part.is_item:
@@ -111,6 +116,42 @@ def _is_step(part: Part, first_code: int | None) -> bool:
     return (asks or heading.named == "diagnosis") and heading.level > 0
 
 
+def _branch_on_headings(flow: Flow, outline: Outline) -> None:
+    """Headings such as "If it is full", right after a check, are its outcomes."""
+    for index, part in enumerate(flow.parts):
+        check = part.steps[-1] if part.has_code else None
+        if not check or check.is_fix or check.branches or (flow.menu and part.heading.kind in DIAGNOSING):
+            continue
+        headings = _outcome_headings(part, flow.parts[index + 1 :])
+        conditions = parse_outcomes([heading.title for heading in headings], check.text) if headings else []
+        for heading, condition in zip(headings, conditions, strict=True):
+            below = [later for later in flow.parts if heading.start <= later.heading.start < heading.last]
+            steps = [
+                step
+                for later in below
+                if not is_conditional(later.heading.title) or later.heading is heading
+                for step in later.steps
+            ]
+            flow.spine = [step for step in flow.spine if step.part not in below]
+            has_code = any(step.code for step in steps)
+            said = steps[0].text if has_code else outline.prose(heading.body, heading.last)
+            branch = Branch(outcome=heading.title, consequence=said, condition=condition)
+            check.branches.append(branch_to(branch, steps if has_code else []))
+
+
+def _outcome_headings(check: Part, later: list[Part]) -> list[Heading]:
+    headings: list[Heading] = []
+    for heading in dict.fromkeys(part.heading for part in later):
+        if headings and heading.start < headings[-1].last:
+            continue
+        is_outcome = is_conditional(heading.title) and heading.kind in CHECKING and not heading.number
+        least = check.heading.level + is_conditional(check.heading.title)
+        if not is_outcome or heading.level < least:
+            break
+        headings.append(heading)
+    return headings
+
+
 def _flatten_closer_looks(flow: Flow) -> None:
     """In a checklist, "if X, also check Y" is one more check: running it costs less than asking about X."""
     for fork in list(flow.spine) if flow.menu else ():
@@ -121,106 +162,6 @@ def _flatten_closer_looks(flow: Flow) -> None:
                 fork.branches.remove(edge)
                 for order in (flow.spine, fork.part.steps):
                     order[order.index(fork) + 1 : order.index(fork) + 1] = steps
-
-
-def _group_fixes(flow: Flow) -> list[list[Part]]:
-    """The parts of the mitigation sections, as one list for each fix."""
-    fixes: list[list[Part]] = []
-    previous: Part | None = None
-    for part in flow.parts:
-        heading = part.heading
-        runs_on = (
-            previous is not None
-            and heading.kind == ""
-            and bool(heading.number)
-            and heading.level >= previous.heading.level
-            and not flow.heading.children[0].number
-        )
-        if (heading.kind not in FIXING and not runs_on) or (heading.kind == "verification" and not fixes):
-            previous = None
-            continue
-        if heading.kind == "verification" and heading.level <= fixes[-1][0].heading.level:
-            for fix in fixes:
-                fix.append(part)
-        elif (
-            previous is None
-            or part.outcome
-            or (part.start == heading.body and _opens_a_fix(heading, fixes[-1][0].heading))
-        ):
-            fixes.append([part])
-        else:
-            fixes[-1].append(part)
-        previous = part
-    fixes = [fix for fix in fixes if any(part.steps for part in fix if part.heading.kind != "verification")]
-    return [fix for fix in fixes if len(fixes) == 1 or not _only_introduces(fix)]
-
-
-def _opens_a_fix(heading: Heading, current: Heading) -> bool:
-    if heading.named in ("mitigation", "escalation"):
-        return True
-    if current.named != "mitigation" and heading.start < current.last:
-        return False
-    is_sequel = bool(heading.number) and (is_instruction(heading.title) or heading.anchors[0].startswith("step"))
-    return not is_sequel and heading.kind == "mitigation"
-
-
-def _only_introduces(fix: list[Part]) -> bool:
-    first = fix[0]
-    steps = [step for part in fix if part.heading.kind != "verification" for step in part.steps]
-    is_bare = first.heading.named == "mitigation" and not first.outcome and len(steps) == 1 and not steps[0].code
-    return is_bare and (not instructs(steps[0].text, "acting") or steps[0].text.endswith((":", "|")))
-
-
-def _menu_entry(fix: list[Part], outline: Outline) -> Edge:
-    steps = [step for part in fix for step in part.steps]
-    chain(steps)
-    for step in steps:
-        step.is_fix = True
-    own = [part for part in fix if part.heading.kind != "verification"]
-    summary = "\n\n".join(filter(None, (part.cell or outline.prose(part.start, part.end) for part in own)))
-    if any(edge.is_own for step in steps for edge in step.branches) or len(summary) > _LONGEST_SUMMARY_OF_A_FIX:
-        summary = ""
-    return Edge.offering(shorten(fix[0].outcome or fix[0].heading.title, 240), steps[0], summary)
-
-
-def _set_aside_fixes(flow: Flow) -> None:
-    """Move to the menu each fix among the checks that the page offers, and does not order."""
-    is_checklist = bool(flow.menu)
-    for step in flow.spine[1:]:
-        if not step.is_fix or step not in flow.spine:
-            continue
-        part, title = step.part, step.part.heading.title
-        block = [other for other in part.steps[part.steps.index(step) :] if other.block == step.block]
-        if (
-            step is part.steps[0]
-            and not part.number
-            and (is_conditional(title) or first_word(title) in words("acting"))
-        ):
-            outcome, steps = title, part.steps
-        elif opening := next((s for s in reversed(sentences(step.text)) if is_conditional(plain(s))), ""):
-            outcome, steps = condition_of(plain(opening)), block
-        elif is_checklist and any(other.block == step.block and other.effect == "reads" for other in part.steps):
-            outcome, steps = plain(step.label) or title, [other for other in block if other.is_fix]
-        else:
-            continue
-        chain(steps)
-        flow.spine = [other for other in flow.spine if other not in steps]
-        flow.menu.append(Edge.offering(outcome, step))
-
-
-def _compile_menu(menu: list[Edge]) -> None:
-    """A fix that is named by what it does, as in "Restart the pod", states no condition."""
-    stated = [
-        edge
-        for edge in menu
-        if edge.target
-        and (
-            is_conditional(edge.branch.outcome)
-            or not (is_instruction(edge.branch.outcome) or edge.target.part.heading.named)
-        )
-    ]
-    for edge, condition in zip(stated, parse_outcomes([edge.branch.outcome for edge in stated]), strict=True):
-        edge.branch = edge.branch.model_copy(update={"condition": condition})
 
 
 def _entry_without_checks(flow: Flow, outline: Outline) -> Draft:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.branches import judgements
 from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
 from nissist_kb.guides.references import says_stop
@@ -90,7 +91,7 @@ def _chain(flow: Flow) -> None:
         # The next step is some outcome's, and this step is either the fork or part of another outcome.
         crosses = any(index + 1 in ends and (fork is step or ends[0] <= index) for fork, ends in forks.items())
         in_a_branch = any(position.get(other) in entered for other in step.part.steps)
-        ends_a_branch = (step.is_fix or not step.code) and in_a_branch and not _is_sequel(step, following)
+        ends_a_branch = (step.is_fix or step.effect != "reads") and in_a_branch and not _is_sequel(step, following)
         if crosses or (leaves_part and (ends_a_branch or says_stop(step.reading or step.text))):
             continue
         if not (following.is_fix and step.branches and not step.is_fix):
@@ -110,7 +111,7 @@ def _jumps(step: Draft) -> list[Draft]:
 def _is_sequel(step: Draft, following: Draft) -> bool:
     heading, later = step.part.heading, following.part.heading
     if later is heading:
-        return not step.is_fix or bool(heading.level and not heading.named)
+        return not (step.is_fix or step.code) or bool(heading.level and not heading.named)
     return following.start < heading.last or later.kind == "verification"
 
 
@@ -161,6 +162,7 @@ def _mark_siblings(flow: Flow) -> None:
 
 def _offer_written_fixes(flow: Flow) -> None:
     """A section in prose such as "Roll back" or "If nothing helps", which nothing leads to, is a fix to choose."""
+    outcomes = {edge.branch.outcome for step in flow.drafts for edge in step.branches}
     led_to = {edge.target for step in flow.drafts for edge in step.edges} | {
         *flow.spine,
         *(e.target for e in flow.menu),
@@ -168,7 +170,20 @@ def _offer_written_fixes(flow: Flow) -> None:
     for part in flow.parts if any(step.code for step in flow.spine) else ():
         title = part.heading.title
         is_fix = is_conditional(title) or first_word(title) in words("acting")
-        is_loose = part.heading.kind == "" and part.steps and not part.is_item and part.steps[0] not in led_to
+        is_loose = (
+            part.heading.kind == ""
+            and part.steps
+            and not part.is_item
+            and part.steps[0] not in led_to
+            and title not in outcomes
+        )
         if is_fix and is_loose and part.start > flow.spine[0].start:
             part.steps[0].is_fix = True
             flow.menu.append(Edge.offering(title, part.steps[0]))
+
+
+def offer_runbooks(flows: list[Flow]) -> None:
+    """A page of runbooks with no steps of its own asks which of them applies, and is no dead end."""
+    page, *others = flows
+    if page.entry and not (page.entry.code or page.entry.edges or page.menu):
+        page.entry.branches = [Edge(Branch(outcome=flow.heading.title), flow.entry) for flow in others]

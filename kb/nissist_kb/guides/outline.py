@@ -9,9 +9,8 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from nissist_kb.errors import NissistError
 from nissist_kb.guides.code import Snippet, read_block
-from nissist_kb.guides.page import MAX_NESTING, MAX_STEPS, Page
+from nissist_kb.guides.page import MAX_NESTING, Page, check_nesting, check_steps
 from nissist_kb.guides.words import LIST_MARKER, is_instruction, pattern, plain
 
 BOLD_LINE = 7  # the level of a heading that is only a bold line
@@ -141,8 +140,7 @@ class Outline:
         for index, token in enumerate(tokens):
             depth += (token.type == "list_item_open") - (token.type == "list_item_close")
             quotes += token.nesting * (token.tag == "blockquote")
-            if depth + quotes > MAX_NESTING:
-                raise NissistError(f"Its lists and quotes nest over the limit of {MAX_NESTING} deep. Flatten them.")
+            check_nesting(depth + quotes)
             if token.tag in ("ol", "ul"):
                 counts = (
                     [*counts, int(token.attrs.get("start", 1)) * (token.tag == "ol")]
@@ -172,8 +170,7 @@ class Outline:
                 blocks += _paragraph(tokens[index + 1].content, start, end, depth, nested=bool(depth or quotes))
             elif token.type == "table_open":
                 blocks.append(Block("table", start, end, depth))
-        if sum(block.kind == "heading" or block.is_code or bool(block.number) for block in blocks) > MAX_STEPS:
-            raise NissistError(f"It is over the limit of {MAX_STEPS:,} headings, steps and code blocks. Split it up.")
+        check_steps(sum(block.kind == "heading" or block.is_code or bool(block.number) for block in blocks))
         return blocks
 
 

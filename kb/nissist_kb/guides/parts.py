@@ -5,6 +5,7 @@ import re
 from nissist_kb.guides.code import inline_commands
 from nissist_kb.guides.drafts import Part
 from nissist_kb.guides.outline import Block, Outline
+from nissist_kb.guides.page import check_steps
 from nissist_kb.guides.sections import Heading, kind_of
 from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, words
 
@@ -20,6 +21,7 @@ def cut(heading: Heading, outline: Outline) -> list[Part]:
     fixes = _fixes(heading, outline) if heading.kind == "mitigation" and not is_conditional(heading.title) else []
     starts = [Part(heading, block.start, heading.end, outcome=condition_of(_words(block, outline))) for block in fixes]
     starts += _rows(heading, outline) if heading.kind == "mitigation" and not fixes else []
+    check_steps(len(starts))
     inside = [(block.start, block.end) for block in fixes]
     for item in _numbered_steps(heading, outline):
         if not any(start <= item.start < end for start, end in inside):

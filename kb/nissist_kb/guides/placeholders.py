@@ -16,14 +16,17 @@ _SHOUTED = re.compile(
     r"|your[_-][a-z_-]*[a-z]|[xX]{3,}(?:-[xX]{2,})*)"
     r"|(?<![\])])\[([A-Z][A-Z_ -]{2,40})\])(?![\w=])"
 )
+_WRAPPED = re.compile(r"(?<!\w)(__|%)([A-Z][A-Z_]*[A-Z]{2})\1(?!\w)")
 _BARE_ARGUMENT = re.compile(r"(?<=[ /=])([A-Z]+(?:_[A-Z]+)*_(?:NAME|ID|IP)|NAMESPACE)(?=\s|$)")
 _LET = re.compile(r"\blet +(\w+) *= *(?:([A-Za-z_]\w*)|@?\"([^\"\n]*)\"|@?'([^'\n]*)') *;")
 _SHELL_VALUE = re.compile(
     r"^[ \t]*(?:export +|\$)?(\w+) ?= ?(?:\"([^\"\n$`]+)\"|'([^'\n]+)'|([\w./:-]+))[ \t]*(?:#.*)?$", re.M
 )
 _DATETIME = re.compile(r"datetime\( *[\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)[\"']? *\)")
-_FLAG_DATE = re.compile(r"--?([\w-]+)[ =][\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)")
-_NAMED_VALUE = re.compile(r"(?:(\w+) *(?:==|=~|has|contains) *[\"']|--?([\w-]+)[ =][\"']?)([\w.-]+)(?=[\"'\s]|$)")
+_FLAG_DATE = re.compile(r"(?<!\S)--?([\w-]+)[ =][\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)")
+_NAMED_VALUE = re.compile(
+    r"(?:\b(\w+) *(?:==|=~|has|contains) *[\"']|(?<!\S)--?([\w-]+)[ =][\"']?)([\w.-]+)(?=[\"'\s]|$)"
+)
 _SET_BY_BASH = re.compile(
     r"(?<![\w$-])(\w+)(?:\[\w*\])?\+?=|\b(?:for|select) +(\w+) +in\b|\bread(?: +-\w+(?: +\"[^\"]*\")?)*((?: +\w+)+)"
 )
@@ -55,13 +58,16 @@ class Hole:
 def find_holes(language: str, code: str, computed: set[str]) -> list[Hole]:
     """In order, and never overlapping. `computed` names the variables that earlier code of the guide works out."""
     visible = _blank(code, language, "comment")
-    holes: list[Hole] = []
+    holes = []
+    taken: set[int] = set()
     for hole in (
         *_placeholders(language, visible),
         *_variables(language, visible, computed),
         *_samples(language, visible),
     ):
-        if not any(other.start < max(hole.end, hole.start + 1) and hole.start < other.end for other in holes):
+        covered = range(hole.start, max(hole.end, hole.start + 1))
+        if taken.isdisjoint(covered):
+            taken.update(covered)
             holes.append(hole)
     return sorted(holes, key=lambda hole: hole.start)
 
@@ -96,6 +102,8 @@ def _placeholders(language: str, code: str) -> Iterator[Hole]:
             r"(?:mktemp|grep) [^|\n]*$", code[max(0, found.start() - 60) : found.start()]
         ):
             yield Hole(found[1] or found[2], *found.span())
+    if language in ("bash", "kusto"):
+        yield from (Hole(found[2], *found.span()) for found in _WRAPPED.finditer(code))
     if language == "bash":
         for found in _BARE_ARGUMENT.finditer(_blank(code, language, "literal")):
             if not re.search(

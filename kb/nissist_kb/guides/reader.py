@@ -12,7 +12,7 @@ from nissist_kb.guides.charts import follow_chart
 from nissist_kb.guides.drafts import Draft, Edge, Flow
 from nissist_kb.guides.flows import read_flow
 from nissist_kb.guides.formats import load_page
-from nissist_kb.guides.linkers import link
+from nissist_kb.guides.linkers import link, offer_runbooks
 from nissist_kb.guides.outline import Outline
 from nissist_kb.guides.parameters import Assigned, assignments, find_parameters
 from nissist_kb.guides.sections import find_runbooks
@@ -23,8 +23,12 @@ from nissist_kb.nodes import Action, Guide, Link, Node, Runbook, Source
 
 
 def read_outline(folder: Path, path: str) -> Outline:
+    return Outline(load_page(folder, path))
+
+
+def read(folder: Path, path: str, scope: str) -> Guide:
     try:
-        return Outline(load_page(folder, path))
+        return _read(read_outline(folder, path), Source(folder=str(folder.resolve()), path=path, line=1), scope)
     except OSError as error:
         raise NissistError(
             f"{path}: It cannot be opened ({error.strerror}). Check its name and permissions."
@@ -33,17 +37,17 @@ def read_outline(folder: Path, path: str) -> Outline:
         raise NissistError(f"{path}: {error}") from error
 
 
-def read(folder: Path, path: str, scope: str) -> Guide:
-    outline = read_outline(folder, path)
-    flows = [read_flow(top, outline) for top in find_runbooks(outline, path)]
-    targets = Targets(flows, path)
+def _read(outline: Outline, source: Source, scope: str) -> Guide:
+    flows = [read_flow(top, outline) for top in find_runbooks(outline, source.path)]
+    targets = Targets(flows, source.path)
     for flow in flows:
         link(flow, targets)
         follow_chart(flow, outline, targets)
         add_answers(flow, outline)
         _spread_warnings(flow)
+    offer_runbooks(flows)
     _mark_steps(flows)
-    return _Freezer(outline, Source(folder=str(folder.resolve()), path=path, line=1), scope, flows).guide(targets)
+    return _Freezer(outline, source, scope, flows).guide(targets)
 
 
 def _spread_warnings(flow: Flow) -> None:

@@ -7,16 +7,30 @@ from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from nissist_kb.guides import SUFFIXES
-from nissist_kb.guides.words import LINK, plain, plain_line, sentences, slug
+from nissist_kb.guides.words import LINK, STEP_NUMBER, plain, plain_line, sentences, slug
 
 _GO = (
     r"(?:go|going|skip|jump|proceed|continue|move on|carry on|head|return|see|follow"
     r"|work through|start|use|take|refer|repeat|run|do)"
 )
 _NUMBERED = re.compile(
-    rf"(?:\b{_GO}\b[^.;]{{0,40}}?|^\W*|[:→>] *|\b(?:in|into|to) )\b(?:step|section|check"
-    r"|part) #?(\d+[a-z]?(?:\.\d+)*)\b"
-    rf"|(?:^\W*|\b{_GO} (?:\w+ )?to )(?:\(?(\d+)\)|#(\d+)\b)|\b(?:go|skip|jump) to (\d+)(?=[.,;]?(?: |$)(?!\w))",
+    rf"(?:\b{_GO}\b[^.;]{{0,40}}?|^\W*|[:→>] *|\b(?:in|into|to) )\b(?:step|section|check|part) #?({STEP_NUMBER})\b"
+    rf"|(?:^\W*|\b{_GO} (?:\w+ )?to )(?:\(?({STEP_NUMBER})(?:\)|\.?$)|#(\d+)\b)"
+    rf"|\b(?:go|skip|jump) to ({STEP_NUMBER})(?=[.,;]| (?:with|and)\b)",
+    re.I,
+)
+_LABELLED = re.compile(
+    rf"\b((?:fix|option|mitigation|query|procedure|solution|appendix|case) (?:{STEP_NUMBER}))\b", re.I
+)
+_UNQUOTED = re.compile(
+    r"\b(?:(?:go|skip|jump|proceed|continue|move on|head|refer) (?:\w+ )?(?:to|with)|see|follow) (?:the )?(?:section )?"
+    r"([^.,;:()]+?)(?: section| steps?)?(?: below| above)?(?=[.,;:()]|$)",
+    re.I,
+)
+_BARE_PATH = re.compile(r"(?<![\w/:.%-])(?:\.\./)*[\w%-]+(?:/[\w%-]+)*\.(?:md|ipynb|rst)\b(?:#[\w-]+)?")
+_OTHER_GUIDE = re.compile(
+    r"\b(?:follow|use|see|open|run|work through|(?:go|switch|move|hand over|continue|refer) (?:to|with)) (?:the )"
+    r"(?:(?:runbook|guide|tsg|playbook) (?:for|on|about) ([^.,;]+)|([^.,;]{3,80}?) (?:runbook|guide|tsg|playbook)\b)",
     re.I,
 )
 _NAMED = re.compile(
@@ -25,6 +39,7 @@ _NAMED = re.compile(
 )
 _BELOW = re.compile(r"\b(?:see|described|explained|steps|instructions) below\b|\b(?:next|following) section\b", re.I)
 _CONTINUE = re.compile(
+    r"^\W*next(?: step| check)?\W*$|"
     r"(?:^|[.,;:] |\b(?:and|then|so|otherwise|can|just) )(?:continue|carry on|proceed|go on|move on|keep going|read on)"
     r"(?= *(?:[.,;!]|$|below|(?:with|to) the (?:next|following|rest|steps? below)))"
     r"|\b(?:to|with|into|try) the next (?:step|check|query|one)\b",
@@ -38,6 +53,7 @@ _ASIDE = re.compile(
     re.I,
 )
 _REFUSED = re.compile(r"\b(?:not|never|don'?t|no need to) (?:\w+ ){0,2}$", re.I)
+_NEGATION = re.compile(r"^(?:do|go)\w* not\b", re.I)
 _INQUIRY = re.compile(
     r"(?:^|[.,;:] |\b(?:and|then|so|should|must|to|now|next) )((?:check|find out|work out|figure out|determine"
     r"|see|establish|investigate)"
@@ -69,15 +85,20 @@ def find_references(markdown: str, path: str) -> list[Reference]:
     # A link to the web names some other page's steps and headings.
     markdown = LINK.sub("", markdown)
     text = plain_line(markdown)
+    for name in _BARE_PATH.finditer(text):
+        if href := local_href(name[0], path):
+            found.append(Reference("file", href, text[: name.start()]))
     shapes: list[tuple[Literal["number", "title", "below", "continue"], re.Pattern[str], str]] = [
         ("number", _NUMBERED, text),
         ("title", _NAMED, markdown),
+        ("title", _LABELLED, text),
+        ("title", _UNQUOTED, text),
         ("continue", _CONTINUE, text),
         ("below", _BELOW, text),
     ]
     for kind, shape, words in shapes:
         for match in shape.finditer(words):
-            if not _REFUSED.search(words[: match.start()]):
+            if not _REFUSED.search(words[: match.start()]) and not _NEGATION.search(match[0]):
                 found.append(Reference(kind, next(filter(None, match.groups()), "").lower(), words[: match.start()]))
     return found
 
@@ -101,10 +122,12 @@ def says_stop(markdown: str) -> bool:
 
 
 def inquiry(markdown: str) -> tuple[str, str] | None:
-    """Something that the words say to find out next, after the words that come before it."""
-    text = plain(markdown)
-    found = _INQUIRY.search(text)
-    return (text[: found.start(1)], found[1]) if found else None
+    """Something that the words say to find out next, or a guide that they name, after the words that come before it."""
+    text = plain(LINK.sub("", markdown))
+    if found := _INQUIRY.search(text):
+        return text[: found.start(1)], found[1]
+    found = _OTHER_GUIDE.search(text)
+    return (text[: found.start()], (found[1] or found[2]).strip('"“”')) if found else None
 
 
 def handed_values(markdown: str) -> dict[str, str]:

@@ -165,9 +165,7 @@ def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) 
     if heading.named:
         return False
     if is_conditional(heading.title):
-        return (
-            only_comments and not heading.number and previous.named not in FIXING and not is_conditional(previous.title)
-        )
+        return False
     if heading.number:
         ends_in_code = only_comments and not outline.text[above[-1].end : heading.start].strip()
         return ends_in_code and not is_below and is_conditional(outline.text[heading.body : end].strip())
@@ -215,14 +213,18 @@ def _holds_runbooks(parent: Heading, topics: list[Heading], outline: Outline, is
     most = max(2, len(topics) / 2)
     if sum(map(_is_complete, topics)) >= most:
         return True
-    if any(topic.number for topic in topics) or outline.between(parent.body, parent.end, "chart"):
+    if any(topic.number or is_conditional(topic.title) for topic in topics) or outline.between(
+        parent.body, parent.end, "chart"
+    ):
         return False
     steps = sum(is_instruction(topic.title) or topic.title.endswith("?") for topic in topics)
     if outline.codes(parent.body, parent.end) or 2 * steps > len(topics) or _links_within(parent, topics, outline):
         return False
     alerts = sum(bool(ALERT_NAME.fullmatch(topic.title)) for topic in topics)
     chapters = is_page and not parent.body and all(topic.level == 1 for topic in topics)
-    return chapters or alerts >= most or bool(pattern("collection").fullmatch(parent.title))
+    problems = sum(bool(pattern("problem").search(t.title) and outline.codes(t.body, t.last)) for t in topics)
+    is_list_of_problems = is_page and problems > len(topics) * 2 / 3 and not pattern("problem").search(parent.title)
+    return chapters or alerts >= most or is_list_of_problems or bool(pattern("collection").fullmatch(parent.title))
 
 
 def _links_within(parent: Heading, topics: list[Heading], outline: Outline) -> bool:

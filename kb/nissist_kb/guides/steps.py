@@ -9,10 +9,11 @@ from nissist_kb.guides.branches import branch_to, inline_steps
 from nissist_kb.guides.code import effect, inline_commands
 from nissist_kb.guides.drafts import Draft, Edge, Part
 from nissist_kb.guides.outline import Block, Outline
+from nissist_kb.guides.page import MAX_PASSAGE, check_nesting, check_steps
 from nissist_kb.guides.parameters import only_assigns
 from nissist_kb.guides.shell import split_commands
 from nissist_kb.guides.signs import find_signs
-from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, plain, sentence_spans
+from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, plain, sentence_spans, sentences
 
 _SEQUEL = re.compile(r"\W*(?:then|and|after|once|when (?:it|they|that)|verify|confirm|wait|finally)\b", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
@@ -38,6 +39,7 @@ class StepReader:
         self.drafts: list[Draft] = []
         self.hidden: list[Span] = []  # shown in fields of their own, so left out of the prose
         self.codes: list[Block] = []
+        self.depth = 0  # of branches within branches
 
     def read(self) -> list[Draft]:
         part = self.part
@@ -63,8 +65,11 @@ class StepReader:
             text = self.outline.text[paragraph.start : paragraph.end]
             if "`" not in text or any(start <= paragraph.start < end for start, end in self.hidden):
                 continue
-            for command_start, command_end, snippet in inline_commands(text):
-                start, end = next(span for span in sentence_spans(text) if span[1] >= command_end)
+            commands = inline_commands(text)
+            check_steps(len(codes) + len(commands))
+            spans = sentence_spans(text) if commands else []
+            for command_start, command_end, snippet in commands:
+                start, end = next(span for span in spans if span[1] >= command_end)
                 if _is_ordered(text[start:command_start], text[command_end:end]):
                     offset = paragraph.start + len(text[:end].rstrip())
                     codes.setdefault(snippet.code, Block("code", offset, offset, paragraph.depth, snippet=snippet))
@@ -100,11 +105,12 @@ class StepReader:
         steps: list[Draft] = []
         start = code.start - (code.start == code.end)
         commands = split_commands(code.snippet)
+        check_steps(len(self.drafts) + len(commands))
         for comment, command in commands:
             if len(commands) > 1:
                 start = max(start, self.outline.text.find(command.split("\n")[0], start + bool(steps), code.end))
             text = f"{lead}\n\n{comment}".strip()
-            is_fix = effect(code.snippet.language, command) == "changes"
+            is_fix = _mends(effect(code.snippet.language, command), text)
             steps.append(
                 Draft(
                     self.part,
@@ -161,7 +167,7 @@ class StepReader:
         return end
 
     def _outcomes(self, start: int, end: int, lead: str, code: str) -> list[_Outcome]:
-        excerpt = self.outline.excerpt(start, end)
+        excerpt = self.outline.excerpt(start, self._within_reach(start, end))
         outcomes = []
         aside = self.hidden + [(block.start, block.end) for block in self.outline.between(start, end, "warning")]
         for found in find_branches(excerpt.text, lead or self.part.heading.title, code) if excerpt.text.strip() else ():
@@ -169,6 +175,15 @@ class StepReader:
             if not any(hidden_start <= first < hidden_end for hidden_start, hidden_end in aside):
                 outcomes.append(_Outcome(found.branch, first, last))
         return outcomes
+
+    def _within_reach(self, start: int, end: int) -> int:
+        """The end of a passage, cut short between two blocks if its prose is longer than anyone's list of outcomes."""
+        length = 0
+        for block in self.outline.between(start, min(end, start + 10 * MAX_PASSAGE), "paragraph", "table", "code"):
+            length += min(block.end - block.start, 400) if block.kind == "code" else block.end - block.start
+            if length > MAX_PASSAGE:
+                return block.start
+        return end
 
     def _territory_end(self, outcome: _Outcome, code: Block, limit: int) -> int:
         """Where a branch ends, with its code and the remarks on that code."""
@@ -208,9 +223,12 @@ class StepReader:
         """A branch, with its code as steps of its own whose words are that branch's alone."""
         branch = outcome.branch
         if self._codes_in(outcome.start + 1, end):
-            words = FENCED.split(branch.consequence)[0].strip()
+            words = FENCED.split(branch.consequence)[0].rstrip("> \n").strip()
             branch = branch.model_copy(update={"consequence": words})
+            self.depth += 1
+            check_nesting(self.depth)
             steps = self._run(outcome.start + 1, end, words or branch.outcome)
+            self.depth -= 1
         else:
             steps = inline_steps(branch.consequence, self.part, outcome.start)
             self.drafts += steps
@@ -248,6 +266,12 @@ def _is_ordered(before: str, after: str) -> bool:
     return stands_alone or (
         not is_mentioned and (instructs(before) or re.search(r"(?::|\brun|\brunning)\W*$", before) is not None)
     )
+
+
+def _mends(does: str, lead: str) -> bool:
+    """For a program that the vocabulary does not know, the sentence before it decides."""
+    last = "" if does else "".join(sentences(lead)[-1:])
+    return does == "changes" or (instructs(last, "acting") and not instructs(last, "finding"))
 
 
 def _checks(code: Block) -> bool:

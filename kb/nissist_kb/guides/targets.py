@@ -1,5 +1,7 @@
 """Finding the step that some words send their reader to."""
 
+import re
+
 from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
 from nissist_kb.guides.references import Reference, find_references, handed_values, inquiry
 from nissist_kb.guides.sections import Heading
@@ -29,7 +31,7 @@ class Targets:
         """The heading with this anchor or title, in this runbook for choice."""
         wanted = {slug(name).replace("-", ""), slug(split_number(name)[1]).replace("-", "")} - {""}
         headings = (heading for each in (flow, *self.flows) for heading in each.heading.walk())
-        return next((h for h in headings if wanted & {a.replace("-", "") for a in (*h.anchors, slug(h.title))}), None)
+        return next((heading for heading in headings if wanted & _names(heading)), None)
 
     def resolve(self, edge: Edge, words: str, source: Draft, flow: Flow) -> str | None:
         """Point an edge where the words lead. Returns the words before the reference, or None if there is none."""
@@ -61,7 +63,7 @@ class Targets:
 
     def _follow(self, reference: Reference, source: Draft, flow: Flow) -> Draft | None:
         if reference.kind == "number":
-            return self._numbered(reference.value, source.part, flow)
+            return self.numbered(reference.value, source.part, flow)
         if reference.kind == "continue":
             return next_step(source, flow)
         if reference.kind == "below":
@@ -77,7 +79,7 @@ class Targets:
             return flow.drafts[-1]
         return self.start_of(heading) if heading else None
 
-    def _numbered(self, number: str, source: Part, flow: Flow) -> Draft | None:
+    def numbered(self, number: str, source: Part, flow: Flow) -> Draft | None:
         """Step numbers restart, so the list that the words are in comes first, then their section."""
         parts = [part for part in flow.parts if part.number == number]
         own_list = [part for part in parts if part.is_item and part.heading is source.heading and source.is_item]
@@ -95,6 +97,13 @@ def next_step(source: Draft, flow: Flow) -> Draft | None:
     if source in steps:
         return next(iter(steps[steps.index(source) + 1 :]), None)
     return next((step for step in steps if step.start > source.start), None)
+
+
+def _names(heading: Heading) -> set[str]:
+    """ "Fix 2: Clear the lock" also goes by "Fix 2" and by "Clear the lock"."""
+    label, _, rest = heading.title.partition(": ")
+    halves = (label, rest) if rest and re.fullmatch(r"\w+ \w{1,2}", label) else ()
+    return {name.replace("-", "") for name in (*heading.anchors, *map(slug, (heading.title, *halves)))}
 
 
 def _fixes_under(heading: Heading, flow: Flow) -> list[Edge]:

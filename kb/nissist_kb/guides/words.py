@@ -15,9 +15,11 @@ LINK = re.compile(r"(?<!!)\[([^\[\]]{0,300})\]\(\s*<?((?:[^()\s>]|\([^()\s]*\)){
 CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^`\n]|\n(?!\s*\n)){1,1000})\1(?!`)")
 FENCED = re.compile(r"^[ \t>]*(`{3,}|~{3,}).*?(?:^[ \t>]*\1[ \t]*$|\Z)", re.M | re.S)
 LIST_MARKER = re.compile(r"^[ \t>]*(?:[-*+]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?", re.M)
+STEP_NUMBER = r"\d{1,3}[a-z]?(?:\.\d+)*|(?-i:[A-H])"
 _NUMBER = re.compile(
-    r"(?:(?:step|section|check|part|phase)\s*#?(\d{1,3}[a-z]?(?:\.\d+)*)\b"
-    r"|(\d{1,2}[a-z]?(?:\.\d+)*)(?=[.):]| [-–—]))[\s.):–—-]*",
+    rf"(?:(?:step|section|check|part|phase)\s*#?({STEP_NUMBER})\b"
+    rf"|(?!\d{{3}})({STEP_NUMBER})(?=[.):](?!\w)| [-–—]|(?<=\d\.\d) ))"
+    r"[\s.):–—-]*",
     re.I,
 )
 _SENTENCE_END = re.compile(
@@ -67,6 +69,7 @@ def shorten(text: str, limit: int = 140) -> str:
     return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "…"
 
 
+@lru_cache(maxsize=4096)
 def slug(heading: str) -> str:
     """A heading's anchor. Wikis disagree about punctuation, so only the words count."""
     return "-".join(re.findall(r"[^\W_]+", re.sub(r"['’]", "", unquote(heading).lower())))

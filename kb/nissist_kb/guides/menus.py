@@ -1,0 +1,119 @@
+"""A runbook's fixes, as the menu that is offered when its checks run out."""
+
+from nissist_kb.conditions.parse import parse_outcomes
+from nissist_kb.guides.drafts import Edge, Flow, Part, chain
+from nissist_kb.guides.outline import Outline
+from nissist_kb.guides.parts import condition_of
+from nissist_kb.guides.sections import FIXING, Heading
+from nissist_kb.guides.words import (
+    first_word,
+    instructs,
+    is_conditional,
+    is_instruction,
+    plain,
+    sentences,
+    shorten,
+    words,
+)
+
+_LONGEST_SUMMARY_OF_A_FIX = 1200
+
+
+def group_fixes(flow: Flow) -> list[list[Part]]:
+    """The parts of the mitigation sections, as one list for each fix."""
+    fixes: list[list[Part]] = []
+    previous: Part | None = None
+    for part in flow.parts:
+        heading = part.heading
+        runs_on = (
+            previous is not None
+            and heading.kind == ""
+            and bool(heading.number)
+            and heading.level >= previous.heading.level
+            and not flow.heading.children[0].number
+        )
+        if (heading.kind not in FIXING and not runs_on) or (heading.kind == "verification" and not fixes):
+            previous = None
+            continue
+        if heading.kind == "verification" and heading.level <= fixes[-1][0].heading.level:
+            for fix in fixes:
+                fix.append(part)
+        elif (
+            previous is None
+            or part.outcome
+            or (part.start == heading.body and _opens_a_fix(heading, fixes[-1][0].heading))
+        ):
+            fixes.append([part])
+        else:
+            fixes[-1].append(part)
+        previous = part
+    fixes = [fix for fix in fixes if any(part.steps for part in fix if part.heading.kind != "verification")]
+    return [fix for fix in fixes if len(fixes) == 1 or not _only_introduces(fix)]
+
+
+def _opens_a_fix(heading: Heading, current: Heading) -> bool:
+    if heading.named in ("mitigation", "escalation"):
+        return True
+    if current.named != "mitigation" and heading.start < current.last:
+        return False
+    is_sequel = bool(heading.number) and (is_instruction(heading.title) or heading.anchors[0].startswith("step"))
+    return not is_sequel and heading.kind == "mitigation"
+
+
+def _only_introduces(fix: list[Part]) -> bool:
+    first = fix[0]
+    steps = [step for part in fix if part.heading.kind != "verification" for step in part.steps]
+    is_bare = first.heading.named == "mitigation" and not first.outcome and len(steps) == 1 and not steps[0].code
+    return is_bare and (not instructs(steps[0].text, "acting") or steps[0].text.endswith((":", "|")))
+
+
+def menu_entry(fix: list[Part], outline: Outline) -> Edge:
+    steps = [step for part in fix for step in part.steps]
+    chain(steps)
+    for step in steps:
+        step.is_fix = True
+    own = [part for part in fix if part.heading.kind != "verification"]
+    summary = "\n\n".join(filter(None, (part.cell or outline.prose(part.start, part.end) for part in own)))
+    if any(edge.is_own for step in steps for edge in step.branches) or len(summary) > _LONGEST_SUMMARY_OF_A_FIX:
+        summary = ""
+    return Edge.offering(shorten(fix[0].outcome or fix[0].heading.title, 240), steps[0], summary)
+
+
+def set_aside_fixes(flow: Flow) -> None:
+    """Move to the menu each fix among the checks that the page offers, and does not order."""
+    is_checklist = bool(flow.menu)
+    for step in flow.spine[1:]:
+        if not step.is_fix or step not in flow.spine:
+            continue
+        part, title = step.part, step.part.heading.title
+        block = [other for other in part.steps[part.steps.index(step) :] if other.block == step.block]
+        if (
+            step is part.steps[0]
+            and not part.number
+            and (is_conditional(title) or first_word(title) in words("acting"))
+        ):
+            outcome, steps = title, part.steps
+        elif opening := next((s for s in reversed(sentences(step.text)) if is_conditional(plain(s))), ""):
+            outcome, steps = condition_of(plain(opening)), block
+        elif is_checklist and any(other.block == step.block and other.effect == "reads" for other in part.steps):
+            outcome, steps = plain(step.label) or title, [other for other in block if other.is_fix]
+        else:
+            continue
+        chain(steps)
+        flow.spine = [other for other in flow.spine if other not in steps]
+        flow.menu.append(Edge.offering(outcome, step))
+
+
+def compile_menu(menu: list[Edge]) -> None:
+    """A fix that is named by what it does, as in "Restart the pod", states no condition."""
+    stated = [
+        edge
+        for edge in menu
+        if edge.target
+        and (
+            is_conditional(edge.branch.outcome)
+            or not (is_instruction(edge.branch.outcome) or edge.target.part.heading.named)
+        )
+    ]
+    for edge, condition in zip(stated, parse_outcomes([edge.branch.outcome for edge in stated]), strict=True):
+        edge.branch = edge.branch.model_copy(update={"condition": condition})

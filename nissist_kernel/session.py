@@ -20,6 +20,7 @@ from nissist_kernel.engines.result import Request, Result
 from nissist_kernel.loop import board, commands
 from nissist_kernel.loop.clearance import request_for
 from nissist_kernel.loop.world import World
+from nissist_kernel.models import model_for
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.digest import clip, digest
 from nissist_kernel.record.journal import Journal
@@ -28,8 +29,11 @@ from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.stored import merge
 from nissist_kernel.safety.approval import Grant, may_run, runs_unasked
 from nissist_kernel.safety.intake import without_secrets
+from nissist_kernel.schemas import Schemas
 
 if TYPE_CHECKING:
+    from llama_index.core.llms import LLM
+
     from nissist_kb import KnowledgeBase
     from nissist_kernel.engines.registry import Engines
     from nissist_kernel.settings import Settings
@@ -41,7 +45,14 @@ WHOLE_RESULTS_KEPT = 24
 
 class Session:
     def __init__(
-        self, settings: Settings, kb: KnowledgeBase, engines: Engines, namespace: dict[str, object], incident: str = ""
+        self,
+        settings: Settings,
+        kb: KnowledgeBase,
+        engines: Engines,
+        namespace: dict[str, object],
+        incident: str = "",
+        llm: LLM | None = None,
+        expert_llm: LLM | None = None,
     ) -> None:
         self.settings, self.kb, self.engines, self.namespace = settings, kb, engines, namespace
         self.record = Record()
@@ -50,18 +61,22 @@ class Session:
         self.on_print: Callable[[str], None] | None = None
         self.user = os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
         self.journal = Journal(settings.journal, incident or secrets.token_hex(4))
+        self.schemas = Schemas(settings, engines)
+        self.model = model_for(settings, "model", llm, mask=engines.vault.mask)
+        self.expert = model_for(settings, "expert", expert_llm, mask=engines.vault.mask)
         self._results: dict[str, Result] = {}
         self._ahead: dict[tuple[str, str | None], Future[tuple[Result, float]]] = {}
         self._unattended = 0
 
     @property
     def world(self) -> World:
-        return World(self.kb, self.settings, self.engines, self.namespace, self._results, datetime.now(UTC))
+        known = self.kb, self.settings, self.engines, self.namespace, self._results
+        return World(*known, datetime.now(UTC), self.schemas, self.model, self.expert)
 
     def open(self, report: commands.Report, clock: datetime | None = None) -> None:
         """Nothing is stored unless the report can be taken."""
         opened = self.record.then(ev.Opened(incident=self.journal.incident, clock=clock))
-        self._commit(loop.advance(opened, without_secrets(report, self.engines.vault, opened), self.world))
+        self._advance(without_secrets(report, self.engines.vault, opened), opened)
 
     def resume(self, saved: Sequence[ev.Event]) -> None:
         """Carry on from all that the journal and a notebook hold between them. Nothing runs."""
@@ -195,8 +210,17 @@ class Session:
         if len(self._results) > WHOLE_RESULTS_KEPT:
             del self._results[next(iter(self._results))]
 
-    def _advance(self, command: commands.Command) -> None:
-        self._commit(loop.advance(self.record, command, self.world))
+    def _advance(self, command: commands.Command, opened: Record | None = None) -> None:
+        record, models = opened or self.record, list(filter(None, [self.model, self.expert]))
+        try:
+            advanced = loop.advance(record, command, self.world)
+        except KeyboardInterrupt:
+            if models and not opened:  # The engineer will not wait for a model, but the move must not be lost.
+                self._commit(loop.advance(record, command, replace(self.world, model=None, expert=None)))
+            raise
+        for notice in filter(None, (model.take_notice() for model in models)):
+            advanced = advanced.then(ev.Noticed(text=notice))
+        self._commit(advanced)
 
     def _add(self, event: ev.Event) -> None:
         self._commit(self.record.then(event))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -44,7 +45,17 @@ def settle(action: Action, memory: Memory, guide: str) -> list[Filling]:
     wants = [wanted(parameter, action, guide) for parameter in action.parameters]
     fillings = [_filling(want, memory, times.get(want.parameter.name)) for want in wants]
     uses = Counter(value for _, value in {(w.name, f.value.value) for w, f in zip(wants, fillings, strict=True)})
-    return [_offered(filling) if filling.loose and uses[filling.value.value] > 1 else filling for filling in fillings]
+    fillings = [_offered(f) if f.loose and uses[f.value.value] > 1 else f for f in fillings]
+    return [_or_supplied(want, filling, memory) for want, filling in zip(wants, fillings, strict=True)]
+
+
+def _or_supplied(want: Wanted, filling: Filling, memory: Memory) -> Filling:
+    """What a model found stands only where there would be a question."""
+    if filling.value.value is None and want.label in memory.supplied:
+        value, origin = memory.supplied[want.label]
+        with suppress(ValueError):
+            return _filled(want, Lead((value,), Fit.EXACT, "result", origin), memory)
+    return filling
 
 
 def _offered(filling: Filling) -> Filling:

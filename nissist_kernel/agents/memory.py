@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -50,6 +50,7 @@ class Memory:
     started: datetime | None
     hide: Callable[[str, str], str]  # turns a secret into a named reference
     guide: str = ""  # Runbook.text of the guide in use, which shows how its names look and are capitalised
+    supplied: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # by a model: a name's value and origin
 
 
 def remember(node: Node, result: Result, rows: tuple[int, ...] | None, step: int, words: str) -> tuple[Fact, ...]:

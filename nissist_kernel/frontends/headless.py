@@ -20,6 +20,7 @@ from nissist_kernel.session import Approve, Session
 from nissist_kernel.settings import load_settings
 
 if TYPE_CHECKING:
+    from llama_index.core.llms import LLM
     from nbformat import NotebookNode
 
 OPENING = "opening"
@@ -34,11 +35,14 @@ def run(
     guide: str | None = None,
     approve: Approve | None = None,
     out: str | os.PathLike[str] | None = None,
+    llm: LLM | None = None,
+    expert_llm: LLM | None = None,
     **settings: Any,
 ) -> Record:
     """Follow the guides until a person is needed.
 
     Only read-only steps run, and those for which `approve` returns True. `out` names a notebook to write.
+    `llm` and `expert_llm` are LlamaIndex objects that take the place of the configured models.
     Any setting can be given by name, such as `data=FOLDER` or `cluster=URL, database=NAME`.
     """
     if now is not None and now.utcoffset() is None:
@@ -50,7 +54,8 @@ def run(
     chosen = load_settings(**settings)
     namespace: dict[str, object] = {}
     with closing(Engines(chosen, namespace)) as engines:
-        session = Session(chosen, kb if isinstance(kb, KnowledgeBase) else refreshed(chosen), engines, namespace)
+        knowledge = kb if isinstance(kb, KnowledgeBase) else refreshed(chosen)
+        session = Session(chosen, knowledge, engines, namespace, llm=llm, expert_llm=expert_llm)
         try:
             return autopilot(session, Report(incident, guide), now, approve)
         finally:

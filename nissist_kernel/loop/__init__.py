@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from nissist_kernel.loop import answers, branching, intake, proposal
+from nissist_kernel.loop import answers, branching, consulting, intake, proposal
 from nissist_kernel.loop import commands as do
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
@@ -19,6 +19,12 @@ def advance(record: Record, command: do.Command, world: World) -> Record:  # noq
             return answers.fill(record, world, values)
         case do.Edit(code):
             return proposal.edit(record, world, code)
+        case do.Draft():
+            return answers.draft_code(record, world)
+        case do.Accept():
+            return answers.accept(record, world)
+        case do.Ask(text):
+            return consulting.ask(record, world, text)
         case do.Refresh():
             return proposal.revise(record, world)
         case do.Pause():
@@ -44,5 +50,5 @@ def advance(record: Record, command: do.Command, world: World) -> Record:  # noq
         case do.Resume():
             return answers.resume(record.then(ev.Resumed()), world)
         case do.Resolve(resolution, text):
-            return record.then(ev.Resolved(resolution=resolution, text=text))
+            return consulting.resolve(record, world, ev.Resolved(resolution=resolution, text=text))
     assert_never(command)

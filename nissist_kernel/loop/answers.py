@@ -2,7 +2,7 @@
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.engines.result import Result
-from nissist_kernel.loop import branching, intake, proposal
+from nissist_kernel.loop import branching, consulting, intake, proposal
 from nissist_kernel.loop import commands as do
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
@@ -24,6 +24,25 @@ def fill(record: Record, world: World, values: dict[str, str]) -> Record:
         raise NissistError(f"You have edited step {step.number}, so put the values into its code yourself.")
     facts = (Fact(name=names[k.casefold()], values=(v,), origin="answer", step=step.number) for k, v in values.items())
     return proposal.replan(record.then(ev.Learned(facts=tuple(facts))), world)
+
+
+def draft_code(record: Record, world: World) -> Record:
+    step = _pending(record)
+    if world.model is None:
+        raise NissistError(consulting.NO_MODEL)
+    if step.code is not None:
+        raise NissistError(f"Step {step.number} has code already. Edit its cell to change it.")
+    if suggestion := consulting.drafted(record, world, step):
+        return proposal.revise(record, world, suggestion=suggestion)
+    return record.then(ev.Noticed(text="The language model drafted no query for this step from the tables at hand."))
+
+
+def accept(record: Record, world: World) -> Record:
+    offered = _pending(record).suggestion
+    if offered is None:
+        raise NissistError("No draft or correction is on offer for this step.")
+    changes = {"code": offered.code, "language": offered.language, "origin": "drafted", "edited": True}
+    return proposal.revise(record, world, suggestion=None, **changes)
 
 
 def skip(record: Record, world: World, reason: str) -> Record:
@@ -69,7 +88,7 @@ def take_branch(record: Record, world: World, step_id: str, index: int) -> Recor
     assert step
     overruled = step.taken is not None and step.taken.index != index
     decided = ev.Decided(step=step.id, branches=_judged(step), taken=index, judge="engineer", overruled=overruled)
-    return branching.take(record.then(decided), world, step, index)
+    return branching.take(record.then(decided), world, step, world.node(step.node).branches[index])
 
 
 def go_to(record: Record, world: World, node_id: str, why: str = "") -> Record:
@@ -77,7 +96,8 @@ def go_to(record: Record, world: World, node_id: str, why: str = "") -> Record:
     if all(step.runbook != node.runbook for step in record.steps):
         others = [choice for choice in record.choices if choice.node not in (None, node_id)]
         return intake.enter(record, world, node, others if not record.steps else ())
-    return record.then(ev.Proposed(step=proposal.draft(record, world, node, why)))
+    record, step = proposal.prepare(record, world, node, why)
+    return record.then(ev.Proposed(step=step))
 
 
 def recheck(record: Record, world: World) -> Record:
@@ -89,7 +109,8 @@ def recheck(record: Record, world: World) -> Record:
     step = proposal.draft(record, world, world.node(first.node), why, repeats=first.number)
     record = record.then(ev.Proposed(step=step))
     # The same code as then: later results may since have given its parameters other values.
-    return proposal.revise(record, world, code=first.code, values=first.values, edited=first.edited, ahead=())
+    same = {name: getattr(first, name) for name in ("code", "language", "origin", "values", "edited")}
+    return proposal.revise(record, world, ahead=(), **same)
 
 
 def mark(record: Record, world: World, number: int, verdict: ev.Verdict) -> Record:
@@ -137,4 +158,5 @@ def _pending(record: Record) -> StepRecord:
 
 
 def _judged(step: StepRecord) -> tuple[ev.Choice, ...]:
-    return step.decided.branches if step.decided else step.branches
+    """The guide's own branches, without one that a model found."""
+    return step.decided.branches[: len(step.branches)] if step.decided else step.branches

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from nissist_kb.nodes import Link
 from nissist_kernel.agents.interpreter import interpret
+from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words
 from nissist_kernel.agents.selector import select
 from nissist_kernel.agents.window import misses_incident
 from nissist_kernel.engines.result import Result
-from nissist_kernel.loop import intake, proposal
+from nissist_kernel.loop import consulting, intake, proposal
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.menu import settle
@@ -27,17 +28,22 @@ def survey(record: Record, world: World, runbook_id: str) -> tuple[Record, Link 
     checks = list(latest.values())
     if len(checks) > 1:
         record = record.then(ev.Surveyed(steps=tuple(step.id for step in checks)))
-    menu, memory = world.kb.runbook(runbook_id).mitigations, world.memory(record)
-    findings = [(world.node(s.node), world.results[s.id]) for s in checks if _is_evidence(record, world, s)]
+    runbook = world.kb.runbook(runbook_id)
+    menu, memory = runbook.mitigations, world.memory(record, world.node(runbook.entry))
+    evidence = [step for step in checks if _is_evidence(record, world, step)]
+    findings = [(world.node(step.node), world.results[step.id]) for step in evidence]
     decision = settle(menu, findings, world.clock(record)) if menu and findings else Decision()
-    offered = [
-        ev.Choice(label=fix.outcome or "The guide's mitigation", detail=fill_words(fix.consequence, memory), index=n)
-        for n, fix in enumerate(menu)
-    ]
-    fixes = with_evidence(offered, decision)
+    fixes = with_evidence([_offered(fix, n, memory) for n, fix in enumerate(menu)], decision)
     tried = any(step.runbook == runbook_id and step.role == "mitigation" for step in record.steps)
     if decision.taken is not None and not tried:
         return record.then(ev.Settled(fix=fixes[decision.taken])), menu[decision.taken]
+    ruling = consulting.on_fixes(record, world, () if tried else evidence, menu, decision)
+    if ruling.link:
+        fix = _offered(ruling.link, ruling.index, memory).model_copy(
+            update={"holds": True, "evidence": ruling.evidence}
+        )
+        return record.then(ev.Settled(fix=fix, judge="model")), ruling.link
+    record = record.then(ev.Summed(text=ruling.summary)) if ruling.summary else record
     ranked = sorted(likeliest_first(fixes, decision), key=lambda fix: -_backing(fix, checks))
     left = (
         ev.Choice(label=f"Go back to: {escape(s.intent)}", evidence=s.skipped.reason, node=s.node)
@@ -91,6 +97,12 @@ def likeliest_first(choices: Sequence[ev.Choice], decision: Decision) -> list[ev
 
 def is_empty(result: Result) -> bool:
     return not result.text.strip() and all(table.empty for table in result.tables)
+
+
+def _offered(fix: Link, index: int | None, memory: Memory) -> ev.Choice:
+    return ev.Choice(
+        label=fix.outcome or "The guide's mitigation", detail=fill_words(fix.consequence, memory), index=index
+    )
 
 
 def _is_evidence(record: Record, world: World, step: StepRecord) -> bool:

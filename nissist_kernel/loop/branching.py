@@ -1,12 +1,13 @@
 """From a step's result, through the guide's branches, to what comes next."""
 
 from nissist_kb.nodes import Link, Node
+from nissist_kernel.agents.assisted.judge import Ruling
 from nissist_kernel.agents.memory import remember
 from nissist_kernel.agents.planner import fill_words
 from nissist_kernel.agents.selector import select_next
 from nissist_kernel.agents.window import misses_incident
 from nissist_kernel.engines.result import Result
-from nissist_kernel.loop import board, intake, proposal
+from nissist_kernel.loop import board, consulting, intake, proposal
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.evaluate import match
@@ -22,39 +23,70 @@ def judge(record: Record, world: World) -> Record:
     """Take the one branch that surely holds, go on if there is none to take, and otherwise ask."""
     step = record.steps[-1]
     node, result = world.node(step.node), world.results.get(step.id)
-    if not node.branches:
-        return go_on(_learn(record, world, step, node.reading), world, step)
-    if result is None:
-        decision, doubt = Decision(), "There is no output to read."
-    else:
-        decision, doubt = match(node, result, world.clock(record), step.code or ""), doubt_about(record, world, step)
+    decision, doubt = Decision(), doubt_about(record, world, step)
+    if result is not None and node.branches:
+        decision = match(node, result, world.clock(record), step.code or "")
     branches = board.with_evidence(step.branches, decision)
-    taken = None if doubt else decision.taken
-    record = record.then(ev.Decided(step=step.id, branches=branches, taken=taken))
-    if taken is not None:
-        return take(record, world, step, taken, decision.rows)
-    record = _learn(record, world, step, node.reading)
-    if _page_goes_on(world, node) and (step.sibling or (decision.none_holds and not doubt)) and not step.repeats:
+    if decision.taken is not None and not doubt:
+        link = node.branches[decision.taken]
+        by: ev.Judge = "model" if link.condition and link.condition.origin == "model" else "rules"
+        record = record.then(ev.Decided(step=step.id, branches=branches, taken=decision.taken, judge=by))
+        return take(record, world, step, link, decision.rows)
+    all_fail = bool(node.branches) and decision.none_holds and not doubt
+    is_open = not doubt and not (all_fail and _page_goes_on(world, node))
+    ruling = consulting.on_branches(record, world, step, node, decision) if is_open else Ruling()
+    if node.branches or ruling.link:
+        record = record.then(_decided(record, world, step, branches, ruling))
+    if ruling.link:
+        return take(record, world, step, ruling.link)
+    record = record.then(ev.Summed(text=ruling.summary)) if ruling.summary else record
+    record = _learn(record, world, step, _words_after(world, node))
+    passes = _page_goes_on(world, node) and (step.sibling or all_fail or ruling.settled) and not step.repeats
+    if passes or not node.branches:
         return go_on(record, world, step)
     question = f"{doubt or decision.reason} Which of these applies?".strip()
     choices = (*board.likeliest_first(branches, decision), NONE_OF_THESE)
     return record.then(ev.Asked(about="branch", question=question, choices=choices))
 
 
+def _decided(
+    record: Record, world: World, step: StepRecord, branches: tuple[ev.Choice, ...], ruling: Ruling
+) -> ev.Decided:
+    """The branches as the rules left them or, if a model settled the matter, as it has them."""
+    if not ruling.settled:
+        return ev.Decided(step=step.id, branches=branches)
+    judged = [b if b.holds is False else b.model_copy(update={"holds": False, "evidence": ""}) for b in branches]
+    if ruling.link is None:
+        return ev.Decided(step=step.id, branches=tuple(judged), judge="model")
+    at = len(branches) if ruling.index is None else ruling.index
+    detail = fill_words(ruling.link.consequence, world.memory(record, world.node(step.node)), step.values)
+    held = ev.Choice(label=ruling.link.outcome, detail=detail, evidence=ruling.evidence, holds=True, index=at)
+    return ev.Decided(step=step.id, branches=(*judged[:at], held, *judged[at + 1 :]), taken=at, judge="model")
+
+
+def _words_after(world: World, node: Node) -> str:
+    """The prose that may say which of the result's values to carry on with."""
+    following = world.kb.follow(node, node.onward) if node.onward and not node.branches else None
+    return f"{node.reading}\n\n{following.action.text}".strip() if following else node.reading
+
+
 def doubt_about(record: Record, world: World, step: StepRecord) -> str:
     """Why the guide's branches may not speak of this result."""
+    if step.id not in world.results:
+        return "There is no output to read."
     if step.edited:
-        return "You edited the code, so the guide's branches may no longer fit its result."
+        whose = "A language model wrote" if step.origin == "drafted" else "You edited"
+        return f"{whose} the code, so the guide's branches may no longer fit its result."
     if board.is_empty(world.results[step.id]):
         return misses_incident(step.language, step.code or "", world.clock(record), record.started)
     return ""
 
 
-def take(record: Record, world: World, step: StepRecord, index: int, rows: tuple[int, ...] | None = None) -> Record:
+def take(record: Record, world: World, step: StepRecord, link: Link, rows: tuple[int, ...] | None = None) -> Record:
+    """Act on the branch that has just been decided."""
     node = world.node(step.node)
-    link = node.branches[index]
     if step.repeats and (first := record.numbered(step.repeats)) and first.taken:
-        return _after_recheck(record, first, index)
+        return _after_recheck(record, first, link)
     record = _learn(record, world, step, f"{link.outcome}. {link.consequence}", rows)
     is_finding = not (link.target or link.href or link.intent)
     if is_finding and step.sibling and _page_goes_on(world, node):
@@ -68,15 +100,16 @@ def follow(record: Record, world: World, node: Node, link: Link, why: str = "") 
         number = record.steps[-1].number
         facts = (Fact(name=name, values=(value,), origin="branch", step=number) for name, value in link.values.items())
         record = record.then(ev.Learned(facts=tuple(facts)))
-    why = why or fill_words(link.consequence or link.outcome, world.memory(record), record.steps[-1].values)
+    why = why or fill_words(link.consequence or link.outcome, world.memory(record, node), record.steps[-1].values)
     if target := world.kb.follow(node, link):
         if target.runbook != node.runbook:
             return intake.enter(record, world, target, why=why)
         return proposal.propose(record, world, target, why)
     if link.intent and (selection := select_next(world.kb, node, link)).verdict != "none":
+        selection, by_model = consulting.on_guides(world, selection, plain(why), link.intent, node.runbook)
         choices = intake.candidates(world, selection)
         if selection.verdict == "chosen":
-            return intake.enter(record, world, selection.hits[0].node, choices[1:], why)
+            return intake.enter(record, world, selection.hits[0].node, choices[1:], why, by_model)
         return record.then(ev.Asked(about="guide", question=f"{plain(why)} Which guide is that?", choices=(*choices,)))
     return record.then(ev.Concluded(status="done", advice=why))
 
@@ -121,10 +154,10 @@ def _recap(step: StepRecord) -> str:
     return "\n\n".join(filter(None, parts)) or step.intent
 
 
-def _after_recheck(record: Record, first: StepRecord, index: int) -> Record:
+def _after_recheck(record: Record, first: StepRecord, link: Link) -> Record:
     assert first.taken
     sign = f"Step {first.number} showed “{plain(first.taken.label)}”"
-    if index != first.taken.index:
+    if link.outcome != first.taken.label:
         return record.then(ev.Concluded(status="done", advice=f"It has cleared. {sign}, and that no longer holds."))
     advice = f"It has not cleared yet. {sign}, and that still holds. Wait and check again, or choose another step."
     return record.then(ev.Concluded(status="manual", advice=advice, recheck=first.number))

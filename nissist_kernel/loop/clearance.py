@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from nissist_kernel.agents.post_processor import faults, left_unfilled
 from nissist_kernel.engines.result import Request
 from nissist_kernel.loop.world import World
 from nissist_kernel.record.events import Clearance, Step
@@ -40,7 +41,16 @@ def cleared(step: Step, record: Record, world: World) -> Step:
         caution=_wrong_target(target.details, record) or _left_unfilled(step, world),
         handover=engines.unavailable(request),
     )
-    return step.model_copy(update={"clearance": clearance})
+    return step.model_copy(update={"clearance": clearance, "faults": _faults(step, clearance, world)})
+
+
+def _faults(step: Step, clearance: Clearance, world: World) -> tuple[str, ...]:
+    if step.missing:
+        return ()
+    is_checkable = step.language == "kusto" and clearance.configured and not clearance.handover
+    return tuple(
+        faults(step.language, step.code or "", world.schemas.at_hand(step.connection) if is_checkable else None)
+    )
 
 
 def _wrong_target(details: dict[str, str], record: Record) -> str:
@@ -62,10 +72,8 @@ def _wrong_target(details: dict[str, str], record: Record) -> str:
 def _left_unfilled(step: Step, world: World) -> str:
     if not step.edited:
         return ""
-    action = world.kb.node(step.node).action
     missing = {value.name for value in step.values if value.value is None}
-    holes = ((action.code or "")[slice(*span)] for p in action.parameters if p.name in missing for span in p.spans)
-    left = next((hole for hole in holes if hole in (step.code or "")), None)
+    left = left_unfilled(world.kb.node(step.node).action, missing, step.code or "")
     return f"The code still has the guide's {left} in it." if left else ""
 
 

@@ -25,6 +25,21 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class Draft:
+    """Have a model write code for the pending manual step."""
+
+
+@dataclass(frozen=True)
+class Accept:
+    """Take the code that a model offers for the pending step. It must still be approved."""
+
+
+@dataclass(frozen=True)
+class Ask:
+    text: str
+
+
+@dataclass(frozen=True)
 class Refresh:
     """Work out again what the last step would do and where; if it has run, make it a new try."""
 
@@ -107,6 +122,9 @@ Command = (
     Report
     | Fill
     | Edit
+    | Draft
+    | Accept
+    | Ask
     | Refresh
     | Judge
     | Pause

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from nissist_kb.nodes import Node
+from nissist_kernel.agents.assisted.interpreter import clarify
 from nissist_kernel.agents.interpreter import Incident, interpret
 from nissist_kernel.agents.selector import Selection, answer, select
-from nissist_kernel.loop import proposal
+from nissist_kernel.loop import consulting, proposal
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
@@ -16,11 +17,11 @@ RUNNERS_UP = 3
 
 def take_report(record: Record, world: World, text: str, guide: str | None) -> Record:
     incident = interpret(text)
-    if not guide and incident.kind == "question" and (found := answer(world.kb, incident.query)):
-        words = found.action.text
-        record = record.then(ev.Explained(question=incident.summary, answer=words, source=str(found.source)))
-        return record if record.head else record.then(ev.Concluded(status="done", advice=words))
-    report = ev.Reported(text=text, summary=incident.summary, facts=incident.facts, started=incident.started)
+    if not guide and incident.kind == "question" and (explained := _explained(record, world, incident)):
+        record = record.then(explained)
+        return record if record.head else record.then(ev.Concluded(status="done", advice=explained.answer))
+    facts, started = incident.facts, incident.started
+    report = ev.Reported(text=text, summary=incident.summary, facts=facts, started=started, guide=guide)
     if guide:
         return enter(record.then(report), world, world.kb.entry(guide))
     if record.steps:
@@ -28,9 +29,12 @@ def take_report(record: Record, world: World, text: str, guide: str | None) -> R
     return _begin(record.then(report), world, incident)
 
 
-def enter(record: Record, world: World, node: Node, others: Sequence[ev.Choice] = (), why: str = "") -> Record:
+def enter(
+    record: Record, world: World, node: Node, others: Sequence[ev.Choice] = (), why: str = "", by_model: str = ""
+) -> Record:
     """Start on another guide at this node."""
-    selected = ev.Selected(guide=as_choice(world, node), runners_up=tuple(others), ahead=proposal.ahead(world, node))
+    ahead = proposal.ahead(world, node)
+    selected = ev.Selected(guide=as_choice(world, node), runners_up=tuple(others), ahead=ahead, by_model=by_model)
     return proposal.propose(record.then(selected), world, node, why)
 
 
@@ -42,20 +46,38 @@ def candidates(world: World, selection: Selection) -> list[ev.Choice]:
     return [as_choice(world, hit.node) for hit in selection.hits[: RUNNERS_UP + 1]]
 
 
+def _explained(record: Record, world: World, incident: Incident) -> ev.Explained | None:
+    if found := answer(world.kb, incident.query):
+        return ev.Explained(question=incident.summary, answer=found.action.text, source=str(found.source))
+    # "How do I ...?" that a guide covers is better followed than summed up.
+    if world.model and (record.steps or _search(world, incident).verdict != "chosen"):
+        return consulting.on_question(record, world, incident.query)
+    return None
+
+
+def _search(world: World, incident: Incident) -> Selection:
+    return select(world.kb, incident.query, incident.names, incident.links)
+
+
 def _begin(record: Record, world: World, incident: Incident) -> Record:
     if len(record.reports) > 1:
         incident = interpret("\n".join(report.text for report in record.reports))
     if incident.kind == "small_talk":
         return record.then(ev.Concluded(status="out_of_scope", advice=escape(incident.question)))
-    if incident.kind == "vague":
-        return record.then(ev.Asked(about="incident", question=incident.question))
-    return _act_on(record, world, select(world.kb, incident.query, incident.names, incident.links))
+    selection = Selection("none", (), "") if incident.kind == "vague" else _search(world, incident)
+    meant = clarify(world.model, incident) if world.model and selection.verdict == "none" else incident
+    by_model = ""
+    if meant.kind != "vague":
+        selection, by_model = consulting.on_guides(world, selection, incident.query, meant.query)
+    if selection.verdict == "none" and "vague" in (incident.kind, meant.kind):
+        return record.then(ev.Asked(about="incident", question=meant.question))
+    return _act_on(record, world, selection, by_model)
 
 
-def _act_on(record: Record, world: World, selection: Selection) -> Record:
+def _act_on(record: Record, world: World, selection: Selection, by_model: str = "") -> Record:
     choices = candidates(world, selection)
     if selection.verdict == "chosen":
-        return enter(record, world, selection.hits[0].node, choices[1:])
+        return enter(record, world, selection.hits[0].node, choices[1:], by_model=by_model)
     if selection.verdict == "close":
         question = "More than one guide fits. Which one is it?"
         return record.then(ev.Asked(about="guide", question=question, choices=tuple(choices)))
@@ -70,7 +92,7 @@ def _steer(record: Record, world: World, incident: Incident) -> Record:
     if len(after.missing) < len(before.missing):
         return replanned
     if incident.kind == "incident":
-        selection = select(world.kb, incident.query, incident.names, incident.links)
+        selection = _search(world, incident)
         visited = {step.runbook for step in record.steps}
         if selection.verdict != "none" and selection.hits[0].node.runbook not in visited:
             return _act_on(record, world, selection)

@@ -5,6 +5,7 @@ from itertools import islice
 
 from nissist_kb.nodes import Node
 from nissist_kernel.agents.planner import fill_words, plan
+from nissist_kernel.loop import consulting
 from nissist_kernel.loop.clearance import cleared
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
@@ -16,7 +17,7 @@ STEPS_SHOWN_AHEAD = 8
 
 def draft(record: Record, world: World, node: Node, why: str = "", repeats: int | None = None) -> ev.Step:
     """The step that this node would be if it came next."""
-    memory = world.memory(record)
+    memory = world.memory(record, node)
     filled = plan(node, memory)
     runbook = world.kb.runbook(node.runbook)
     number = record.steps[-1].number + 1 if record.steps else 1
@@ -55,9 +56,17 @@ def draft(record: Record, world: World, node: Node, why: str = "", repeats: int 
     return cleared(step, record, world)
 
 
+def prepare(record: Record, world: World, node: Node, why: str = "") -> tuple[Record, ev.Step]:
+    """The step that does come next, and so is worth asking a model about."""
+    step = draft(record, world, node, why)
+    if (supplied := consulting.on_values(record, world, step)) is not record:
+        step = draft(supplied, world, node, why)
+    return supplied, consulting.on_code(supplied, world, step)
+
+
 def propose(record: Record, world: World, node: Node, why: str = "") -> Record:
     """Make the node the pending step, unless the guides have led round in a circle to it."""
-    step = draft(record, world, node, why)
+    record, step = prepare(record, world, node, why)
     for earlier in reversed(record.steps):
         if earlier.role == "mitigation" and (earlier.ran or earlier.performed) and earlier.node != node.id:
             break  # Something was changed, so an earlier check may now say something new.
@@ -73,11 +82,17 @@ def replan(record: Record, world: World) -> Record:
     step = record.pending
     if step is None:
         return record
-    fresh = draft(record, world, world.node(step.node), step.why, step.repeats)
-    why = fill_words(step.why, world.memory(record), fresh.values)
+    node = world.node(step.node)
+    fresh = draft(record, world, node, step.why, step.repeats)
+    why = fill_words(step.why, world.memory(record, node), fresh.values)
     fresh = fresh.model_copy(update={"id": step.id, "number": step.number, "why": why})
     if step.edited:
-        fresh = cleared(fresh.model_copy(update={"code": step.code, "edited": True}), record, world)
+        kept = {"code": step.code, "language": step.language, "origin": step.origin, "edited": True}
+        fresh = cleared(fresh.model_copy(update=kept), record, world)
+    elif fresh.code == step.code:
+        fresh = fresh.model_copy(update={"suggestion": step.suggestion})
+    else:
+        fresh = consulting.on_code(record, world, fresh)
     return record if fresh == step.as_step() else record.then(ev.Proposed(step=fresh))
 
 
@@ -85,7 +100,7 @@ def edit(record: Record, world: World, code: str) -> Record:
     """Take the engineer's code for the last step. Putting the guide's code back ends the edit."""
     own = (event.step for event in record.all(ev.Proposed) if not event.step.edited)
     original = [step.code for step in own if step.id == record.steps[-1].id][-1:]
-    return revise(record, world, code=code, edited=[code] != original)
+    return revise(record, world, code=code, edited=[code] != original, suggestion=None)
 
 
 def revise(record: Record, world: World, **changes: object) -> Record:

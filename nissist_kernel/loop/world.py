@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING
 
 from nissist_kb.conditions.taught import with_taught
 from nissist_kernel.agents.memory import Memory
+from nissist_kernel.record.events import Reported, Supplied
 
 if TYPE_CHECKING:
     from nissist_kb import KnowledgeBase
+    from nissist_kb.llm.client import LanguageModel
     from nissist_kb.nodes import Node
     from nissist_kernel.engines.registry import Engines
     from nissist_kernel.engines.result import Result
     from nissist_kernel.record.record import Record
+    from nissist_kernel.schemas import Schemas
     from nissist_kernel.settings import Settings
 
 
@@ -27,6 +30,9 @@ class World:
     variables: Mapping[str, object]
     results: Mapping[str, Result]  # whole, by step id, of the steps that this process ran
     now: datetime
+    schemas: Schemas
+    model: LanguageModel | None = None  # asked only where the rules cannot tell
+    expert: LanguageModel | None = None
 
     def node(self, node_id: str) -> Node:
         return with_taught(self.kb.node(node_id), self.settings.taught)
@@ -34,7 +40,7 @@ class World:
     def clock(self, record: Record) -> datetime:
         return record.clock or self.now
 
-    def memory(self, record: Record) -> Memory:
+    def memory(self, record: Record, node: Node | None = None) -> Memory:
         return Memory(
             reports=[report.text for report in record.reports],
             facts=record.facts,
@@ -43,4 +49,24 @@ class World:
             now=self.clock(record),
             started=record.started,
             hide=self.engines.vault.hide,
+            guide=self.kb.runbook(node.runbook).text if node else "",
+            supplied=_supplied(record, node) if node else {},
         )
+
+
+def _supplied(record: Record, node: Node) -> dict[str, tuple[str, str]]:
+    """A value from the incident serves the whole guide, and one from a result the step that it was found for.
+
+    A newer report, or a newer run of the check that it came from, ends it.
+    """
+    values: dict[str, tuple[str, str]] = {}
+    latest = {step.node: step.number for step in record.steps}.values()
+    for event in record.events:
+        if isinstance(event, Reported):
+            values = {}
+        elif isinstance(event, Supplied) and event.runbook == node.runbook:
+            for found in event.values:
+                if not found.step or (event.node == node.id and found.step in latest):
+                    source = f"step {found.step}" if found.step else "the incident"
+                    values[found.name] = found.value, f"{source}, as a language model read it"
+    return values

@@ -15,6 +15,7 @@ INCIDENT_ID = r"^[a-z0-9]{1,16}$"  # it names a file
 IncidentId = Annotated[str, Field(pattern=INCIDENT_ID)]
 Resolution = Literal["mitigated", "escalated", "false-alarm"]
 Verdict = Literal["confirmed", "ruled-out"]
+Judge = Literal["rules", "engineer", "model"]
 
 
 class Choice(Frozen):
@@ -38,6 +39,22 @@ class Clearance(Frozen):
     configured: bool = True  # whether the user's settings name the target
     caution: str = ""  # what looks wrong, so that a person must look before even read-only code runs
     handover: str = ""  # why a person must run it
+
+
+class Suggestion(Frozen):
+    """Code that a model offers in place of a step's own. Nothing comes of it unless the engineer accepts it."""
+
+    language: str
+    code: str
+    reason: str = ""
+
+
+class Supply(Frozen):
+    """A value that a model found, word for word."""
+
+    name: str
+    value: str
+    step: int = 0  # the number of the step whose result has it; 0 for the incident
 
 
 class Step(Frozen):
@@ -73,6 +90,8 @@ class Step(Frozen):
     origin: Literal["guide", "learned", "drafted"] = "guide"
     remarks: tuple[Choice, ...] = ()  # what past incidents, the post processor or a model say of it
     repeats: int | None = None  # the number of the check that it runs again, after a mitigation
+    faults: tuple[str, ...] = ()  # what the static checks found in its code
+    suggestion: Suggestion | None = None
 
     @property
     def missing(self) -> tuple[Value, ...]:
@@ -105,6 +124,7 @@ class Reported(Stamped):
     summary: str
     facts: tuple[Fact, ...] = ()
     started: datetime | None = None
+    guide: str | None = None  # if it was named, and not searched for
 
 
 class Selected(Stamped):
@@ -112,6 +132,7 @@ class Selected(Stamped):
     guide: Choice
     runners_up: tuple[Choice, ...] = ()
     ahead: tuple[str, ...] = ()
+    by_model: str = ""  # the evidence, if a model chose it
 
 
 class Explained(Stamped):
@@ -121,6 +142,28 @@ class Explained(Stamped):
     question: str
     answer: str
     source: str = ""
+    judge: Judge = "rules"
+
+
+class Supplied(Stamped):
+    kind: Literal["supplied"] = "supplied"
+    node: str
+    runbook: str
+    values: tuple[Supply, ...]
+
+
+class Summed(Stamped):
+    """A model said what the results show, though not what follows from them."""
+
+    kind: Literal["summed"] = "summed"
+    text: str
+
+
+class Noticed(Stamped):
+    """A model failed or was disbelieved, and the rules carried on."""
+
+    kind: Literal["noticed"] = "noticed"
+    text: str
 
 
 class Learned(Stamped):
@@ -175,7 +218,7 @@ class Decided(Stamped):
     step: str
     branches: tuple[Choice, ...]
     taken: int | None = None
-    judge: Literal["rules", "engineer", "model"] = "rules"
+    judge: Judge = "rules"
     overruled: bool = False
 
 
@@ -205,7 +248,7 @@ class Settled(Stamped):
 
     kind: Literal["settled"] = "settled"
     fix: Choice
-    judge: Literal["rules", "engineer", "model"] = "rules"
+    judge: Judge = "rules"
 
 
 class Asked(Stamped):
@@ -253,6 +296,7 @@ class Resolved(Stamped):
     kind: Literal["resolved"] = "resolved"
     resolution: Resolution
     text: str = ""
+    prose: str = ""  # a model's draft of the postmortem's first paragraph
 
 
 Event = Annotated[
@@ -260,6 +304,9 @@ Event = Annotated[
     | Reported
     | Selected
     | Explained
+    | Supplied
+    | Summed
+    | Noticed
     | Learned
     | Proposed
     | SentAhead

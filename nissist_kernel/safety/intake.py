@@ -12,7 +12,7 @@ from nissist_kernel.safety.secrets import Vault
 def without_secrets(command: do.Command, vault: Vault, record: Record) -> do.Command:
     """Prose is masked. A value or a piece of code gets a named reference, which is resolved when it runs."""
     match command:
-        case do.Report() | do.Note() | do.Resolve():
+        case do.Report() | do.Note() | do.Ask() | do.Resolve():
             return replace(command, text=vault.mask(command.text))
         case do.Done():
             return replace(command, outcome=vault.mask(command.outcome), output=vault.mask(command.output))

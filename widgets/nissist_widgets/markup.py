@@ -29,12 +29,19 @@ def code_block(code: str, language: str = "") -> str:
     return f"{fence}{language}\n{code}\n{fence}"
 
 
-def to_html(markdown: str, inline: bool = False) -> str:
-    """Raw HTML is shown as text, and nothing is fetched: an image from elsewhere becomes a link."""
+def parse(markdown: str, inline: bool = False) -> list[Token]:
+    """Without comments, and with an image from elsewhere turned into a link."""
     tokens = _parser().parseInline(_uncommented(markdown)) if inline else _parser().parse(_uncommented(markdown))
     for token in tokens:
         if token.children:
             token.children = list(_without_remote_images(token.children))
+    return tokens
+
+
+def to_html(markdown: str, inline: bool = False) -> str:
+    """Raw HTML is shown as text, and nothing is fetched: an image from elsewhere becomes a link."""
+    tokens = parse(markdown, inline)
+    for token in tokens:
         for styled in (token, *(token.children or ())):
             if styled.type in STYLES:
                 styled.attrSet("style", STYLES[styled.type])

@@ -56,6 +56,9 @@ class Desk:
         finally:
             session.cell, session.on_print = "", None
         screen.draw(session.record)
+        for step in session.record.steps:
+            if step.language == "kusto" and step.ran and step.succeeded:
+                session.schemas.fetch_later(step.connection)
         if problem:
             tell(problem, "bad")
         if spends_token or not self.prompt or self.prompt.host.key == cell.key or session.record.head is not head:

@@ -17,6 +17,10 @@ def command_for(press: Press, record: Record, world: World) -> do.Command:
     match press.flag:
         case "skip":
             return do.Skip()
+        case "draft":
+            return do.Draft()
+        case "accept":
+            return do.Accept()
         case "done":
             when = read_time(press.when, world.now) if press.when.strip() else None
             return do.Done(press.text, press.body, when, press.screenshot)

@@ -81,6 +81,8 @@ class Router:
                 raise NissistError(f"--{press.flag} needs some text after it.")
             case "note":
                 self._do(cell, do.Note(text))
+            case "ask":
+                self._do(cell, do.Ask(text))
             case "kql":
                 self._desk().act(cell, lambda: self._desk().session.query(text))
 
@@ -141,7 +143,9 @@ class Router:
         unread = [f"{len(kb.problems)} guide(s) could not be read. {kb.problems[0]}"] if kb.problems else []
         for notice in filter(None, [*settings.notices, kb.notice, *unread]):
             tell(notice, "caution")
-        return Session(settings, kb, engines, self.shell.user_ns, incident)
+        variables = self.shell.user_ns
+        llms = variables.get("nissist_llm"), variables.get("nissist_expert_llm")
+        return Session(settings, kb, engines, variables, incident, *llms)
 
     def _adopt(self, session: Session) -> Desk:
         return self._focus(self.desks.setdefault(session.record.id, Desk(session)))

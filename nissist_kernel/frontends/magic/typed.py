@@ -13,6 +13,8 @@ WITH_TOKEN = {
     "run": "[NAME=VALUE ...]: run the step, approving it if it needs that",
     "auto": "[NAME=VALUE ...]: run read-only steps until a person is needed",
     "set": "NAME=VALUE ...: fill in or change values",
+    "draft": ": have the language model draft a query for a manual step",
+    "accept": ": take a model's draft or correction into the step's cell, to approve there",
     "skip": ": skip the step",
     "done": "[at=TIME] [WHAT HAPPENED]: you did the step; with %%nissist, the body is its output",
     "choose": "N: answer the question",
@@ -27,6 +29,7 @@ WITH_TOKEN = {
 WITHOUT_TOKEN = {
     "new": "TEXT: open a separate incident",
     "note": "TEXT: add a note to the record",
+    "ask": "QUESTION: have the language model answer from the guides and the record",
     "kql": "QUERY: run your own read-only query on the incident's connection",
     "resume": "[INCIDENT]: carry on after a restart or a handover",
     "resolve": "mitigated|escalated|false-alarm [TEXT]: close the incident with a summary",

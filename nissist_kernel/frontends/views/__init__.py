@@ -33,10 +33,15 @@ def cell_cards(record: Record, cell: str, kb: KnowledgeBase | None = None, live:
 
 def story(record: Record) -> list[Card]:
     """The whole incident, outside a notebook."""
+    return [card for _, card in numbered_story(record)]
+
+
+def numbered_story(record: Record) -> list[tuple[int, Card]]:
+    """Each card of the story, with the number of the event that it stands at."""
     placed = list(_place(record, lambda _: True, None, None, live=False))
     if (step := record.pending) and not _acted(step):
         placed.append((record.events[-1].n + 1, steps.step_card(record, step, with_code=True)))
-    return [card for _, card in sorted(placed, key=lambda pair: pair[0])]
+    return sorted(placed, key=lambda pair: pair[0])
 
 
 def _place(

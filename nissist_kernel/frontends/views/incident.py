@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from nissist_kernel.frontends.views.results import judged, moment, output_blocks
 from nissist_kernel.frontends.views.steps import standing
+from nissist_kernel.frontends.views.summary import summary_card
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_widgets import cards as c
@@ -14,6 +15,11 @@ CONCLUSIONS: dict[str, tuple[str, c.Tone]] = {
     "done": ("The guide's conclusion", "good"),
     "manual": ("Over to you", "caution"),
     "out_of_scope": ("No guide covers this", "quiet"),
+}
+SETTLERS = {
+    "rules": "The findings point to",
+    "engineer": "Mitigation chosen by {by}",
+    "model": "Mitigation chosen by a language model",
 }
 QUESTIONS = {
     "incident": "Tell me more",
@@ -33,7 +39,12 @@ def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - 
         case ev.Selected() if not isinstance(record.events[position - 1], ev.Reported):
             return c.Card("On to the guide", plain(event.guide.label), tuple(_choice_of_guide(event)))
         case ev.Explained():
-            return c.Card("From the guides", event.question, (c.Prose(event.answer),), footer=event.source)
+            kicker = "Answered by a language model" if event.judge == "model" else "From the guides"
+            return c.Card(kicker, event.question, (c.Prose(event.answer),), footer=event.source)
+        case ev.Summed():
+            return c.Card("Summed up by a language model", "", (c.Notice(event.text, "quiet"),), "quiet")
+        case ev.Noticed():
+            return c.Card("Nissist", "", (c.Notice(event.text, "quiet"),), "quiet")
         case ev.Decided(judge="engineer") if step := record.step(event.step):
             return c.Card(f"Decision on step {step.number}", step.intent, (judged(event),), footer=signed)
         case ev.Taught():
@@ -41,7 +52,7 @@ def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - 
         case ev.Surveyed() if event == _last_before_next_step(record, position):
             return _board([step for step in map(record.step, event.steps) if step])
         case ev.Settled(fix=fix):
-            kicker = f"Mitigation chosen by {event.by}" if event.judge == "engineer" else "The findings point to"
+            kicker = SETTLERS[event.judge].format(by=event.by)
             return c.Card(kicker, plain(fix.label), (c.Notice(fix.evidence, "quiet"),) if fix.evidence else ())
         case ev.Asked() if event is record.head:
             blocks = (c.Notice(event.question), _numbered(event.choices))
@@ -63,7 +74,7 @@ def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - 
             title = record.reports[0].summary if record.reports else ""
             return c.Card(f"Incident {record.id} resumed", title, footer=f"{signed} · nothing was run")
         case ev.Resolved():
-            return c.Card(f"Incident {record.id}", f"Closed as {event.resolution}", (c.Prose(event.text),), "good")
+            return summary_card(Record.of(record.events[: position + 1], record.id))
     return None
 
 
@@ -94,6 +105,8 @@ def _understood(record: Record, report: ev.Reported, following: Sequence[ev.Even
 def _choice_of_guide(selected: ev.Selected, with_source: bool = True) -> Iterator[c.Block]:
     if with_source:
         yield c.Pairs((c.Pair("Source", selected.guide.evidence),))
+    if selected.by_model:
+        yield c.Notice(f"Chosen by a language model: {selected.by_model}", "info")
     if selected.runners_up:
         yield c.Items(tuple(c.Item("·", other.label, other.evidence) for other in selected.runners_up), "Runners-up")
     if len(selected.ahead) > 1:

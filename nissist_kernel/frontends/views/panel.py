@@ -20,7 +20,13 @@ def panel_for(record: Record, world: World, token: str) -> Panel | None:
     if record.head is None or isinstance(record.head, ev.Resolved):
         return None
     step = record.pending
-    rows = [*_marks(record), *_choices(record), *_connections(step, world), ("", _actions(record))]
+    rows = [
+        *_marks(record),
+        *_choices(record),
+        *_connections(step, world),
+        *_offers(step, world),
+        ("", _actions(record)),
+    ]
     return Panel(
         token=token,
         rows=tuple(rows),
@@ -93,6 +99,13 @@ def _marks(record: Record) -> list[Row]:
         for step in steps
         if step and step.output and not step.marked and not step.failed
     ]
+
+
+def _offers(step: StepRecord | None, world: World) -> list[Row]:
+    if step and step.suggestion:
+        return [("", (Button(f"Accept the {'correction' if step.code else 'draft'}", Press("accept")),))]
+    can_draft = step and step.code is None and step.role == "check" and world.model and not world.model.resting
+    return [("", (Button("Draft a query", Press("draft")),))] if can_draft else []
 
 
 def _connections(step: StepRecord | None, world: World) -> list[Row]:

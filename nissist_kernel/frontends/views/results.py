@@ -43,7 +43,8 @@ def judged(decided: ev.Decided) -> c.Items:
         tone: c.Tone = "good" if taken else "quiet"
         items.append(c.Item(mark, branch.label, branch.evidence, sentence(branch.detail) if taken else "", tone, taken))
     if decided.taken is None:
-        return c.Items(tuple(items), "No branch taken")
+        by_model = decided.judge == "model"
+        return c.Items(tuple(items), "No branch holds, as a language model judged" if by_model else "No branch taken")
     label = JUDGES[decided.judge].format(by=decided.by)
     return c.Items(tuple(items), f"{label}, overruling the earlier decision" if decided.overruled else label)
 
@@ -52,4 +53,6 @@ def _grid(table: Table) -> c.Grid:
     cut = [f"{len(table.rows)} of {table.total:,} rows"] * (len(table.rows) < table.total)
     cut += [f"{len(table.columns)} of {table.width} columns"] * (len(table.columns) < table.width)
     caption = f"The first {' and '.join(cut)}. The whole result went into df." if cut else ""
+    if table.total and not table.rows:
+        caption = f"{table.total:,} rows, left out."
     return c.Grid(table.columns, table.rows, table.numeric, caption)

@@ -1,5 +1,6 @@
 """The card of one step: what it is for before it runs, and what came of it afterwards."""
 
+import difflib
 from collections.abc import Iterator
 from textwrap import shorten
 
@@ -30,13 +31,16 @@ def step_card(
     code = [c.Code(step.code)] if with_code and step.code else []
     figures = figures_of(kb, step)
     if step.started or step.performed or step.skipped:
-        blocks = [*code, *_outcome(step), *figures, c.Folded("About this step", (*_purpose(step), *_setting(step)))]
+        review, about = [*_review(step)], [*_purpose(step), *_setting(step)]
+        shown, folded = (review, about) if step.failed else ([], about + review)
+        blocks = [*code, *_outcome(step), *shown, *figures, c.Folded("About this step", tuple(folded))]
     else:
         blocks = [
             *_purpose(step),
             *figures,
             *code,
             *_alarms(step),
+            *_review(step),
             *_setting(step),
             *_outlook(step),
             *_trail(record, step),
@@ -86,7 +90,21 @@ def _alarms(step: StepRecord) -> Iterator[c.Block]:
     if handover := (step.output and step.output.error) or clearance.handover:
         yield c.Notice(f"{handover} Copy the code, run it yourself and paste the output below.")
     if step.edited:
-        yield c.Notice("This is your edit, not the guide's code. You will choose the branch.", "info")
+        whose = "a language model's work" if step.origin == "drafted" else "your edit"
+        yield c.Notice(f"This is {whose}, not the guide's code. You will choose the branch.", "info")
+
+
+def _review(step: StepRecord) -> Iterator[c.Block]:
+    yield from map(c.Notice, step.faults)
+    if (offered := step.suggestion) is None:
+        return
+    if step.code is None:
+        yield c.Notice(f"A language model drafted this. {offered.reason}", "info")
+        yield c.Code(offered.code, "Draft")
+    else:
+        yield c.Notice(f"The expert model suggests a correction. {offered.reason}", "info")
+        lines = difflib.ndiff(step.code.splitlines(), offered.code.splitlines())
+        yield c.Code("\n".join(line for line in lines if not line.startswith("?")), "Correction")
 
 
 def _setting(step: StepRecord) -> Iterator[c.Block]:

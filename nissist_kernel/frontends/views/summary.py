@@ -102,7 +102,7 @@ def _lists(summary: Summary) -> Iterator[c.Items]:
 
 
 def _finding(step: StepRecord) -> c.Item:
-    seen = [step.performed and step.performed.outcome, step.output and step.output.insight]
+    seen = [step.performed.outcome if step.performed else "", step.output.insight if step.output else ""]
     if step.taken:
         seen = [step.taken.evidence if step.taken.holds else "Chosen by a person.", seen[0]]
     if step.marked:

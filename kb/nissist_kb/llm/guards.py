@@ -1,0 +1,42 @@
+"""Checks of what a model says against what it was shown."""
+
+import re
+
+_MARKUP = re.compile(r"[`*_\\]")
+_TYPOGRAPHY = str.maketrans("“”‘’", "\"\"''")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+def find_quote(quote: str, source: str) -> str | None:
+    """The source's own words for a quotation, which may differ in case, spacing and Markdown emphasis."""
+    wanted = "".join(_letters(quote)[0])
+    letters, places = _letters(source)
+    at = "".join(letters).find(wanted) if wanted else -1
+    if at < 0:
+        return None
+    start, end = places[at], places[at + len(wanted) - 1] + 1
+    while start and source[start - 1] in "`*":
+        start -= 1
+    while source[end : end + 1] in ("`", "*"):
+        end += 1
+    return source[start:end]
+
+
+def _letters(text: str) -> tuple[list[str], list[int]]:
+    places = [n for n, sign in enumerate(text) if not sign.isspace() and not _MARKUP.match(sign)]
+    return [text[n].translate(_TYPOGRAPHY).lower()[0] for n in places], places
+
+
+def has_whole(value: str, source: str) -> bool:
+    """Whether the source has exactly this, and not as a piece of a longer name: "web-1" is not in "web-12"."""
+    return bool(value.strip() and re.search(rf"(?<![\w-])(?<!\w\.){re.escape(value)}(?![\w-]|\.\w)", source))
+
+
+def numbers_are_from(text: str, source: str) -> bool:
+    """Whether prose has no figure of its own making."""
+    return _numbers(text) <= _numbers(source)
+
+
+def _numbers(text: str) -> set[float]:
+    plain = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    return set(map(float, _NUMBER.findall(plain)))

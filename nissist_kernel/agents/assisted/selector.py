@@ -1,0 +1,43 @@
+"""The selector: which of the top runbooks applies, when their scores do not say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nissist_kb.llm.client import LanguageModel
+from nissist_kb.llm.guards import find_quote
+from nissist_kb.llm.prompt import Controlled, Prompt
+from nissist_kb.nodes import Runbook
+from nissist_kernel.agents.assisted import PROMPTS
+
+TOP_K = 8
+
+
+class Pick(Controlled):
+    reasoning: str
+    guide: int | None
+    report_says: str
+    guide_says: str
+
+
+PROMPT = Prompt(PROMPTS / "selector.md", Pick)
+
+
+@dataclass(frozen=True)
+class Picked:
+    position: int
+    evidence: str
+
+
+def pick(model: LanguageModel, report: str, runbooks: Sequence[Runbook], is_next_step: bool = False) -> Picked | None:
+    # By path, so that the order does not give the search's ranking away.
+    listed = sorted(runbooks, key=lambda runbook: str(runbook.source))
+    reply = model.ask(PROMPT, report=report, runbooks=listed, is_next_step=is_next_step) if listed else None
+    if reply is None or reply.guide is None:
+        return None
+    if 1 <= reply.guide <= len(listed):
+        runbook = listed[reply.guide - 1]
+        page = "\n".join([runbook.title, *runbook.names, runbook.summary, runbook.text])
+        if (asked := find_quote(reply.report_says, report)) and (said := find_quote(reply.guide_says, page)):
+            return Picked(runbooks.index(runbook), f"“{asked[:160]}” fits the guide's “{said[:160]}”")
+    model.disbelieve("chose a guide on words that are not in the report or the guide")
+    return None

@@ -1,0 +1,142 @@
+"""Where the loop turns to a model: each function gathers what an agent may see, and does nothing without one."""
+
+from collections.abc import Iterator, Sequence
+
+from nissist_kb.errors import NissistError
+from nissist_kb.nodes import Link, Node
+from nissist_kernel.agents.assisted import answerer, drafter, judge, planner, selector, writer
+from nissist_kernel.agents.assisted.exhibits import Exhibit, exhibits
+from nissist_kernel.agents.selector import Selection
+from nissist_kernel.loop.world import World
+from nissist_kernel.matching.decision import Decision
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record, StepRecord
+from nissist_widgets.markup import plain
+
+GUIDES_QUOTED, STEPS_LISTED, RESULTS_SEARCHED = 3, 40, 4
+NO_MODEL = "This needs a language model. Set `url` and `name` under [model] in nissist.toml."
+
+
+def on_branches(record: Record, world: World, step: StepRecord, node: Node, rules: Decision) -> judge.Ruling:
+    if world.model is None or not (node.branches or _may_hide_branches(node)):
+        return judge.Ruling()
+    nodes = map(world.kb.node, world.kb.runbook(node.runbook).nodes)
+    steps = [other for other in nodes if other.type == "step"][:STEPS_LISTED]
+    shown = _exhibits(world, [step])
+    case = judge.Case("branch", _incident(record), world.clock(record), shown, node.branches, rules, steps)
+    return judge.rule(world.model, case)
+
+
+def _may_hide_branches(node: Node) -> bool:
+    """Whether the words after a check may set a condition that the rules missed. A checklist is weighed at its end."""
+    return node.role == "check" and not node.sibling and bool(node.reading)
+
+
+def on_fixes(
+    record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link], rules: Decision
+) -> judge.Ruling:
+    if world.model is None or not any(menu or step.sibling for step in checks):
+        return judge.Ruling()
+    case = judge.Case("fix", _incident(record), world.clock(record), _exhibits(world, checks), menu, rules)
+    return judge.rule(world.model, case)
+
+
+def on_guides(
+    world: World, rules: Selection, report: str, search: str, leaving: str | None = None
+) -> tuple[Selection, str]:
+    """The selection, and the model's evidence if it made it. `leaving` is the runbook that sent the reader on."""
+    if world.model is None or world.model.resting or rules.verdict == "chosen":
+        return rules, ""
+    found = (*rules.hits, *world.kb.search(search, selector.TOP_K))
+    by_runbook = {hit.node.runbook: hit for hit in reversed(found) if hit.node.runbook != leaving}
+    ranked = dict.fromkeys(hit.node.runbook for hit in found if hit.node.runbook != leaving)
+    hits = [by_runbook[runbook] for runbook in ranked][: selector.TOP_K]
+    picked = selector.pick(world.model, report, [world.kb.runbook(hit.node.runbook) for hit in hits], bool(leaving))
+    if picked is None:
+        return rules, ""
+    first = hits.pop(picked.position)
+    return Selection("chosen", (first, *hits), picked.evidence), picked.evidence
+
+
+def on_values(record: Record, world: World, step: ev.Step) -> Record:
+    if world.model is None or not step.missing or step.code is None:
+        return record
+    results = _exhibits(world, [s for s in record.steps if s.id in world.results][-RESULTS_SEARCHED:])
+    found = planner.find_values(world.model, step, [report.text for report in record.reports], results)
+    return record.then(ev.Supplied(node=step.node, runbook=step.runbook, values=tuple(found))) if found else record
+
+
+def on_code(record: Record, world: World, step: ev.Step) -> ev.Step:
+    """The step with the expert's correction on offer or, if a person would have to fetch its result, a draft."""
+    suggestion = None
+    if step.code is None and step.branches and step.role == "check":
+        suggestion = drafted(record, world, step)
+    elif step.code is not None and not step.missing and world.expert:
+        schema = world.schemas.at_hand(step.connection) if step.language == "kusto" else None
+        suggestion = drafter.review(world.expert, step, _incident(record), schema)
+    return step.model_copy(update={"suggestion": suggestion})
+
+
+def drafted(record: Record, world: World, step: ev.Step) -> ev.Suggestion | None:
+    if world.model is None or world.model.resting:
+        return None
+    schema = world.schemas.fetch(step.connection)
+    tables = [table for earlier in record.steps if earlier.output for table in earlier.output.tables[:1]]
+    if not schema and not tables:
+        return None
+    reports = [report.text for report in record.reports]
+    return drafter.draft_code(world.model, step, reports, schema, tables[-1].columns if tables else ())
+
+
+def on_question(record: Record, world: World, question: str) -> ev.Explained | None:
+    if world.model is None:
+        return None
+    in_use = [step.runbook for step in record.steps[-1:]]
+    found = [hit.node.runbook for hit in world.kb.search(question, GUIDES_QUOTED)]
+    sources = {str(book.source): book.text for book in map(world.kb.runbook, in_use + found)}
+    if record.steps:
+        sources["this incident's record"] = "\n".join(_account(record))
+    return answerer.explain(world.model, question, sources)
+
+
+def ask(record: Record, world: World, question: str) -> Record:
+    if world.model is None:
+        raise NissistError(NO_MODEL)
+    unanswered = ev.Noticed(text="The language model gave no answer from the guides or the record.")
+    return record.then(on_question(record, world, question) or unanswered)
+
+
+def resolve(record: Record, world: World, resolved: ev.Resolved) -> Record:
+    if world.model is None:
+        return record.then(resolved)
+    account = "\n".join([*_account(record), f"Closed as {resolved.resolution}. {resolved.text}"])
+    return record.then(resolved.model_copy(update={"prose": writer.narrate(world.model, account)}))
+
+
+def _exhibits(world: World, steps: Sequence[StepRecord]) -> list[Exhibit]:
+    return exhibits([(step, world.results[step.id]) for step in steps], world.engines.vault)
+
+
+def _incident(record: Record) -> str:
+    return "\n".join(report.text for report in record.reports)
+
+
+def _account(record: Record) -> Iterator[str]:
+    """The incident in a few lines a step, with no rows of any result."""
+    yield from (f"Reported: {report.summary}" for report in record.reports)
+    for step in record.steps:
+        state = "was done" if step.succeeded else "failed" if step.failed else "was not done"
+        yield f"Step {step.number} of “{step.guide}” {state}: {step.intent}. {(step.code or '')[:300]}"
+        seen = [
+            step.output and (step.output.error[:300] or step.output.insight),
+            step.performed and step.performed.outcome,
+        ]
+        yield from (f"  Seen: {words}" for words in seen if words)
+        if step.taken:
+            yield f"  Branch taken: {plain(step.taken.label)} ({step.taken.evidence}) {plain(step.taken.detail)[:300]}"
+    for event in record.events:
+        if isinstance(event, ev.Noted | ev.Concluded):
+            words = event.text if isinstance(event, ev.Noted) else event.advice
+            yield f"{type(event).__name__}: {plain(words)[:600]}"
+        elif isinstance(event, ev.Improvised):
+            yield f"The engineer's own code ({event.output.state}): {event.code[:300]}"

@@ -1,0 +1,305 @@
+"""Every agent, through the loop and LlamaIndex's real clients, against a scripted server."""
+
+import subprocess
+import sys
+
+import pytest
+from llama_index.llms.openai_like import OpenAILike
+from support.model_server import Hang, Status
+
+from nissist_kb import NissistError
+from nissist_kernel.frontends.views import story
+from nissist_kernel.frontends.views.panel import panel_for
+from nissist_kernel.loop import commands as do
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record
+from nissist_kernel.safety.approval import Grant
+from nissist_widgets.render import as_bundle
+
+QUEUE = """
+    # Conveyor queue backs up
+
+    ```kusto
+    Queues | project Name, Mood
+    ```
+
+    - If the consumers look sulky, restart the consumers.
+    - If the consumers look sprightly, throttle the producer.
+    """
+CELL = {"line": "1.1", "column": "Mood", "value": "grumpy"}
+
+
+def ballot(words, **changes):
+    plain = {"reasoning": "", "passage": None, "citations": [CELL], "summary": "The consumers are grumpy."}
+    return lambda call: plain | {"choice": words and call.label(words)} | changes
+
+
+def cards(record):
+    return " ".join(" ".join(as_bundle(card)["text/plain"] for card in story(record)).split())
+
+
+def notices(record):
+    return [event.text for event in record.all(ev.Noticed)]
+
+
+@pytest.fixture
+def queue(team):
+    team.guide(QUEUE)
+    team.table("Queues", "Name,Mood,Depth", "orders,grumpy,90")
+    return team
+
+
+@pytest.fixture
+def model(url):
+    return {"url": url, "name": "tiny"}
+
+
+@pytest.fixture
+def one_model(server):
+    return {"url": server.url, "name": "tiny"}
+
+
+def test_a_branch_that_the_rules_cannot_read_is_judged_twice_and_labelled(queue, start, server, model):
+    assert start("queue").record.status == "question"
+    server.script["judge"] = ballot("sulky")
+    record = start("queue", model=model).record
+    assert (record.status, record.advice.lower()) == ("done", "restart the consumers.")
+    assert sorted(call.label("sulky") for call in server.calls) == ["A", "B"]
+    assert record.steps[0].decided.judge == "model"
+    assert "judged by a language model" in cards(record)
+    assert "Mood is grumpy" in cards(record)
+
+
+def test_the_model_is_not_asked_what_the_rules_can_tell(queue, start, server, one_model):
+    queue.guide("# Queue\n\n```kusto\nQueues\n```\n\nIf Depth is above 50, add consumers. Otherwise wait.")
+    assert start("queue", model=one_model).record.advice.lower() == "add consumers."
+    assert not server.calls
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (ballot("sulky", choice="A"), "reordered"),
+        (ballot("sulky", choice="Z"), "not offered"),
+        (ballot("sulky", citations=[]), "cite"),
+        (ballot("sulky", citations=[CELL, CELL | {"value": "grump"}]), "cite"),
+        (ballot("sulky", citations=[CELL | {"line": "1.2"}]), "cite"),
+        (ballot("sulky", control=1), "control"),
+        (ballot(None, passage={"outcome": "sulky", "consequence": "kubectl delete ns x", "next_step": None}), "quoted"),
+        ("{}", "malformed"),
+        (Status(429, {"Retry-After": "99"}), "throttled"),
+        (Hang, "did not answer"),
+    ],
+)
+def test_a_judgement_that_fails_a_guard_leaves_the_question_as_it_was(queue, start, server, one_model, reply, said):
+    server.script["judge"] = reply
+    record = start("queue", model=one_model | {"timeout": 0.5 if reply is Hang else 20}).record
+    assert (record.status, record.advice) == ("question", start("queue").record.advice)
+    (notice,) = notices(record)
+    assert said in notice
+    assert notice in cards(record)
+
+
+def test_a_model_cannot_overrule_a_comparison(queue, start, server, one_model):
+    queue.guide("# Q\n\n```kusto\nQueues\n```\n\n- If Depth is below 10, close it.\n- If it looks sulky, restart it.")
+    server.script["judge"] = ballot("below 10")
+    record = start("queue", model=one_model).record
+    assert record.status == "question"
+    assert "contradicted" in notices(record)[0]
+
+
+@pytest.mark.parametrize(("summary", "shown"), [("Orders is grumpy.", True), ("Orders lost 4417 jobs.", False)])
+def test_a_model_that_abstains_still_sums_up_if_its_figures_are_real(queue, start, server, model, summary, shown):
+    server.script["judge"] = ballot(None, summary=summary)
+    record = start("queue", model=model).record
+    assert (record.status, summary in cards(record), notices(record)) == ("question", shown, [])
+
+
+def test_an_outcome_that_the_rules_missed_is_taken_in_the_guides_words(queue, start, server, one_model):
+    queue.guide("# Q\n\n## Look\n\n```kusto\nQueues\n```\n\nGrumpiness, our old foe; *tea* for the consumers, always.")
+    passage = {"outcome": "grumpiness", "consequence": "tea for the consumers", "next_step": None}
+    server.script["judge"] = ballot(None, passage=passage)
+    session = start("queue", model=one_model)
+    assert (session.record.status, session.record.advice) == ("done", "tea for the consumers")
+    assert Record.of(session.journal.read()).steps[0].taken.label == "Grumpiness"
+
+
+def test_a_menu_of_fixes_is_settled_on_all_the_findings(team, start, server, model):
+    team.guide(
+        "# Q\n\n## Diagnosis\n\n```kusto\nQueues\n```\n\n```kusto\nQueues | count\n```\n\n## Mitigation\n\n"
+        "### Sulky consumers\n\nRestart the consumers.\n\n### Chatty producer\n\nThrottle the producer."
+    )
+    team.table("Queues", "Name,Mood", "orders,grumpy")
+    server.script["judge"] = ballot("Sulky")
+    record = start("queue", model=model).record
+    assert "Restart the consumers" in record.advice
+    assert "Mitigation chosen by a language model" in cards(record)
+    assert "[2.1]" in server.calls[0].material
+
+
+def test_secrets_and_most_of_a_large_result_stay_on_the_machine(team, start, server, one_model):
+    team.guide(QUEUE.replace(" | project Name, Mood", ""))
+    rows = (f"q{n},grumpy,plain-{n},Password=hunter2-{n}" for n in range(3000))
+    team.table("Queues", "Name,Mood,ApiKey,Note", *rows)
+    server.script["judge"] = ballot(None)
+    start("queue token=ghp_0123456789abcdefghijklmnopqrstuvwxyzAB", model=one_model)
+    material = server.calls[0].material
+    assert not any(secret in material for secret in ("hunter2", "plain-1", "ghp_0123"))
+    assert len(material) < 22_000
+    assert "3000 are “grumpy”" in material
+
+
+def pick(words="Conveyor", **changes):
+    return lambda call: (
+        {"reasoning": "", "guide": int(call.label(words)), "report_says": "Förderband", "guide_says": "queue backs up"}
+        | changes
+    )
+
+
+RESTATED = {"kind": "incident", "symptom": "Förderband", "search": "conveyor queue backs up", "question": ""}
+
+
+def test_a_report_that_search_cannot_use_is_restated_and_its_guide_picked(queue, start, server, model):
+    assert not start("Förderband hängt", guide=None).record.steps
+    server.script |= {"interpreter": RESTATED, "selector": pick(), "judge": ballot(None)}
+    record = start("Förderband hängt", guide=None, model=model).record
+    assert record.steps[0].ran
+    assert "Chosen by a language model" in cards(record)
+
+
+@pytest.mark.parametrize(
+    "reply", [pick(guide=None), pick(guide=9), pick(guide_says="Förderband"), pick(report_says="fire")]
+)
+def test_a_guide_is_not_picked_without_words_from_both_sides(queue, start, server, one_model, reply):
+    server.script |= {"interpreter": RESTATED, "selector": reply}
+    assert start("Förderband hängt", guide=None, model=one_model).record.status == "out_of_scope"
+
+
+def test_a_vague_report_gets_the_models_question(queue, start, server, model):
+    server.script["interpreter"] = {"kind": "vague", "symptom": "", "search": "", "question": "Which queue?"}
+    record = start("something is wrong", guide=None, model=model).record
+    assert (record.status, record.advice) == ("question", "A language model asks: Which queue?")
+
+
+@pytest.mark.parametrize(("value", "fills"), [("orders", True), ("order", False), ('x" or true //', False)])
+def test_a_value_must_be_in_the_incident(queue, start, server, model, value, fills):
+    queue.guide('# Q\n\n```kusto\nQueues | where Name == "<gizmo>"\n```')
+    server.script["planner"] = {"values": [{"name": "gizmo", "reasoning": "", "value": value, "line": None}]}
+    record = start("it seems orders has gone all sluggish again", model=model).record
+    assert record.steps[0].ran is fills
+    assert ("as a language model read it" in cards(record)) is fills
+    assert bool(notices(record)) is not fills
+
+
+def test_a_value_may_come_from_a_cited_row_of_a_result(queue, start, server, one_model):
+    queue.guide(
+        '# Q\n\n1. List.\n\n```kusto\nQueues\n```\n\n2. Look.\n\n```kusto\nQueues | where Name == "<gizmo>"\n```'
+    )
+    queue.table("Queues", "Name,Mood", "orders,fine", "refunds,grumpy")
+    server.script["planner"] = {"values": [{"name": "gizmo", "reasoning": "", "value": "refunds", "line": "1.2"}]}
+    assert start("queue", model=one_model).record.steps[1].code == 'Queues | where Name == "refunds"'
+
+
+MANUAL = (
+    "# Queue\n\nCheck the depth of the queue on the dashboard.\n\nIf Depth is above 50, add consumers. Otherwise wait."
+)
+
+
+def test_a_draft_is_only_offered_then_needs_approval_and_its_branch_is_the_engineers(queue, start, server, model):
+    queue.guide(MANUAL)
+    server.script["drafter"] = {"reason": "Shows the depth.", "language": "kusto", "code": "Queues | project Depth"}
+    session = start("queue", model=model, approve=lambda step: True)
+    assert "Queues(Name, Mood, Depth)" in server.calls[0].material
+    assert (session.record.pending.code, session.record.pending.ran) == (None, False)
+    assert "--accept" in panel_for(session.record, session.world, "T").typed_forms()
+    session.do(do.Accept())
+    session.do(do.Resume())
+    assert (session.record.status, session.fly(), session.run()) == ("approval", False, False)
+    assert session.run(Grant.of(session.record.pending, "ada"))
+    assert session.record.status == "question"
+    assert "drafted by a language model" in cards(session.record)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "Invented | take 1",
+        "Queues | project Lag",
+        "Queues | where (",
+        'Queues | where Name == "<name>"',
+        "Queues\u202e",
+    ],
+)
+def test_a_draft_that_fails_the_static_checks_is_not_offered(queue, start, server, one_model, code):
+    queue.guide(MANUAL)
+    server.script["drafter"] = {"reason": "", "language": "kusto", "code": code}
+    session = start("queue", model=one_model)
+    assert session.record.pending.suggestion is None
+    with pytest.raises(NissistError, match="No draft"):
+        session.do(do.Accept())
+
+
+def test_any_manual_step_can_have_a_draft_on_request(queue, start, server, one_model):
+    queue.guide("# Queue\n\nCheck the depth of the queue on the dashboard.")
+    server.script["drafter"] = {"reason": "", "language": "kusto", "code": "Queues"}
+    session = start("queue", model=one_model)
+    assert not server.calls
+    session.do(do.Draft())
+    assert session.record.pending.suggestion.code == "Queues"
+
+
+def test_the_experts_correction_is_a_diff_to_accept(queue, start, server, model):
+    queue.guide("# Q\n\n```kusto\nQueues\n| project Mod\n```")
+    server.script["expert"] = {"reason": "It is Mood.", "code": "Queues\n| project Mood"}
+    session = start("queue", expert=model)
+    assert session.record.status == "failed"
+    assert "Queues has no column Mod. Did you mean Mood?" in server.calls[0].material
+    assert "- | project Mod + | project Mood" in cards(session.record)
+    session.do(do.Accept())
+    assert not session.run()
+    assert session.run(Grant.of(session.record.pending, "ada"))
+    assert session.record.steps[-1].succeeded
+
+
+def test_an_experts_invented_command_never_runs(team, start, server, model):
+    team.guide("# Pods\n\n```bash\nkubectl get pods\n```")
+    team.tool("kubectl")
+    server.script["expert"] = {"reason": "Trust me.", "code": "kubectl delete pods --all"}
+    start("pods", expert=model, approve=lambda step: True)
+    assert [call for call in team.calls if "pods" in call] == ["kubectl get pods"]
+
+
+@pytest.mark.parametrize(("words", "answered"), [("throttle the producer", True), ("reboot the producer", False)])
+def test_a_question_is_answered_only_with_real_sources(queue, start, server, model, words, answered):
+    answer = {"answer": "Slow it <b>down</b>.", "quotes": [{"source": 1, "words": words}]}
+    server.script |= {"judge": ballot(None), "answerer": answer}
+    session = start("queue", model=model)
+    session.do(do.Ask("what about the producer?"))
+    assert "Step 1" in server.calls[-1].material
+    assert ("Slow it <b>down</b>. throttle the producer (guide.md:1)" in cards(session.record)) is answered
+    assert session.record.status == "question"
+
+
+@pytest.mark.parametrize(("prose", "kept"), [("The queue backed up.", True), ("It cost 90000 orders.", False)])
+def test_the_postmortems_prose_is_drafted_from_the_record(queue, start, server, model, prose, kept):
+    server.script |= {"judge": ballot("sulky"), "writer": {"paragraph": prose}}
+    session = start("queue", model=model)
+    session.do(do.Resolve("mitigated", "Restarted them."))
+    assert "Restarted them." in server.calls[-1].material
+    assert (prose in cards(session.record)) is kept
+
+
+def test_any_llamaindex_object_serves(queue, server):
+    server.script["*"] = ballot("sulky")
+    llm = OpenAILike(model="own", api_base=server.url, api_key="k", is_chat_model=True)
+    assert queue.run("queue", guide="guide.md", llm=llm).status == "done"
+    with pytest.raises(NissistError, match="LlamaIndex LLM object, not a str"):
+        queue.run("queue", guide="guide.md", llm="gpt")
+
+
+def test_without_a_model_no_client_is_imported(queue):
+    code = (
+        "import sys, nissist_kernel; print(nissist_kernel.run('queue', guide='guide.md').status,"
+        " {'llama_index', 'openai'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "question set()\n"

@@ -26,7 +26,9 @@ MARGIN = 0.03  # of score, within which two runbooks are close
 NAMED_MARGIN = 0.1  # when both answer to the alert's name, their wording says little about which is meant
 SAME_WORDS = 0.85
 CLEAR_STEP, CLEAR_ANSWER = 0.62, 0.7
+CLEAR_COMMON_STEP = 0.8  # in words that many guides use, such as "high CPU usage on the node"
 STEP_MARGIN = 0.05
+SETTING_CHARACTERS = 200
 SPECIFIC = 3  # telling words in common; with fewer, as in "check the node's disk", it is advice and not a pointer
 
 
@@ -76,9 +78,10 @@ def select_next(kb: KnowledgeBase, node: Node, link: Link) -> Selection:
     request = link.intent or ""
     others = [hit.node.runbook for hit in kb.search(request, CANDIDATES) if hit.node.runbook != node.runbook]
     intents = [intent for runbook in others for intent in _ways_in(kb, runbook)]
-    alike = [each for each in compare(request, intents, kb.index, kb.embedder) if each.shared >= SPECIFIC]
+    alike = [each for each in compare(request, intents, kb.index, kb.embedder) if len(each.shared) >= SPECIFIC]
     hits = _distinct(kb, [Hit(kb.node(each.node), each.score) for each in alike])
-    if not hits or hits[0].score < CLEAR_STEP or (hits[1:] and hits[1].score > hits[0].score - STEP_MARGIN):
+    needed = CLEAR_STEP if alike and any(map(kb.index.is_rare, alike[0].shared)) else CLEAR_COMMON_STEP
+    if not hits or hits[0].score < needed or (hits[1:] and hits[1].score > hits[0].score - STEP_MARGIN):
         return Selection("none", hits, "No one guide clearly covers this step.")
     return Selection("chosen", hits, "It does what the guide describes as the next step.")
 
@@ -93,10 +96,11 @@ def answer(kb: KnowledgeBase, question: str) -> Node | None:
 def _ways_in(kb: KnowledgeBase, runbook_id: str) -> Iterator[Intent]:
     """Its start and its checks. A fix is no way in: it rests on the checks before it."""
     runbook = kb.runbook(runbook_id)
-    yield Intent(runbook.entry, runbook.title)
+    setting = f"{runbook.title}. {runbook.summary[:SETTING_CHARACTERS]}"
+    yield Intent(runbook.entry, runbook.title, setting)
     for node in map(kb.node, runbook.nodes):
         if node.type == "step" and node.role == "check" and node.action.code:
-            yield Intent(node.id, node.intent, runbook.title)
+            yield Intent(node.id, node.intent, setting)
 
 
 def _distinct(kb: KnowledgeBase, hits: Sequence[Hit]) -> tuple[Hit, ...]:

@@ -119,7 +119,7 @@ def test_a_short_word_is_not_mended_into_another_word():
 def test_postings_score_as_the_textbook_bm25(documents, asked):
     average = sum(map(len, documents)) / len(documents) or 1
     expected = [
-        sum(n / (n + 1.2 * (0.25 + 0.75 * len(document) / average)) for t, n in Counter(document).items() if t in asked)
+        sum(n / (n + 2 * (0.25 + 0.75 * len(document) / average)) for t, n in Counter(document).items() if t in asked)
         for document in documents
     ]
     postings = Postings.of([np.array(document, dtype=np.uint32) for document in documents])

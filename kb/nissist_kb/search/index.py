@@ -16,7 +16,7 @@ from nissist_kb.search.postings import Postings, Scores, rarity
 from nissist_kb.search.query import Query, read_query
 
 # How much each kind of evidence counts. Each runs from 0 to about 1, whatever the size of the knowledge base.
-MEANING, BODY, PASSAGE, TITLE, PHRASES = 0.36, 0.25, 0.15, 0.15, 0.09
+MEANING, BODY, PASSAGE, TITLE, PHRASES = 0.33, 0.26, 0.16, 0.18, 0.07
 SYNONYM = 0.7  # of a title's word, when the text has another word for the same trouble
 CANDIDATES = 50
 
@@ -93,6 +93,10 @@ class Index:
             for n in map(self.entries.index, entries)
         ]
 
+    def is_rare(self, term: int) -> bool:
+        """Whether so few runbooks have a term that it works as a name for them."""
+        return bool(self._body.frequencies([term])[0] <= max(2, len(self) // 150))
+
     def rarities(self, terms: Iterable[int]) -> dict[int, float]:
         """How much each term tells. One that no guide has counts as much as one that a single guide has."""
         distinct = list(dict.fromkeys(terms))
@@ -107,7 +111,8 @@ class Index:
             + PASSAGE * np.maximum.reduceat(passages, self._first_passages[:-1])
             + PHRASES * self._phrases.scores(self._weigh(self._phrases, words.pairs(query.terms)), size)
         )
-        scores: Scores = matched / (sum(weights.values()) or 1) + TITLE * self._title_cover(query)
+        # Squared, since half of a title says little and the whole of it says much.
+        scores: Scores = matched / (sum(weights.values()) or 1) + TITLE * self._title_cover(query) ** 2
         return scores
 
     def _title_cover(self, query: Query) -> Scores:

@@ -81,6 +81,7 @@ def _digest(runbook: Runbook, guide: Guide) -> Digest:
     heading = " ".join([runbook.title, *runbook.names])
     opening = " ".join((runbook.summary or runbook.text.removeprefix(runbook.title)).split()[:GIST_WORDS])
     text, title = words.terms(runbook.text), words.terms(runbook.title)
+    named = list(dict.fromkeys(words.terms(heading) + words.compounds(heading) + words.joined(heading)))
     introduction = f"{heading} {words.spaced(heading)} {runbook.summary}".casefold()
     return Digest(
         entry=runbook.entry,
@@ -90,10 +91,10 @@ def _digest(runbook: Runbook, guide: Guide) -> Digest:
         spellings=sorted(set(re.findall(r"\b[^\W\d_]{4,30}\b", introduction))),
         answers=[(n.id, n.intent) for n in guide.nodes if n.runbook == runbook.id and n.type in ("faq", "term")],
         title=_pack(title),
-        heading=_pack(list(dict.fromkeys(words.terms(heading) + words.compounds(heading)))),
+        heading=_pack(named),
         text=_pack(text),
         phrases=_pack(2 * words.pairs(title) + words.pairs(text)),
-        extras=_pack(words.terms(f"{path} {heading}") + words.compounds(f"{path} {heading} {runbook.text}")),
+        extras=_pack(named + words.terms(path) + words.compounds(f"{path} {runbook.text}")),
     )
 
 

@@ -14,13 +14,13 @@ SHORTLIST = 8  # how many intents are embedded for one request
 class Intent(NamedTuple):
     node: str
     text: str
-    setting: str = ""  # the title above it, which a request may repeat without asking for more
+    setting: str = ""  # what its runbook is about, which a request may repeat without asking for more
 
 
 class Likeness(NamedTuple):
     node: str
     score: float  # from 0 to 1: how nearly each says all that the other does
-    shared: int  # how many telling words they have in common
+    shared: frozenset[int]  # the telling words that they have in common
 
 
 def compare(request: str, intents: Sequence[Intent], index: Index, embedder: Embedder | None) -> list[Likeness]:
@@ -39,7 +39,7 @@ def compare(request: str, intents: Sequence[Intent], index: Index, embedder: Emb
     for intent, said in sharing:
         offered = said | _telling(intent.setting)
         score = (share(asked, offered) + share(said, asked)) / 2
-        by_words.append((Likeness(intent.node, score, len(asked & offered)), intent.text))
+        by_words.append((Likeness(intent.node, score, frozenset(asked & offered)), intent.text))
     shortlist = sorted(by_words, key=lambda each: -each[0].score)[:SHORTLIST]
     if not embedder or not shortlist:
         return [likeness for likeness, _ in shortlist]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Terms = NDArray[np.uint32]
 Scores = NDArray[np.float64]
-SATURATION, LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b, at their usual values
+SATURATION, LENGTH_EFFECT = 2.0, 0.75  # BM25's k1 and b
 
 
 class Postings(NamedTuple):

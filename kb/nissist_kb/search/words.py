@@ -61,6 +61,11 @@ def compounds(text: str) -> list[int]:
     return [whole for word in WORD.findall(text) if (whole := _whole(word))]
 
 
+def joined(text: str) -> list[int]:
+    """Each two neighbouring parts of a name, as one term. This is how "KubeProxy" finds KubeProxyDown."""
+    return [term(first + second) for word in WORD.findall(text) for first, second in pairwise(spaced(word).split())]
+
+
 def pairs(sequence: Iterable[int]) -> list[int]:
     """A term for each two neighbours, so that a phrase or an error message counts for more than its words."""
     return [(first * 0x9E3779B1 + second) & 0xFFFFFFFF for first, second in pairwise(sequence)]

@@ -86,6 +86,7 @@ def summarize(record: Record) -> Summary:
         steps=len({step.number for step in record.steps}),
         needs=needs_in(record),
         gaps=gaps_in(record),
+        prose=closed.prose if closed else "",
     )
 
 
@@ -100,7 +101,7 @@ def _changes(record: Record) -> list[Change]:
     made: dict[int, Change] = {}
     for step in record.steps:
         acted = step.performed or (step.started if step.ran else None)
-        if acted and step.role == "mitigation" and not step.clearance.read_only:
+        if acted and _is_change(record, step, acted.n):
             at = (step.performed and step.performed.when) or acted.at
             effect: Effect = "unchecked" if step.succeeded else "failed"
             made[acted.n] = Change(step.number, step.intent, step.code or "", acted.by, at, effect)
@@ -116,6 +117,15 @@ def _changes(record: Record) -> list[Change]:
         if last is not None:
             made[last] = replace(made[last], effect="cleared" if cleared else "no effect")
     return [made[n] for n in sorted(made)]
+
+
+def _is_change(record: Record, step: StepRecord, acted: int) -> bool:
+    """A guide does not always say that a step is the mitigation, but one that acts and ends its path is."""
+    heads = (
+        event for event in record.events if event.n > acted and isinstance(event, ev.Proposed | ev.Asked | ev.Concluded)
+    )
+    ends_the_path = not step.branches and isinstance(next(heads, None), ev.Concluded)
+    return not step.clearance.read_only and (step.role == "mitigation" or ends_the_path)
 
 
 def _rechecks(record: Record) -> Iterator[tuple[int, bool]]:
@@ -140,7 +150,10 @@ def _happened(record: Record, event: ev.Event) -> str:
         case ev.Reported():
             return f"{event.by} reported: {event.summary}"
         case ev.Selected():
-            return f"Guide: {plain(event.guide.label)}"
+            return f"Guide{', chosen by a language model' if event.by_model else ''}: {plain(event.guide.label)}"
+        case ev.Settled() if event.judge != "rules":
+            who = event.by if event.judge == "engineer" else "A language model"
+            return f"{who} chose the mitigation: {plain(event.fix.label)}"
         case ev.Started() if step := record.step(event.step):
             approval = f", approved by {event.approved_by}" if event.approved_by else ""
             return f"Step {step.number} ran{approval}: {step.intent}"

@@ -28,9 +28,9 @@ def needs_in(record: Record) -> tuple[Need, ...]:
     reasons: dict[int, list[str]] = {}
     for step in record.steps:
         reasons.setdefault(step.number, []).extend(_reasons(step))
-    for step, event in _with_step(record):
-        if step and isinstance(event, ev.Asked) and event.about in CHOICES:
-            reasons[step.number].append(CHOICES[event.about])
+    for current, event in _with_step(record):
+        if current and isinstance(event, ev.Asked) and event.about in CHOICES:
+            reasons[current.number].append(CHOICES[event.about])
     for fact in record.facts:
         if fact.origin == "answer" and fact.step in reasons:
             reasons[fact.step].append(f"value of {fact.name}")
@@ -40,9 +40,9 @@ def needs_in(record: Record) -> tuple[Need, ...]:
 
 def gaps_in(record: Record) -> tuple[Gap, ...]:
     gaps = [Gap(f"Step {step.number} {what}", step.source) for step in record.steps for what in _faults(step)]
-    for step, event in _with_step(record):
+    for current, event in _with_step(record):
         if what := _dead_end(record, event):
-            gaps.append(Gap(what, step.source if step else ""))
+            gaps.append(Gap(what, current.source if current else ""))
     if own := record.all(ev.Improvised):
         gaps.append(Gap(f"Code that is in no guide was run {'once' if len(own) == 1 else f'{len(own)} times'}."))
     return tuple(dict.fromkeys(gaps))

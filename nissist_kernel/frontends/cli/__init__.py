@@ -5,7 +5,7 @@ import sys
 import typer
 
 from nissist_kb.errors import NissistError
-from nissist_kernel.frontends.cli import incidents, knowledge, lint
+from nissist_kernel.frontends.cli import drill, incidents, knowledge, learn, lint, report
 
 app = typer.Typer(
     help="Mitigate incidents by your troubleshooting guides.",
@@ -20,6 +20,9 @@ for command in (
     knowledge.search,
     lint.lint,
     incidents.run,
+    report.report,
+    learn.learn,
+    drill.drill,
 ):
     app.command()(command)
 

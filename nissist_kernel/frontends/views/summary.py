@@ -21,6 +21,7 @@ ENDINGS: dict[str, tuple[str, c.Tone]] = {
     "escalated": ("Escalated", "caution"),
     "false-alarm": ("False alarm", "quiet"),
 }
+JUDGED = {"rules": "", "engineer": "Chosen by {}.", "model": "Judged by a language model."}
 EFFECTS: dict[Effect, tuple[str, str]] = {
     "cleared": ("✓", "The check was run again afterwards, and the fault had cleared."),
     "unchecked": ("○", "No check was judged again afterwards."),
@@ -103,8 +104,12 @@ def _lists(summary: Summary) -> Iterator[c.Items]:
 
 def _finding(step: StepRecord) -> c.Item:
     seen = [step.performed.outcome if step.performed else "", step.output.insight if step.output else ""]
-    if step.taken:
-        seen = [step.taken.evidence if step.taken.holds else "Chosen by a person.", seen[0]]
+    if step.taken and step.decided:
+        seen = [
+            step.taken.evidence if step.taken.holds else "",
+            seen[0],
+            JUDGED[step.decided.judge].format(step.decided.by),
+        ]
     if step.marked:
         seen.append(f"{step.marked.verdict.replace('-', ' ').capitalize()} by {step.marked.by}.")
     title = _named(step) + (" (again)" if step.repeats else "")

@@ -1,0 +1,1 @@
+"""Test guides against incidents with known answers, or against the record of a past one."""

@@ -75,7 +75,7 @@ class Session:
 
     def open(self, report: commands.Report, clock: datetime | None = None) -> None:
         """Nothing is stored unless the report can be taken."""
-        opened = self.record.then(ev.Opened(incident=self.journal.incident, clock=clock))
+        opened = self.record.then(ev.Opened(incident=self.journal.incident, clock=clock or self.settings.now))
         self._advance(without_secrets(report, self.engines.vault, opened), opened)
 
     def resume(self, saved: Sequence[ev.Event]) -> None:
@@ -172,7 +172,7 @@ class Session:
 
     def _send_ahead(self, step: StepRecord) -> None:
         """Start the read-only steps that are sure to follow, so that they run beside this one."""
-        if self._ahead or step.branches and not step.sibling:  # noqa: RUF021
+        if self._ahead:
             return
         room = min(AT_ONCE, self.settings.max_steps - self._unattended) - 1
         steps = [later for later in islice(board.coming(self.record, self.world), room) if runs_unasked(later)]

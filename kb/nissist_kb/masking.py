@@ -10,7 +10,9 @@ from typing import NamedTuple
 MASK = "***"
 
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{3,80}+)"
-_VALUE = r"""(?:\\?"(?P<double>(?:[^"\\\n]|\\[^"\n]|\\"(?![,}]))*)\\?"|'(?P<single>[^'\n]*)'|(?P<bare>[^\s"';&,]+))"""
+_VALUE = (
+    r"""(?:\\?"(?P<double>(?:[^"\\\n]|\\[^"\n]|\\"(?![,}]))*)\\?"|'(?P<single>[^'\n]*)'|(?P<bare>[^\s"';&,]+)(?<!`))"""
+)
 # The value is only looked at, not consumed, since it may hold a pair itself, as in "env: PASSWORD=x".
 _PAIRS = (
     re.compile(rf"""{_NAME}\\?["']?[ \t]*[:=][ \t]*(?={_VALUE})"""),

@@ -26,7 +26,7 @@ def lay_out(folder: Path, regional: bool = False) -> Path:
     shutil.copytree(Path(__file__).parent / "sample", folder, dirs_exist_ok=True, ignore=lambda *_: ["__pycache__"])
     now = datetime.now(UTC).replace(second=0, microsecond=0)
     write_telemetry(folder / "telemetry", now, regional)
-    (folder / "nissist.toml").write_text('guides = ["guides"]\ndata = "telemetry"\n')
+    (folder / "nissist.toml").write_text(f'guides = ["guides"]\ndata = "telemetry"\nnow = {now.isoformat()}\n')
     cells = [v4.new_markdown_cell(WELCOME), v4.new_code_cell(f"%nissist {INCIDENT}")]
     nbformat.write(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), folder / "incident.ipynb")
     return folder / "incident.ipynb"

@@ -23,7 +23,9 @@ class Team:
         monkeypatch.setenv("PATH", os.fspath(folder / "bin"))
 
     def settings(self, more=""):
-        (self.folder / "nissist.toml").write_text(f'guides = ["guides"]\ndata = "data"\n{more}')
+        (self.folder / "nissist.toml").write_text(
+            f'guides = ["guides"]\ndata = "data"\nnow = {NOW.isoformat()}\n{more}'
+        )
 
     def guide(self, text, name="guide.md"):
         (self.folder / "guides" / name).write_text(textwrap.dedent(text).lstrip(), encoding="utf-8")

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from nissist_kb.errors import NissistError
-from nissist_kernel.frontends.cli import drill, incidents, knowledge, learn, lint, report
+from nissist_kernel.frontends.cli import drill, incidents, knowledge, learn, lint, report, setup
 
 app = typer.Typer(
     help="Mitigate incidents by your troubleshooting guides.",
@@ -16,6 +16,9 @@ app = typer.Typer(
 )
 app.command(context_settings={"allow_extra_args": True})(incidents.demo)
 for command in (
+    setup.init,
+    setup.trust,
+    setup.doctor,
     knowledge.build,
     knowledge.search,
     lint.lint,

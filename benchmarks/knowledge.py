@@ -5,11 +5,13 @@
         llama-index-core llama-index-vector-stores-faiss llama-index-embeddings-fastembed fastembed faiss-cpu
     python benchmarks/knowledge.py GUIDES --peer-python /tmp/peers/bin/python --queries queries.jsonl --scale 10
 
-Every measurement is a new process, with the models already downloaded. The guides are copied, never edited in place.
+Every measurement is a new process, with the models downloaded and the bytecode compiled.
+The guides are copied, never edited in place.
 """
 
 import argparse
 import json
+import os
 import re
 import shutil
 import statistics
@@ -44,12 +46,19 @@ class Side:
         """What the task reports, and `process`: the seconds from starting Python until it has ended."""
         start = time.perf_counter()
         command = [self.python, str(SIDES), self.name, task, str(self.out), str(argument)]
-        printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(self.out.with_name("bytecode"))}
+        printed = subprocess.run(
+            command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | bytecode
+        ).stdout
         return {"process": time.perf_counter() - start} | json.loads(printed.splitlines()[-1])
 
 
 def measure(side: Side, guides: Path, queries: Path) -> dict[str, float]:
     side.run("download", "")
+    warm_up = guides.with_name("warm-up")
+    warm_up.mkdir(exist_ok=True)
+    (warm_up / "a.md").write_text("# Warm up\n\n```bash\nuptime\n```\n\nIf the load is above 4, wait.\n")
+    side.run("build", warm_up)
     build, warm = side.run("build", guides), side.run("warm", queries)
     return {
         "full build, s": build["process"],

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -73,6 +74,7 @@ def _parts(path: str) -> tuple[str, ...]:
     return tuple(parts[:-1] if len(parts) > 1 and parts[-1] in FOLDER_PAGES else parts)
 
 
+@lru_cache(maxsize=1024)
 def loose(name: str) -> str:
     """Only the letters and digits of a name, in one case."""
     # Twice, because a link to Azure DevOps's "On%2DCall.md" is itself encoded.

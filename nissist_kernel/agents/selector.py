@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from nissist_kb.knowledge import Hit, KnowledgeBase
-from nissist_kb.search.intents import Intent, compare
-from nissist_kb.search.words import terms
+from nissist_kb.search.intents import Intent, Likeness, compare
+from nissist_kb.search.words import EVERYDAY, terms
 
 if TYPE_CHECKING:
     from nissist_kb.nodes import Link, Node
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 CANDIDATES = 5
 UNRELATED, RELATED = -0.6, 0.2  # log-odds; between the two, the engineer is asked
-ODDS_TO_SCORE = 0.015
-MARGIN = 0.03  # of score, within which two runbooks are close
+ODDS_TO_SCORE = 0.01  # lets the evidence settle a near tie
+MARGIN = 0.02  # of score, within which two runbooks are close
 NAMED_MARGIN = 0.1  # when both answer to the alert's name, their wording says little about which is meant
 SAME_WORDS = 0.85
 CLEAR_STEP, CLEAR_ANSWER = 0.62, 0.7
-CLEAR_COMMON_STEP = 0.8  # in words that many guides use, such as "high CPU usage on the node"
+VERY_CLEAR_STEP = 0.8
 STEP_MARGIN = 0.05
 SETTING_CHARACTERS = 200
 SPECIFIC = 3  # telling words in common; with fewer, as in "check the node's disk", it is advice and not a pointer
@@ -60,8 +60,8 @@ def select(kb: KnowledgeBase, text: str, names: Sequence[str] = (), links: Seque
     close = _distinct(kb, [hit for score, _, hit in standing if score > lead - MARGIN])
     if len(close) > 1:
         return Selection("close", close, "More than one guide fits.")
-    if odds < RELATED or best.score < hits[0].score - MARGIN:
-        return Selection("close", _distinct(kb, [best, hits[0]]), "No guide clearly fits, but this comes near.")
+    if odds < RELATED or plausible[0][0] is not hits[0]:
+        return Selection("close", _distinct(kb, [best, hits[0]]), "No guide clearly fits, though some come near.")
     return Selection("chosen", _distinct(kb, [best, *hits]), "It fits the incident clearly better than any other.")
 
 
@@ -80,8 +80,7 @@ def select_next(kb: KnowledgeBase, node: Node, link: Link) -> Selection:
     intents = [intent for runbook in others for intent in _ways_in(kb, runbook)]
     alike = [each for each in compare(request, intents, kb.index, kb.embedder) if len(each.shared) >= SPECIFIC]
     hits = _distinct(kb, [Hit(kb.node(each.node), each.score) for each in alike])
-    needed = CLEAR_STEP if alike and any(map(kb.index.is_rare, alike[0].shared)) else CLEAR_COMMON_STEP
-    if not hits or hits[0].score < needed or (hits[1:] and hits[1].score > hits[0].score - STEP_MARGIN):
+    if not hits or not _is_clear(kb, alike[0]) or (hits[1:] and hits[1].score > hits[0].score - STEP_MARGIN):
         return Selection("none", hits, "No one guide clearly covers this step.")
     return Selection("chosen", hits, "It does what the guide describes as the next step.")
 
@@ -91,6 +90,13 @@ def answer(kb: KnowledgeBase, question: str) -> Node | None:
     intents = [Intent(node, intent) for node, intent in kb.index.answers.items()]
     alike = compare(question, intents, kb.index, kb.embedder)
     return kb.node(alike[0].node) if alike and alike[0].score >= CLEAR_ANSWER else None
+
+
+def _is_clear(kb: KnowledgeBase, likeness: Likeness) -> bool:
+    """With no word that points at a few guides, it takes more: many of them have a "check the pod's logs"."""
+    if any(map(kb.index.is_rare, likeness.shared)):
+        return likeness.score >= CLEAR_STEP
+    return likeness.score >= VERY_CLEAR_STEP and len(likeness.shared - EVERYDAY) >= SPECIFIC - 1
 
 
 def _ways_in(kb: KnowledgeBase, runbook_id: str) -> Iterator[Intent]:

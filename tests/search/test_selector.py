@@ -82,6 +82,11 @@ def test_ordinary_advice_jumps_nowhere(kb, advice):
     assert next_step(kb, advice).verdict == "none"
 
 
+def test_everyday_advice_stays_advice_even_if_another_guide_has_that_step(either_search, guides, write, out):
+    write({"cache.md": "# The cache is cold\n\n## Check the pod logs for errors\n\n```bash\nkubectl logs cache\n```\n"})
+    assert next_step(nissist_kb.build([guides], out), "check the pod logs for errors").verdict == "none"
+
+
 def test_a_described_step_never_leads_back_into_its_own_runbook(kb):
     assert next_step(kb, "find out whether a backbone gateway is dropping packets", after=NETWORK).verdict == "none"
 

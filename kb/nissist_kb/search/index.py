@@ -18,6 +18,7 @@ from nissist_kb.search.query import Query, read_query
 # How much each kind of evidence counts. Each runs from 0 to about 1, whatever the size of the knowledge base.
 MEANING, BODY, PASSAGE, TITLE, PHRASES = 0.33, 0.26, 0.16, 0.18, 0.07
 SYNONYM = 0.7  # of a title's word, when the text has another word for the same trouble
+LONG_TEXT = 16  # distinct words; a longer text says a short title's words by chance
 CANDIDATES = 50
 
 
@@ -57,7 +58,7 @@ class Index:
         return dict(json.loads(self._part("answers")))
 
     def read(self, text: str) -> Query:
-        return read_query(text, lambda word: bool(self._body.frequencies([words.term(word)])[0]), self._spellings)
+        return read_query(text, lambda word: self._body.has(words.term(word)), self._spellings)
 
     def rank(self, query: Query, k: int, including: Sequence[int] = ()) -> list[Found]:
         """The best k runbooks, and those of `including` wherever they rank. None that has nothing in common with it."""
@@ -95,7 +96,7 @@ class Index:
 
     def is_rare(self, term: int) -> bool:
         """Whether so few runbooks have a term that it works as a name for them."""
-        return bool(self._body.frequencies([term])[0] <= max(2, len(self) // 150))
+        return term not in words.EVERYDAY and self._body.frequencies([term])[0] <= max(3, len(self) // 150)
 
     def rarities(self, terms: Iterable[int]) -> dict[int, float]:
         """How much each term tells. One that no guide has counts as much as one that a single guide has."""
@@ -120,7 +121,7 @@ class Index:
         said = self._weigh(self._title, set(query.terms))
         said |= {term: SYNONYM * weight for term, weight in self._weigh(self._title, words.alike(query.terms)).items()}
         cover: Scores = self._title.scores(said, len(self), graded=False) / (self._title_weights + 2)
-        return cover
+        return cover * LONG_TEXT / max(LONG_TEXT, len(set(query.terms)))
 
     def _weigh(self, postings: Postings, terms: Iterable[int]) -> dict[int, float]:
         """The terms that some guide has, each weighted by its rarity and a little by its repeats."""

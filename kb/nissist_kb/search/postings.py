@@ -29,6 +29,10 @@ class Postings(NamedTuple):
         strengths = counts / (counts + damping[numbers])
         return cls((keys >> np.uint64(32)).astype(np.uint32), numbers, strengths.astype(np.float16))
 
+    def has(self, term: int) -> bool:
+        at = self.terms.searchsorted(np.uint32(term))
+        return bool(at < len(self.terms) and self.terms[at] == term)
+
     def frequencies(self, terms: Sequence[int] | Terms) -> NDArray[np.intp]:
         """How many documents have each term."""
         starts, ends = self._spans(terms)

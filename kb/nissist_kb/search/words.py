@@ -25,6 +25,7 @@ def _stem(word: str) -> int:
 _SAME = {_stem(word): _stem(line.split()[0]) for line in _VOCABULARY["same"] for word in line.split()}
 
 
+@lru_cache(maxsize=1 << 17)
 def term(word: str) -> int:
     """The number that a word is indexed under, which is the same for all its forms."""
     stem = _stem(word.casefold())
@@ -33,6 +34,7 @@ def term(word: str) -> int:
 
 _GROUPS = [frozenset(map(term, line.split())) for line in _VOCABULARY["alike"]]
 ASKING = frozenset(map(term, _VOCABULARY["asking"].split()))
+EVERYDAY = frozenset(map(term, _VOCABULARY["everyday"].split()))
 TROUBLE = frozenset(map(term, _VOCABULARY["trouble"].split()))
 
 

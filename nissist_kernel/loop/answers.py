@@ -12,6 +12,7 @@ from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Fact
 from nissist_widgets.markup import plain
 
+RECENT_STEPS = 20
 UNKNOWN = "The kernel stopped while this step ran, so it may or may not have taken effect. Check before you repeat it."
 
 
@@ -137,7 +138,7 @@ def resume(record: Record, world: World) -> Record:
 def detours(record: Record, world: World) -> list[tuple[str, do.Command]]:
     """Everywhere else that the engineer can go from here."""
     found: list[tuple[str, do.Command]] = []
-    past = [step for step in reversed(record.steps) if step is not record.pending]
+    past = [step for step in reversed(record.steps[-RECENT_STEPS:]) if step is not record.pending]
     for step in past:
         found.append((f"Back to step {step.number}: {step.intent}", do.GoTo(step.node)))
         others = (branch for branch in step.branches if branch.index != (step.taken and step.taken.index))

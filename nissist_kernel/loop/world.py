@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from nissist_kb.conditions.taught import with_taught
 from nissist_kernel.agents.memory import Memory
-from nissist_kernel.record.events import Reported, Supplied
 
 if TYPE_CHECKING:
     from nissist_kb import KnowledgeBase
@@ -62,9 +61,9 @@ def _supplied(record: Record, node: Node) -> dict[str, tuple[str, str]]:
     values: dict[str, tuple[str, str]] = {}
     latest = {step.node: step.number for step in record.steps}.values()
     for event in record.events:
-        if isinstance(event, Reported):
+        if event.kind == "reported":
             values = {}
-        elif isinstance(event, Supplied) and event.runbook == node.runbook:
+        elif event.kind == "supplied" and event.runbook == node.runbook:
             for found in event.values:
                 if not found.step or (event.node == node.id and found.step in latest):
                     source = f"step {found.step}" if found.step else "the incident"

@@ -14,6 +14,7 @@ from nissist_kernel.record.outputs import Output
 from nissist_kernel.record.values import Fact
 
 Status = Literal["done", "manual", "approval", "question", "out_of_scope", "failed"]
+STEPS_REMEMBERED = 6
 SHELLS = ("bash", "powershell")
 E = TypeVar("E", bound=ev.Stamped)
 
@@ -79,7 +80,7 @@ class Record:
             case ev.Reported():
                 return replace(record, reports=(*self.reports, event), facts=self.facts + event.facts)
             case ev.Learned():
-                return replace(record, facts=self.facts + event.facts)
+                return replace(record, facts=_remembered(self.facts, event.facts))
             case ev.Pinned():
                 return replace(record, clock=event.clock, connection=event.connection)
             case ev.Proposed():
@@ -101,7 +102,7 @@ class Record:
         return next((step for step in reversed(self.steps) if step.number == number), None)
 
     def all(self, kind: type[E]) -> list[E]:
-        return [event for event in self.events if isinstance(event, kind)]
+        return [event for event in self.events if type(event) is kind]
 
     @property
     def pending(self) -> StepRecord | None:
@@ -132,6 +133,13 @@ class Record:
     def advice(self) -> str:
         """What to do now, as plain text, in the guide's words."""
         return advise(self)
+
+
+def _remembered(known: tuple[Fact, ...], new: tuple[Fact, ...]) -> tuple[Fact, ...]:
+    """A name that result after result gives is forgotten from the oldest, so that a long incident stays fast."""
+    names = {fact.name for fact in new}
+    oldest = max((fact.step for fact in new), default=0) - STEPS_REMEMBERED
+    return (*(f for f in known if f.origin != "result" or f.step > oldest or f.name not in names), *new)
 
 
 def _progress(event: ev.Stamped) -> dict[str, object]:

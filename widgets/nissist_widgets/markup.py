@@ -53,6 +53,12 @@ def image_sources(markdown: str) -> list[str]:
     return [str(child.attrs["src"]) for child in children if child.type == "image"] if "![" in markdown else []
 
 
+def brief(text: str, length: int) -> str:
+    """Plain text on one line of at most this length."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[:length].rpartition(' ')[0] or line[: length - 1]}…"
+
+
 def sentence(markdown: str) -> str:
     """The second half of a guide's "if ..., then ..." with a capital, so that it can stand alone."""
     return re.sub(r"^[a-z](?=[a-z']*[ ,.](?!-))", lambda first: first[0].upper(), markdown)

@@ -76,6 +76,6 @@ def _stored_in(record: Record, cell: str) -> Iterator[ev.Event]:
             continue
         if event.cell == cell:
             yield from (*homeless, event)
-        elif isinstance(event, ev.Proposed) and event.step.id == cell:
+        elif event.kind == "proposed" and event.step.id == cell:
             yield event
         homeless = []

@@ -1,7 +1,5 @@
 """What the engineer can press next."""
 
-from textwrap import shorten
-
 from nissist_kb.errors import NissistError
 from nissist_kb.masking import is_secret_name
 from nissist_kernel.loop.answers import detours
@@ -10,9 +8,10 @@ from nissist_kernel.matching.propose import propose
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.safety.approval import runs_unasked
-from nissist_widgets.markup import plain
+from nissist_widgets.markup import brief, plain
 from nissist_widgets.panel import Button, Input, Panel, Press
 
+LABEL_LENGTH = 90
 Row = tuple[str, tuple[Button, ...]]
 
 
@@ -37,7 +36,7 @@ def panel_for(record: Record, world: World, token: str) -> Panel | None:
             for value in (step.missing if step else ())
         ),
         asks_account=bool(step and (step.by_hand or step.failed) and not step.missing),
-        detours=tuple(_short(label) for label, _ in detours(record, world)),
+        detours=tuple(brief(label, LABEL_LENGTH) for label, _ in detours(record, world)),
         lesson=_lesson(record, world),
     )
 
@@ -81,7 +80,8 @@ def _choices(record: Record) -> list[Row]:
     if isinstance(record.head, ev.Concluded):
         return []
     buttons = (
-        Button(f"{n}. {_short(plain(c.label))}", Press("choose", str(n))) for n, c in enumerate(record.choices, 1)
+        Button(f"{n}. {brief(plain(c.label), LABEL_LENGTH)}", Press("choose", str(n)))
+        for n, c in enumerate(record.choices, 1)
     )
     return [("", tuple(buttons))] if record.choices else []
 
@@ -93,7 +93,7 @@ def _marks(record: Record) -> list[Row]:
     verdicts = {"Confirmed": "confirmed", "Ruled out": "ruled-out"}
     return [
         (
-            f"Step {step.number}: {shorten(step.intent, 60, placeholder='…')}",
+            f"Step {step.number}: {brief(step.intent, 60)}",
             tuple(Button(label, Press("mark", f"{step.number} {verdict}")) for label, verdict in verdicts.items()),
         )
         for step in steps
@@ -123,8 +123,4 @@ def _lesson(record: Record, world: World) -> tuple[str, str] | None:
         condition = propose(world.node(step.node), step.taken.index or 0, world.results[step.id])
     except NissistError:
         condition = ""
-    return f"Next time, take “{shorten(plain(step.taken.label), 50, placeholder='…')}” when", condition
-
-
-def _short(label: str) -> str:
-    return shorten(label, 90, placeholder="…")
+    return f"Next time, take “{brief(plain(step.taken.label), 50)}” when", condition

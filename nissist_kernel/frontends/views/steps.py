@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterator
-from textwrap import shorten
 
 from nissist_kb import KnowledgeBase
 from nissist_kernel.frontends.views.figures import figures_of
@@ -11,7 +10,7 @@ from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Value
 from nissist_kernel.safety.approval import runs_unasked
 from nissist_widgets import cards as c
-from nissist_widgets.markup import plain, sentence
+from nissist_widgets.markup import brief, plain, sentence
 
 LANGUAGES = {"kusto": "Kusto", "bash": "Shell", "powershell": "PowerShell", "sql": "SQL", "promql": "PromQL"}
 ENDINGS: dict[str, tuple[str, c.Tone]] = {
@@ -129,7 +128,7 @@ def _value(value: Value) -> c.Pair:
 
 def _outlook(step: StepRecord) -> Iterator[c.Block]:
     if step.branches:
-        ahead = (c.Item("→", b.label, shorten(plain(b.detail), 110, placeholder="…")) for b in step.branches)
+        ahead = (c.Item("→", b.label, brief(plain(b.detail), 110)) for b in step.branches)
         yield c.Items(tuple(ahead), "Then, depending on the result")
     elif step.reading and (step.role == "mitigation" or step.by_hand):
         yield c.Prose(step.reading)
@@ -139,7 +138,8 @@ def _outlook(step: StepRecord) -> Iterator[c.Block]:
 
 
 def _trail(record: Record, step: StepRecord) -> Iterator[c.Block]:
-    behind = [f"{s.number} {_brief(s.intent)}" for s in record.steps if s.number < step.number][-TRAIL_BEHIND:]
+    earlier = [s for s in record.steps if s.number < step.number][-TRAIL_BEHIND:]
+    behind = [f"{s.number} {_brief(s.intent)}" for s in earlier]
     if behind or step.ahead:
         yield c.Trail(tuple(behind), f"{step.number} {_brief(step.intent)}", (*map(_brief, step.ahead[:TRAIL_AHEAD]),))
 
@@ -192,4 +192,4 @@ def _footer(step: StepRecord) -> str:
 
 
 def _brief(intent: str) -> str:
-    return shorten(intent, 34, placeholder="…")
+    return brief(intent, 34)

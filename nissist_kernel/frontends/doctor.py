@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Literal
 
 from nissist_kb.errors import NissistError
+from nissist_kb.llm.probe import problem_with
 from nissist_kernel.agents.quoting import fill
 from nissist_kernel.engines.kusto.connections import configured
 from nissist_kernel.engines.registry import Engines
 from nissist_kernel.engines.result import Request, Result
 from nissist_kernel.frontends.knowledge import refreshed
-from nissist_kernel.settings import Connection, Model, Settings, load_settings
+from nissist_kernel.models import model_for
+from nissist_kernel.settings import Connection, Settings, load_settings
 
 _REINSTALL = "Install nissist in the environment that runs Jupyter, and restart Jupyter."
 _OLDEST_LAB = (4, 2)
-_MODEL_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -109,26 +110,11 @@ def _data(settings: Settings, name: str | None, connection: Connection) -> str:
 def models(settings: Settings) -> Iterator[Finding]:
     if not settings.model.url:
         yield Finding("ok", "model", "none is configured, and none is needed")
-    for subject, model in {"model": settings.model, "expert": settings.expert}.items():
-        if model.url:
-            yield _model(subject, model)
-
-
-def _model(subject: str, model: Model) -> Finding:
-    import requests
-
-    try:
-        answer = requests.get(f"{model.url}/models", timeout=_MODEL_SECONDS, allow_redirects=False)
-        if answer.status_code in (401, 403):
-            return Finding("note", subject, f"{model.url} answers and wants a key, which this check does not send.")
-        names = [entry["id"] for entry in answer.json()["data"]]
-    except (requests.ConnectionError, requests.Timeout):
-        return Finding("FAIL", subject, f"{model.url} does not answer. Start the server, or mend `{subject}.url`.")
-    except (ValueError, LookupError, TypeError):
-        return Finding("FAIL", subject, f"{model.url} lists no models. `{subject}.url` usually ends in /v1.")
-    if model.name not in names:
-        return Finding("FAIL", subject, f"Set `{subject}.name` to one of: {', '.join(names[:20])}.")
-    return Finding("ok", subject, f"{model.name} at {model.url}")
+    for subject in ("model", "expert"):
+        if model := model_for(settings, subject):
+            chosen = getattr(settings, subject)
+            problem = problem_with(model, controlled=subject == "model")
+            yield Finding("FAIL" if problem else "ok", subject, f"{chosen.name} at {chosen.url}. {problem}".strip(" ."))
 
 
 def shells() -> Iterator[Finding]:

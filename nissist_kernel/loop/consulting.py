@@ -14,6 +14,7 @@ from nissist_kernel.record.record import Record, StepRecord
 from nissist_widgets.markup import plain
 
 GUIDES_QUOTED, STEPS_LISTED, RESULTS_SEARCHED = 3, 40, 4
+EARLIER_CHARACTERS = 2_000
 NO_MODEL = "This needs a language model. Set `url` and `name` under [model] in nissist.toml."
 
 
@@ -23,7 +24,9 @@ def on_branches(record: Record, world: World, step: StepRecord, node: Node, rule
     nodes = map(world.kb.node, world.kb.runbook(node.runbook).nodes)
     steps = [other for other in nodes if other.type == "step"][:STEPS_LISTED]
     shown = _exhibits(world, [step])
-    case = judge.Case("branch", _incident(record), world.clock(record), shown, node.branches, rules, steps)
+    before = [(s, world.results[s.id]) for s in record.steps if s.id in world.results and s.id != step.id][-1:]
+    earlier = exhibits(before, world.engines.vault, EARLIER_CHARACTERS)
+    case = judge.Case("branch", _incident(record), world.clock(record), shown, node.branches, rules, steps, earlier)
     return judge.rule(world.model, case)
 
 

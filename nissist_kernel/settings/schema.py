@@ -73,7 +73,7 @@ class Model(Section):
 
     url: Endpoint | None = None
     name: str = ""
-    timeout: PositiveFloat = 60
+    timeout: PositiveFloat = Field(default=30, le=3600)  # seconds for one question
 
 
 class Safety(Section):

@@ -1,11 +1,9 @@
-import json
-import threading
 import tomllib
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 import typer
 from support.kusto_server import Reply, table
+from support.model_server import ModelServer, Status
 from typer.testing import CliRunner
 
 from nissist_kernel.frontends.cli import setup
@@ -99,13 +97,11 @@ def test_doctor_names_a_broken_file(nissist, data, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("path", "name", "said"), [("/v1", "small", "ok    model"), ("/v1", "big", "one of: small"), ("", "small", "/v1")]
+    ("reply", "said"),
+    [({"ready": True}, "ok    model"), (Status(404), "url and name"), ({"ready": True, "control": 1}, "control")],
 )
-def test_doctor_checks_the_model(nissist, tmp_path, monkeypatch, path, name, said):
-    (tmp_path / "v1").mkdir()
-    (tmp_path / "v1/models").write_text(json.dumps({"data": [{"id": "small"}]}))
-    with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as http:
-        threading.Thread(target=http.handle_request, daemon=True).start()
-        monkeypatch.setenv("NISSIST_MODEL__URL", f"http://127.0.0.1:{http.server_port}{path}")
-        monkeypatch.setenv("NISSIST_MODEL__NAME", name)
+def test_doctor_checks_the_model(nissist, monkeypatch, reply, said):
+    with ModelServer({"probe": reply}) as server:
+        monkeypatch.setenv("NISSIST_MODEL__URL", server.url)
+        monkeypatch.setenv("NISSIST_MODEL__NAME", "small")
         assert said in nissist("doctor").output

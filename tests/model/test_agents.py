@@ -85,7 +85,18 @@ def test_the_model_is_not_asked_what_the_rules_can_tell(queue, start, server, on
         (ballot("sulky", citations=[CELL, CELL | {"value": "grump"}]), "cite"),
         (ballot("sulky", citations=[CELL | {"line": "1.2"}]), "cite"),
         (ballot("sulky", control=1), "control"),
-        (ballot(None, passage={"outcome": "sulky", "consequence": "kubectl delete ns x", "next_step": None}), "quoted"),
+        (
+            ballot(
+                None,
+                passage={
+                    "outcome": "sulky",
+                    "consequence": "kubectl delete ns x",
+                    "next_step": None,
+                    "next_task": None,
+                },
+            ),
+            "quoted",
+        ),
         ("{}", "malformed"),
         (Status(429, {"Retry-After": "99"}), "throttled"),
         (Hang, "did not answer"),
@@ -117,7 +128,7 @@ def test_a_model_that_abstains_still_sums_up_if_its_figures_are_real(queue, star
 
 def test_an_outcome_that_the_rules_missed_is_taken_in_the_guides_words(queue, start, server, one_model):
     queue.guide("# Q\n\n## Look\n\n```kusto\nQueues\n```\n\nGrumpiness, our old foe; *tea* for the consumers, always.")
-    passage = {"outcome": "grumpiness", "consequence": "tea for the consumers", "next_step": None}
+    passage = {"outcome": "grumpiness", "consequence": "tea for the consumers", "next_step": None, "next_task": None}
     server.script["judge"] = ballot(None, passage=passage)
     session = start("queue", model=one_model)
     assert (session.record.status, session.record.advice) == ("done", "tea for the consumers")
@@ -200,15 +211,14 @@ def test_a_value_may_come_from_a_cited_row_of_a_result(queue, start, server, one
     assert start("queue", model=one_model).record.steps[1].code == 'Queues | where Name == "refunds"'
 
 
-MANUAL = (
-    "# Queue\n\nCheck the depth of the queue on the dashboard.\n\nIf Depth is above 50, add consumers. Otherwise wait."
-)
+MANUAL = "# Queue\n\nCheck the depth of the queue on the dashboard."
 
 
-def test_a_draft_is_only_offered_then_needs_approval_and_its_branch_is_the_engineers(queue, start, server, model):
+def test_a_draft_is_only_offered_then_needs_approval(queue, start, server, model):
     queue.guide(MANUAL)
     server.script["drafter"] = {"reason": "Shows the depth.", "language": "kusto", "code": "Queues | project Depth"}
     session = start("queue", model=model, approve=lambda step: True)
+    session.do(do.Draft())
     assert "Queues(Name, Mood, Depth)" in server.calls[0].material
     assert (session.record.pending.code, session.record.pending.ran) == (None, False)
     assert "--accept" in panel_for(session.record, session.world, "T").typed_forms()
@@ -216,7 +226,7 @@ def test_a_draft_is_only_offered_then_needs_approval_and_its_branch_is_the_engin
     session.do(do.Resume())
     assert (session.record.status, session.fly(), session.run()) == ("approval", False, False)
     assert session.run(Grant.of(session.record.pending, "ada"))
-    assert session.record.status == "question"
+    assert session.record.steps[0].succeeded
     assert "drafted by a language model" in cards(session.record)
 
 
@@ -234,18 +244,26 @@ def test_a_draft_that_fails_the_static_checks_is_not_offered(queue, start, serve
     queue.guide(MANUAL)
     server.script["drafter"] = {"reason": "", "language": "kusto", "code": code}
     session = start("queue", model=one_model)
-    assert session.record.pending.suggestion is None
+    session.do(do.Draft())
+    assert "wrote code that" in notices(session.record)[-1]
     with pytest.raises(NissistError, match="No draft"):
         session.do(do.Accept())
 
 
-def test_any_manual_step_can_have_a_draft_on_request(queue, start, server, one_model):
-    queue.guide("# Queue\n\nCheck the depth of the queue on the dashboard.")
+def test_a_manual_check_with_branches_gets_a_draft_unasked_and_its_branch_stays_the_engineers(
+    queue, start, server, one_model
+):
+    queue.guide(
+        "# Queue\n\n```mermaid\nflowchart TD\nA[Check the depth] --> B{Is Depth above 50?}\n"
+        "B -->|yes| C[Add consumers]\nB -->|no| D[Wait]\n```"
+    )
     server.script["drafter"] = {"reason": "", "language": "kusto", "code": "Queues"}
     session = start("queue", model=one_model)
-    assert not server.calls
-    session.do(do.Draft())
-    assert session.record.pending.suggestion.code == "Queues"
+    while not session.record.pending.branches:
+        session.do(do.Done())
+    session.do(do.Accept())
+    session.run(Grant.of(session.record.pending, "ada"))
+    assert session.record.advice.startswith("A language model wrote the code")
 
 
 def test_the_experts_correction_is_a_diff_to_accept(queue, start, server, model):

@@ -49,7 +49,7 @@ class Hang:
 class ModelServer:
     """`script` maps a template's name, or "*", to a reply, a list of replies in turn, or a function of the call.
 
-    A reply is a Status, Hang, raw text, or a dict. A dict gets the right answer to the control question unless it has one.
+    A reply is a Status, Hang, raw text, or a dict. A dict with no `control` gets the right one.
     """
 
     def __init__(self, script=None):

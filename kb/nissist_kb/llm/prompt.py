@@ -72,8 +72,8 @@ class Prompt(Generic[R]):
         answer = None
         if issubclass(self.reply, Controlled):
             rows, answer = _control(material)
-            material += "\n\n" + _shared("control.md", rows=rows)
-        closing = _shared("closing.md", schema=json.dumps(self.schema(), separators=(",", ":")))
+            material += "\n\n" + render("control.md", rows=rows)
+        closing = render("closing.md", schema=json.dumps(self.schema(), separators=(",", ":")))
         return Request(f"{instructions.strip()}\n\n{closing}", material, answer)
 
     def parse(self, text: str) -> R:
@@ -100,7 +100,8 @@ def _control(material: str) -> tuple[list[tuple[str, str, int]], int]:
     return rows, sum(rows[n][2] for n in down)
 
 
-def _shared(name: str, **context: object) -> str:
+def render(name: str, **context: object) -> str:
+    """One of this package's own templates."""
     return _environment().get_template(name).render(context).strip()
 
 

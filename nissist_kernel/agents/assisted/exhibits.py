@@ -47,16 +47,16 @@ class Exhibit:
     def bears_out(self, cited: Citation) -> bool:
         line = self.lines.get(cited.line.strip("[] "))
         if isinstance(line, dict):
-            cell = line.get(cited.column or "")
+            cells = (cell for column, cell in line.items() if cited.column in (column, None))
             # A message may be cited by a part of it, but 5 is not in 157.
-            return cell == cited.value or bool(cell and " " in cell and find_quote(cited.value, cell))
+            return any(cell == cited.value or (" " in cell and find_quote(cited.value, cell)) for cell in cells)
         return line is not None and find_quote(cited.value, line) is not None
 
 
-def exhibits(findings: Sequence[tuple[Step, Result]], vault: Vault) -> list[Exhibit]:
+def exhibits(findings: Sequence[tuple[Step, Result]], vault: Vault, budget: int = CHARACTERS) -> list[Exhibit]:
     """The latest few results, sharing one budget."""
     latest = findings[-MOST_RESULTS:]
-    return [Exhibit(step, _lines(step.number, result, vault, CHARACTERS // len(latest))) for step, result in latest]
+    return [Exhibit(step, _lines(step.number, result, vault, budget // len(latest))) for step, result in latest]
 
 
 def _lines(number: int, result: Result, vault: Vault, budget: int) -> dict[str, Line]:

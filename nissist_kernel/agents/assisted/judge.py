@@ -22,6 +22,7 @@ class Passage(Reply):
     outcome: str
     consequence: str
     next_step: int | None
+    next_task: str | None
 
 
 class Ballot(Controlled):
@@ -44,6 +45,7 @@ class Case:
     options: Sequence[Link]
     rules: Decision  # never shown, so that the model's word is its own
     steps: Sequence[Node] = ()  # where an outcome that the rules did not list may lead
+    earlier: Sequence[Exhibit] = ()  # results that an outcome may compare this one with
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,9 @@ Vote = tuple[int | None, Link | None]
 
 def _vote(case: Case, ballot: Ballot, order: dict[str, int | None]) -> Vote:
     """Raises ValueError with the reason to disbelieve it."""
-    borne_out = (any(exhibit.bears_out(cited) for exhibit in case.exhibits) for cited in ballot.citations)
+    borne_out = (
+        any(exhibit.bears_out(cited) for exhibit in (*case.earlier, *case.exhibits)) for cited in ballot.citations
+    )
     if not ballot.citations or not all(borne_out):
         raise ValueError("did not cite cells that are in the result")
     if ballot.choice is not None and ballot.choice not in order:
@@ -107,7 +111,8 @@ def _vote(case: Case, ballot: Ballot, order: dict[str, int | None]) -> Vote:
     if following is not None and not 1 <= following <= len(case.steps):
         raise ValueError("named a step that is not in the guide")
     target = case.steps[following - 1].id if following else None
-    return None, Link(outcome=outcome or "", consequence=consequence, target=target)
+    intent = None if target else find_quote(ballot.passage.next_task or "", consequence)
+    return None, Link(outcome=outcome or "", consequence=consequence, target=target, intent=intent)
 
 
 def _agreed(first: Vote, second: Vote) -> Vote:

@@ -8,10 +8,13 @@ from nissist_kb.errors import NissistError
 from nissist_kb.llm.client import Endpoint, LanguageModel
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from llama_index.core.llms import LLM
 
     from nissist_kernel.settings import Settings
 
+NO_MODEL = "This needs a language model. Set `url` and `name` under [model] in nissist.toml."
 LABELS = {"model": "language model", "expert": "expert model"}
 BUILD_PATIENCE, BUILD_TIMEOUTS = 5, 4  # a build's replies are long, and nobody waits on any one of them
 
@@ -29,7 +32,7 @@ def model_for(
     return LanguageModel(source, **{"timeout": chosen.timeout, "label": LABELS[section]} | options)
 
 
-def model_for_building(settings: Settings) -> LanguageModel | None:
-    """Its replies are kept beside the knowledge base."""
+def model_for_building(settings: Settings, kb: Path) -> LanguageModel | None:
+    """Its replies are kept in the folder of the knowledge base."""
     timeout = settings.model.timeout * BUILD_TIMEOUTS
-    return model_for(settings, "model", timeout=timeout, cache=settings.kb / "replies", patience=BUILD_PATIENCE)
+    return model_for(settings, "model", timeout=timeout, cache=kb / "replies", patience=BUILD_PATIENCE)

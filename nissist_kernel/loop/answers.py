@@ -5,6 +5,7 @@ from nissist_kernel.engines.result import Result
 from nissist_kernel.loop import branching, consulting, intake, proposal
 from nissist_kernel.loop import commands as do
 from nissist_kernel.loop.world import World
+from nissist_kernel.models import NO_MODEL
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.digest import digest
 from nissist_kernel.record.outputs import Output
@@ -30,7 +31,7 @@ def fill(record: Record, world: World, values: dict[str, str]) -> Record:
 def draft_code(record: Record, world: World) -> Record:
     step = _pending(record)
     if world.model is None:
-        raise NissistError(consulting.NO_MODEL)
+        raise NissistError(NO_MODEL)
     if step.code is not None:
         raise NissistError(f"Step {step.number} has code already. Edit its cell to change it.")
     if suggestion := consulting.drafted(record, world, step):

@@ -9,13 +9,13 @@ from nissist_kernel.agents.assisted.exhibits import Exhibit, exhibits
 from nissist_kernel.agents.selector import Selection
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
+from nissist_kernel.models import NO_MODEL
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_widgets.markup import plain
 
 GUIDES_QUOTED, STEPS_LISTED, RESULTS_SEARCHED = 3, 40, 4
 EARLIER_CHARACTERS = 2_000
-NO_MODEL = "This needs a language model. Set `url` and `name` under [model] in nissist.toml."
 
 
 def on_branches(record: Record, world: World, step: StepRecord, node: Node, rules: Decision) -> judge.Ruling:

@@ -184,3 +184,18 @@ def test_warnings_stay_with_their_step(read):
     assert len(guide.entry.warnings) == 3
     assert guide.entry.warnings[0] == "**Warning:** This drops sessions."
     assert "loses data" in guide.entry.warnings[1]
+
+
+def test_a_fix_named_by_its_topic_states_no_condition(read):
+    menu = read(
+        alert("### Node failures\n\nReplace it.\n\n### The pod is not running\n\nStart it.")
+    ).runbook.mitigations
+    assert [link.condition is not None for link in menu] == [False, True]
+
+
+def test_each_of_several_mitigation_sections_goes_with_its_own_problem(read):
+    problem = "### {0}\n\n```kusto\n{0} | count\n```\n\nIf Count is over 0, follow the mitigation below.\n\n"
+    problem += "Look closely.\n\n#### Mitigation\n\nMend {0}.\n\n"
+    guide = read("# Denied\n\n## Diagnosis\n\n" + problem.format("Keys") + problem.format("Roles"))
+    assert guide.menu == {"Keys": "Mend Keys.", "Roles": "Mend Roles."}
+    assert guide.targets("Roles |") == ["Mend Roles."]

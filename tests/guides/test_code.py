@@ -57,6 +57,7 @@ def test_only_a_code_span_that_is_to_be_run_is_a_command(text, commands):
         "Run:\n\n    ```bash\n    kubectl get pods\n    ```",
         "<details><summary>Pods</summary>\n```bash\nkubectl get pods\n```\n</details>",
         '=== "Linux"\n\n    ```bash\n    kubectl get pods\n    ```',
+        "<pre>\nkubectl get pods\n</pre>",
         "Check them with `kubectl get pods`.",
         "<!--\n```bash\nkubectl get nodes\n```\n-->\n```bash\nkubectl get pods\n```",
     ],

@@ -196,6 +196,7 @@ def test_restructured_text_reads_no_other_file(read, write):
         ("a.ipynb", lambda: "{", "not a valid notebook"),
         ("a.ipynb", lambda: "[" * 100_000, "not a valid notebook"),
         ("a.docx", lambda: b"not a zip", "not a readable .docx"),
+        ("a.md", lambda: "\n", "no text"),
         ("a.png", lambda: "x", "not a format"),
     ],
 )
@@ -214,3 +215,13 @@ def test_a_missing_file_is_named(tmp_path):
 def test_an_unmarked_query_is_code_and_a_sentence_about_a_program_is_not(read):
     text = "Stuck\n\nkubectl is needed for this.\n\nDepths\n\n| where Pool == 'a'\n\n| count\n\nThen wait."
     assert read(text, "a.txt").codes == ["Depths\n| where Pool == 'a'\n| count"]
+
+
+@pytest.mark.parametrize("words", ["Daë Börî-Geçdölî", "— 炊介横国", "Вуме 👨‍💻"])
+def test_valid_utf8_is_never_taken_for_another_encoding(read, words):
+    assert words in read(CLEAN.replace("Café", words)).runbook.title
+
+
+def test_a_root_prompt_in_a_pdf_is_no_heading(read):
+    guide = read(pdf_file("Intrusion", "List the modules:", "# lsmod", "# crontab -l"), "a.pdf")
+    assert (len(guide.guide.runbooks), guide.codes) == (1, ["lsmod", "crontab -l"])

@@ -271,3 +271,16 @@ def test_headings_that_open_with_if_are_the_outcomes_of_the_check_above(read):
     assert guide.entry.branches[2].consequence == "Close the alert."
     assert [guide.after(words) for words in ("Disks", "evict", "Network")] == [None, None, None]
     assert guide.menu == {}
+
+
+@pytest.mark.parametrize(
+    "heading", ["#### Disproving check", "**Interpretation**", "### What to do", "## Step 2: Judge"]
+)
+def test_outcomes_under_a_heading_of_their_own_belong_to_the_query_above(read, heading):
+    guide = read(f"# Lag\n\n```kusto\nLag | count\n```\n\n{heading}\nIf Count is 0, close it. Otherwise page us.")
+    assert [link.consequence for link in guide.entry.branches] == ["close it.", "page us."]
+
+
+def test_a_chart_of_hypotheses_does_not_put_them_in_order(read):
+    text = CHART.replace("Hit ratio", "H1: Cold").replace("Shield", "H2: Purged").replace("shield enable", "list")
+    assert [step.sibling for step in read(text).steps] == [True, True]

@@ -54,7 +54,8 @@ def test_a_languages_own_syntax_is_no_parameter(language, code):
 
 
 def test_a_sample_value_is_a_parameter_that_covers_only_the_value():
-    code = 'let AppName = "ca-shop";\nT | where App_s == AppName and ts between (datetime(2020-01-01) .. datetime(2020-01-02))'
+    code = 'let AppName = "ca-shop";\nT | where App_s == AppName'
+    code += " and ts between (datetime(2020-01-01) .. datetime(2020-01-02))"
     found = [(p.name, p.kind, p.column, p.example, p.default) for p in find_parameters("kusto", code)]
     assert found == [
         ("AppName", "text", "App_s", "ca-shop", None),

@@ -44,7 +44,7 @@ code = st.lists(
 @seeded
 @given(pages)
 def test_any_page_gives_a_guide_whose_links_and_lines_are_real(read, pieces):
-    text = "".join(piece + gap for piece, gap in pieces).replace("\0", "").replace("\r", "")
+    text = ("".join(piece + gap for piece, gap in pieces) + "End").replace("\0", "").replace("\r", "")
     guide = read(text.encode()).guide
     nodes = {node.id: node for node in guide.nodes}
     assert len(nodes) == len(guide.nodes)

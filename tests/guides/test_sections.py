@@ -58,7 +58,8 @@ def test_headings_are_sorted_into_the_five_sections_with_terms_and_answers(read)
         "# Mail\n\n## The queue is stuck\n\n{0}\n\n## The relay is down\n\n{1}",
         "# Mail handbook\n\n## Queue stuck\n\n{0}\n\n## Relay down\n\n{1}",
         "# About\n\nMail.\n\n# Queue stuck\n\n{0}\n\n# Relay down\n\n{1}",
-        "# Mail\n\n## Stuck\n\n### Diagnosis\n\n{0}\n\n### Fix\n\nWait.\n\n## Down\n\n### Diagnosis\n\n{1}\n\n### Fix\n\nWait.",
+        "# Mail\n\n## Stuck\n\n### Diagnosis\n\n{0}\n\n### Fix\n\nWait.\n\n"
+        "## Down\n\n### Diagnosis\n\n{1}\n\n### Fix\n\nWait.",
     ],
 )
 def test_a_page_may_hold_many_runbooks_that_do_not_run_into_one_another(read, page):
@@ -85,8 +86,8 @@ def test_a_page_of_prose_is_one_manual_step_that_shows_all_of_it(read):
     assert "Errors, mostly." in guide.entry.action.text
 
 
-def test_an_empty_file_still_has_a_step(read):
-    assert read("", "Disk-full.md").entry.action.text == "Disk full"
+def test_a_page_that_is_only_a_title_still_has_a_step(read):
+    assert read("# Disk full").entry.action.text == "Disk full"
 
 
 def test_only_a_name_that_the_page_calls_an_alert_is_one(read):

@@ -67,7 +67,8 @@ def follow_chart(flow: Flow, outline: Outline, targets: Targets) -> bool:
             boxes = parse_chart(block.text)
             steps = {name: step for name, box in boxes.items() if (step := _step_named(box, flow, targets))}
             runnable = {step.part for step in flow.spine if step.code}
-            covered = runnable & {step.part for step in steps.values()}
+            # Hypotheses are tested side by side, whatever order a picture gives them.
+            covered = runnable & {step.part for step in steps.values() if not step.part.is_hypothesis}
             asks = any(len(box.arrows) > 1 for box in boxes.values())
             if asks and (2 * len(covered) > len(runnable) or not runnable):
                 _ChartLinker(flow, part, block.start, boxes, steps).link()

@@ -22,7 +22,7 @@ _KUSTO = re.compile(
     re.M,
 )
 _SQL = re.compile(
-    r"(?:SELECT\b.*\bFROM|SELECT \w+\(|UPDATE \S+ SET|DELETE FROM|INSERT INTO|ALTER (?:TABLE|DATABASE)|EXEC"
+    r"(?:SELECT\b.*\bFROM|WITH \w+ AS|SELECT \w+\(|UPDATE \S+ SET|DELETE FROM|INSERT INTO|ALTER (?:TABLE|DATABASE)|EXEC"
     r"|SHOW [A-Z]+)\b",
     re.S,
 )

@@ -35,7 +35,7 @@ def read_flow(top: Heading, outline: Outline) -> Flow:
     checks = _without_afterthoughts(checks, fixes)
     first_code = next((part.start for part in checks if part.has_code), None)
     flow.spine = [step for part in checks if _is_step(part, first_code) for step in part.steps]
-    flow.menu = [menu_entry(fix, outline) for fix in fixes]
+    flow.menu = [menu_entry(fix, flow, outline) for fix in fixes]
     _branch_on_headings(flow, outline)
     _flatten_closer_looks(flow)
     set_aside_fixes(flow)

@@ -5,8 +5,8 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-import charset_normalizer
 import yaml
+from bs4.dammit import UnicodeDammit
 
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import DOCUMENTS, SUFFIXES
@@ -21,11 +21,11 @@ from nissist_kb.guides.page import (
     Line,
     Page,
 )
-from nissist_kb.guides.unmarked import fence_bare_code
+from nissist_kb.guides.unmarked import fence_bare_code, fence_tagged_code
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[^\n]*:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _INCLUDE = re.compile(r"\[!INCLUDE ?\[([^\[\]]*)\]\(([^()]+)\)\]|--8<-- \"([^\"]+)\"", re.I)
-_EMBEDDED_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+")
+_NOT_TEXT = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+|\x1b\[[\d;]*m")  # embedded images, pasted colours
 
 
 def load_page(folder: Path, path: str) -> Page:
@@ -46,12 +46,16 @@ def load_page(folder: Path, path: str) -> Page:
     else:
         page = _Includes(folder).expand_page(_read_markdown(read_text(file)), file)
     _check_lines(len(page.lines))
-    lines = [(number, _EMBEDDED_IMAGE.sub("", text)) for number, text in page.lines]
+    lines = [(number, _NOT_TEXT.sub("", text)) for number, text in page.lines]
     _check_size(sum(len(text) for _, text in lines), MAX_TEXT_BYTES)
     if number := next((number for number, text in lines if len(text) > MAX_LINE_LENGTH), None):
         raise NissistError(f"Line {number} is over the limit of {MAX_LINE_LENGTH:,} characters. Wrap or remove it.")
     if suffix in DOCUMENTS or suffix == ".txt":
-        lines = list(fence_bare_code(lines))
+        lines = list(fence_bare_code(lines, has_headings=suffix != ".pdf"))
+    elif suffix != ".ipynb":
+        lines = list(fence_tagged_code(lines))
+    if not any(text.strip() for _, text in lines):
+        raise NissistError("It holds no text. Write the guide, or export it again.")
     return replace(page, lines=tuple(to_commonmark(lines)))
 
 
@@ -67,10 +71,10 @@ def _check_lines(count: int) -> None:
 
 def read_text(file: Path, limit: int = MAX_TEXT_BYTES) -> str:
     _check_size(file.stat().st_size, limit)
-    decoded = charset_normalizer.from_path(file, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None or "\0" in str(decoded):
+    text = UnicodeDammit(file.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
         raise NissistError("It is not text. Save it as UTF-8.")
-    return re.sub(r"\r\n?", "\n", str(decoded)).replace("\xa0", " ")
+    return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
 
 
 def _convert(file: Path) -> str:

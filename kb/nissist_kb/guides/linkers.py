@@ -10,7 +10,7 @@ from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
 from nissist_kb.guides.references import says_stop
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.targets import Targets, next_step
-from nissist_kb.guides.words import LINK, first_word, instructs, is_conditional, sentences, words
+from nissist_kb.guides.words import FENCED, LINK, first_word, instructs, is_conditional, sentences, words
 
 _MOVES_ON = re.compile(
     r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return)\b", re.I
@@ -75,7 +75,7 @@ def _keep_signs_as_reading(step: Draft, flow: Flow) -> None:
 
 
 def _prescribes(said: str) -> bool:
-    return instructs(said, "acting", "moving") or says_stop(said) or LINK.search(said) is not None
+    return instructs(FENCED.sub("", said), "acting", "moving") or says_stop(said) or LINK.search(said) is not None
 
 
 def _chain(flow: Flow) -> None:

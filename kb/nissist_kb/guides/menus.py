@@ -1,5 +1,8 @@
 """A runbook's fixes, as the menu that is offered when its checks run out."""
 
+import re
+from itertools import zip_longest
+
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.guides.drafts import Edge, Flow, Part, chain
 from nissist_kb.guides.outline import Outline
@@ -17,6 +20,7 @@ from nissist_kb.guides.words import (
 )
 
 _LONGEST_SUMMARY_OF_A_FIX = 1200
+_CLAIM = re.compile(r"\b(?:is|are|was|were|has|have|not|no|shows?)\b|[\"`<>]|^(?-i:[A-Z]\w*[a-z][A-Z]\w+)$", re.I)
 
 
 def group_fixes(flow: Flow) -> list[list[Part]]:
@@ -48,7 +52,7 @@ def group_fixes(flow: Flow) -> list[list[Part]]:
             fixes[-1].append(part)
         previous = part
     fixes = [fix for fix in fixes if any(part.steps for part in fix if part.heading.kind != "verification")]
-    return [fix for fix in fixes if len(fixes) == 1 or not _only_introduces(fix)]
+    return [fix for fix, later in zip_longest(fixes, fixes[1:]) if not (later and _only_introduces(fix, later[0]))]
 
 
 def _opens_a_fix(heading: Heading, current: Heading) -> bool:
@@ -60,14 +64,18 @@ def _opens_a_fix(heading: Heading, current: Heading) -> bool:
     return not is_sequel and heading.kind == "mitigation"
 
 
-def _only_introduces(fix: list[Part]) -> bool:
+def _only_introduces(fix: list[Part], following: Part) -> bool:
     first = fix[0]
     steps = [step for part in fix if part.heading.kind != "verification" for step in part.steps]
     is_bare = first.heading.named == "mitigation" and not first.outcome and len(steps) == 1 and not steps[0].code
-    return is_bare and (not instructs(steps[0].text, "acting") or steps[0].text.endswith((":", "|")))
+    return (
+        is_bare
+        and following.start < first.heading.last
+        and (not instructs(steps[0].text, "acting") or steps[0].text.endswith((":", "|")))
+    )
 
 
-def menu_entry(fix: list[Part], outline: Outline) -> Edge:
+def menu_entry(fix: list[Part], flow: Flow, outline: Outline) -> Edge:
     steps = [step for part in fix for step in part.steps]
     chain(steps)
     for step in steps:
@@ -76,7 +84,13 @@ def menu_entry(fix: list[Part], outline: Outline) -> Edge:
     summary = "\n\n".join(filter(None, (part.cell or outline.prose(part.start, part.end) for part in own)))
     if any(edge.is_own for step in steps for edge in step.branches) or len(summary) > _LONGEST_SUMMARY_OF_A_FIX:
         summary = ""
-    return Edge.offering(shorten(fix[0].outcome or fix[0].heading.title, 240), steps[0], summary)
+    return Edge.offering(shorten(fix[0].outcome or _title(fix[0].heading, flow), 240), steps[0], summary)
+
+
+def _title(heading: Heading, flow: Flow) -> str:
+    """A bare "Mitigation" under "Stale password" is known by that problem."""
+    problems = (each for each in flow.heading.walk() if heading in each.children and each.level and not each.named)
+    return next(problems, heading).title if heading.named == "mitigation" else heading.title
 
 
 def set_aside_fixes(flow: Flow) -> None:
@@ -105,15 +119,14 @@ def set_aside_fixes(flow: Flow) -> None:
 
 
 def compile_menu(menu: list[Edge]) -> None:
-    """A fix that is named by what it does, as in "Restart the pod", states no condition."""
-    stated = [
-        edge
-        for edge in menu
-        if edge.target
-        and (
-            is_conditional(edge.branch.outcome)
-            or not (is_instruction(edge.branch.outcome) or edge.target.part.heading.named)
-        )
-    ]
+    """A fix that is named by what it does or is about, such as "Node failures", states no condition."""
+    stated = [edge for edge in menu if _states_a_finding(edge)]
     for edge, condition in zip(stated, parse_outcomes([edge.branch.outcome for edge in stated]), strict=True):
         edge.branch = edge.branch.model_copy(update={"condition": condition})
+
+
+def _states_a_finding(fix: Edge) -> bool:
+    outcome = fix.branch.outcome
+    if is_conditional(outcome) or (fix.target and fix.target.part.cell):
+        return True
+    return not is_instruction(outcome) and _CLAIM.search(outcome) is not None

@@ -166,10 +166,11 @@ def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) 
         return False
     if is_conditional(heading.title):
         return False
-    if heading.number:
-        ends_in_code = only_comments and not outline.text[above[-1].end : heading.start].strip()
-        return ends_in_code and not is_below and is_conditional(outline.text[heading.body : end].strip())
-    return heading.level == BOLD_LINE and _is_label(heading, previous, outline, only_comments)
+    # Code with no word on how to read it, and then a section that is all outcomes.
+    is_unread = only_comments and not outline.text[above[-1].end : heading.start].strip()
+    if is_unread and (is_below or heading.number) and is_conditional(outline.text[heading.body : end].strip()):
+        return True
+    return heading.level == BOLD_LINE and not heading.number and _is_label(heading, previous, outline, only_comments)
 
 
 def _is_label(heading: Heading, previous: Heading, outline: Outline, only_comments: bool) -> bool:

@@ -11,6 +11,7 @@ from nissist_kb.guides.drafts import Draft, Edge, Part
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import MAX_PASSAGE, check_nesting, check_steps
 from nissist_kb.guides.parameters import only_assigns
+from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.shell import split_commands
 from nissist_kb.guides.signs import find_signs
 from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, plain, sentence_spans, sentences
@@ -43,7 +44,8 @@ class StepReader:
 
     def read(self) -> list[Draft]:
         part = self.part
-        part.supports, part.weakens, self.hidden = find_signs(self.outline, part.start, part.end)
+        if part.heading.is_hypothesis or part.heading.kind in DIAGNOSING:
+            part.supports, part.weakens, self.hidden = find_signs(self.outline, part.start, part.end)
         for block in self.outline.codes(part.start, part.end):
             language, code = block.snippet.language, block.snippet.code
             if only_assigns(language, code) or (language == "kusto" and code.startswith("|")):
@@ -131,8 +133,8 @@ class StepReader:
         """Give the words after some code to its commands, and return where the next step's words start."""
         stop = self._passage_end(code, end)
         found = self._outcomes(code.end, stop, commands[0].text, code.snippet.code)
-        if all(command.is_fix for command in commands):
-            # A fix prints little, so what follows it is a remark unless it is plainly an "if".
+        if self.part.heading.kind == "mitigation" or all(command.is_fix for command in commands):
+            # What follows a step of a fix is a remark, unless it is plainly an "if".
             found = [outcome for outcome in found if is_conditional(outcome.branch.outcome)]
         edges: list[Edge] = []
         taken: list[Span] = []

@@ -1,6 +1,7 @@
 """Finding the step that some words send their reader to."""
 
 import re
+from itertools import chain
 
 from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
 from nissist_kb.guides.references import Reference, find_references, handed_values, inquiry
@@ -27,10 +28,11 @@ class Targets:
         steps = [step for below in heading.walk() for part in self.parts[below] for step in part.steps]
         return next(iter(steps), None)
 
-    def named(self, name: str, flow: Flow) -> Heading | None:
-        """The heading with this anchor or title, in this runbook for choice."""
+    def named(self, name: str, flow: Flow, after: int = 0) -> Heading | None:
+        """The heading with this anchor or title: in this runbook for choice, and then the first after an offset."""
         wanted = {slug(name).replace("-", ""), slug(split_number(name)[1]).replace("-", "")} - {""}
-        headings = (heading for each in (flow, *self.flows) for heading in each.heading.walk())
+        later = (heading for heading in flow.heading.walk() if heading.start >= after)
+        headings = chain(later, *(each.heading.walk() for each in (flow, *self.flows)))
         return next((heading for heading in headings if wanted & _names(heading)), None)
 
     def resolve(self, edge: Edge, words: str, source: Draft, flow: Flow) -> str | None:
@@ -72,7 +74,7 @@ class Targets:
             if (step := next_step(source, flow)) and step.part.heading is source.part.heading:
                 return step
         else:
-            heading = self.named(plain(reference.value), flow)
+            heading = self.named(plain(reference.value), flow, source.start if reference.kind == "title" else 0)
         if heading and heading.named == "mitigation" and len(fixes := _fixes_under(heading, flow)) > 1:
             # A whole menu is no one step, so the engineer chooses.
             flow.drafts.append(Draft(self.parts[heading][0], heading.start, heading.title, branches=fixes))

@@ -45,6 +45,8 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     if not claim.exact and claim.tally and claim.bounds and not claim.tally[0].unit and (sheet.size == 1 and claim.tally[0].value > 1 or _counts_a_measure(claim, sheet) and any(t.role == "counted" and t.kind != "hint" for t in claim.terms) and any(t.role == "subject" and not t.inherited for t in claim.terms)):
         return _of_two_measures(claim, sheet, step)
     measuring = bool(claim.bounds or claim.relation or claim.shape or claim.level in ("high", "low"))
+    if claim.relation and claim.relation.other and claim.tally and sheet.size == 1 and claim.tally[0].value > 1:
+        claim = as_bounds(claim)  # "ahead of the sink by over 1,000 entries"
     counted = bool(claim.tally) and not claim.exact and not measuring and _counts_a_measure(claim, sheet)
     claim = as_bounds(claim) if counted else claim
     binding = bind(claim.terms, sheet, step, measuring or counted)

@@ -88,7 +88,7 @@ class Column:
     def _named_unit(self) -> tuple[Unit, float, str]:
         """The unit in the column's name, its size, and how it is spelt there."""
         for at, part in reversed(list(enumerate(self.parts))):
-            if self.parts[at + 1 : at + 2] == ["ago"] and self.parts[:at] and not self.parts[at - 1].isalpha() or part in ("week", "month", "day", "year", "hour") and at:
+            if at and ((len(part) == 1 and re.search(rf"\d{part}", self.name.lower())) or part in ("week", "month", "day", "year", "hour")):
                 continue  # orders_last_week is not in weeks
             timed = any(concepts(other) & {"age", "lag", "latency", "wait", "free", "expiry"} for other in self.parts)
             doubtful = len(part) == 1 or part == "min"

@@ -7,6 +7,7 @@ from datetime import datetime
 
 import numpy as np
 
+from nissist_kb.conditions.cues import instructs
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch, Condition
 from nissist_kb.nodes import Node
@@ -35,7 +36,7 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
         verdicts = [v if v.holds and any(t.startswith("“") and t.lower() != "“error”" for t in v.tests) else Verdict(None, "the command printed an error") for v in verdicts]
     if not any(verdict.holds for verdict in verdicts):
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
-    return choose(verdicts, conditions, [c.name for c in views[0].columns if views[0].kind == "table" and c.is_measure])
+    return choose(verdicts, conditions, [c.name for c in views[0].columns if views[0].kind == "table" and c.is_measure], [at for at, link in enumerate(node.branches) if link.outcome in link.consequence and not (link.href or link.intent or instructs(link.consequence))])
 
 
 def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Condition | None]:
@@ -100,7 +101,7 @@ def _both(parts: list[Verdict], condition: Condition) -> Verdict:
     if rows is not None and not rows.any() and any(not claim.quantifier and not claim.tally and not claim.aggregate and not any(t.role == "subject" and t.kind != "hint" and not t.inherited for t in claim.terms) for claim in later):
         return Verdict(False, f"{_together(parts)}, but never in the same row")
     tests = frozenset(test for part in parts for test in part.tests)
-    return Verdict(True, _together(parts), any(part.loose for part in parts), rows=rows, tests=tests, reach=max(part.reach for part in parts))
+    return Verdict(True, _together(parts), any(part.loose for part in parts), rows=rows, tests=tests, quoted=all(part.quoted for part in parts), reach=max(part.reach for part in parts))
 
 
 def _together(parts: list[Verdict]) -> str:

@@ -171,7 +171,7 @@ def _readings(column: Column, bound: Bound | None, binding: Binding) -> list[Mea
     sizes = [size for unit, size in said if unit == bound.unit and stated and re.search(rf"(\bin |\()({'|'.join(s for s, u in units().items() if u == (unit, size))})\b", binding.step.text.lower())]
     if binding.sheet.kind == "lines":
         sizes = sizes or list({units()[w][1] for w in name_parts(f"{binding.step.code}") if len(w) > 3 and units().get(w, ("",))[0] == bound.unit})
-    if len(sizes) == 1:
+    if len(sizes) == 1 and not column.concepts & {"count", "message", "backlog", "request", "error"} and "per" not in column.parts:
         return [Measure(column.name, column.numbers * sizes[0], column, bound.unit)]
     timed = column.concepts & {"latency", "lag", "age", "p50", "p90", "p95", "p99", "skew"} or column.parts[-1:] in (["time"], ["wait"])
     typical = float(np.nanmax(np.abs(column.numbers))) if not np.isnan(column.numbers).all() else 0.0

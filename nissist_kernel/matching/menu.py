@@ -7,11 +7,13 @@ from datetime import datetime
 from nissist_kb.conditions.cues import is_order
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Condition
+from nissist_kb.conditions.vocabulary import is_state, states, stem
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.choose import choose
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.evaluate import check
+from nissist_kernel.matching.resemblance import in_complaints
 from nissist_kernel.matching.sheets import Sheet, sheets
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.verdict import Verdict
@@ -24,7 +26,18 @@ def settle(options: Sequence[Link], findings: Sequence[tuple[Node, Result]], now
     results = [(node, sheets(result)) for node, result in findings if result.state == "ok"]
     conditions = [_condition(option) for option in options]
     verdicts = [_across(condition, results, now) if condition else _SILENT for condition in conditions]
+    if not any(verdict.holds for verdict in verdicts):
+        verdicts = _by_wording(verdicts, conditions, results)
     return choose(verdicts, conditions).model_copy(update={"rows": ()})
+
+
+def _by_wording(verdicts: list[Verdict], conditions: list[Condition | None], results: list[tuple[Node, list[Sheet]]]) -> list[Verdict]:
+    """Hold each option whose words are all in one error message: "errors related to rate limiting"."""
+    found = [max((in_complaints(condition, views) for _, views in results), default=(0.0, "")) if condition else (0.0, "") for condition in conditions]
+    return [
+        Verdict(True, f"a check says “{message[:160]}”", tests=frozenset({str(at)})) if share == 1 and verdict.loose else verdict
+        for at, (verdict, (share, message)) in enumerate(zip(verdicts, found, strict=True))
+    ]
 
 
 def _condition(option: Link) -> Condition | None:
@@ -40,13 +53,20 @@ def _across(condition: Condition, results: list[tuple[Node, list[Sheet]]], now: 
     """The option was not written for any one check, so only a named value or a measured test counts as evidence."""
     verdicts = [(node, check(condition, views, Step(now.timestamp()))) for node, views in results]
     telling = [(node, verdict) for node, verdict in verdicts if verdict.tests and not verdict.loose]
-    held = [(node, verdict) for node, verdict in telling if verdict.holds and not _is_absence(verdict)]
+    held = [(node, verdict) for node, verdict in telling if verdict.holds and (verdict.quoted or _is_measured(condition)) and not _is_absence(verdict)]
     denied = [verdict for _, verdict in telling if verdict.holds is False and verdict.edge]
     if held and denied:
         return Verdict(None, f"the checks disagree: {held[0][1].evidence}, but {denied[0].evidence}")
     if held:
         return replace(held[0][1], evidence=f"{held[0][1].evidence} in “{held[0][0].intent}”")
     return denied[0] if denied else _SILENT
+
+
+def _is_measured(condition: Condition) -> bool:
+    """Whether it is more than plain words, which some check or other is bound to have."""
+    stated = [term for claim in condition.claims for term in claim.terms if term.role == "predicate" and is_state(term.text)]
+    vague = all(stem(term.text) in states("any_bad") for term in stated)
+    return condition.origin == "taught" or not vague or any(c.bounds or c.shape or c.relation or c.level for c in condition.claims)
 
 
 def _is_absence(verdict: Verdict) -> bool:

@@ -153,7 +153,7 @@ def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if stated := [t for t in own if is_state(t.text) and not any(c.is_measure and naming(t.text, c) for c in sheet.columns) and any("status" in c.concepts for c in sheet.columns) and claim.quantifier == "any" and len(own) == 1]:
         return _absent(claim, stated, binding)
     _demand_plain(claim, binding, own)
-    counts = [column for column in sheet.columns if column.is_measure and binding.own.get(column) and not column.unit]
+    counts = [column for column in sheet.columns if column.is_measure and binding.own.get(column) and not column.unit and (column.concepts - kind("things") or column.key.endswith("s") or not column.blank.all())]
     keys = [column for column in named if column.is_text]
     if keys and claim.quantifier == "not_all" and len(own) == 1:
         claim = claim.model_copy(update={"quantifier": "several"})  # "mixed versions"
@@ -171,7 +171,7 @@ def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         if sheet.size == 1 and claim.quantifier not in ("any", "none"):
             raise CannotTell("it is not clear what should be true of the count", unread=True)
         return replace(check_bounds(above_zero(claim), binding, scope), tests=frozenset(), edge=None)
-    if any(column.is_measure for column in named) and not keys:
+    if any(column.is_measure and not column.blank.all() for column in named) and not keys:
         raise CannotTell(f"the guide does not say what {named[0].name} should be", unread=True)
     named = named or binding.best([column for column in sheet.columns if binding.score(column) >= 0.25 and column.is_text and column.blank[scope].all()])
     had = [c for c in sheet.columns if c.is_text and any(t.role == "predicate" and naming(t.text, c) for t in own) and any(t.role == "subject" for t in own)]
@@ -210,7 +210,7 @@ def _demand_plain(claim: Claim, binding: Binding, own: list[Term]) -> None:
     hints = [t.text for t in claim.terms if t.kind == "hint" and not t.inherited and t.text in kind("measurements") and not any(naming(t.text, c) for c in binding.sheet.columns)]
     if hints or any(term.kind == "literal" and not any(naming(term.text, c) for c in binding.sheet.columns if c.is_measure) and binding.sheet.kind == "table" and term.role == "subject" and len(own) == 1 and not claim.tally and claim.quantifier == "any" and binding.sheet.size == 1 for term in own):
         raise CannotTell("it is not clear what to look for", unread=True)
-    if unknown := [term for term in binding.unknown if term.role != "subject" or len(own) > 2]:
+    if unknown := [term for term in binding.unknown if term.role != "subject" or len(own) > 2 or not any(c.is_measure for c in binding.own)]:
         raise CannotTell(f"nothing in the result stands for “{unknown[0].text}”", unread=True)
 
 

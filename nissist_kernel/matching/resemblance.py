@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from nissist_kb.conditions.types import Branch, Condition
-from nissist_kb.conditions.vocabulary import concepts, name_parts, pattern, root
+from nissist_kb.conditions.types import Branch, Claim, Condition
+from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern, root, stem
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
@@ -14,8 +14,7 @@ _LEAD = 0.3  # over the next best outcome
 
 def with_resemblance(verdicts: list[Verdict], branches: Sequence[Branch], conditions: Sequence[Condition | None], views: list[Sheet]) -> list[Verdict]:
     """The verdicts, with one made true if most of its words are in one message and no sibling's are."""
-    columns = [c for sheet in views if sheet.kind in ("table", "lines") for c in sheet.columns if len(c.series) <= 5000 and c.is_text]
-    messages = {text: _roots(text) for column in columns for text in column.texts[:_MOST_MESSAGES] if len(name_parts(text)) > 1}
+    messages = {text: _roots(text) for text in _messages(views)}
     scores = [max(((_share(words, said), text) for text, said in messages.items()), default=(0.0, "")) if (words := _words(branch, condition)) else (0.0, "") for branch, condition in zip(branches, conditions, strict=True)]
     ranked = sorted(range(len(scores)), key=lambda at: -scores[at][0])
     if not ranked or scores[ranked[0]][0] < _ENOUGH or (len(ranked) > 1 and scores[ranked[0]][0] - scores[ranked[1]][0] < _LEAD):
@@ -28,10 +27,34 @@ def with_resemblance(verdicts: list[Verdict], branches: Sequence[Branch], condit
     return [found if at == best else verdict for at, verdict in enumerate(rest)]
 
 
+def in_complaints(condition: Condition, views: list[Sheet]) -> tuple[float, str]:
+    """The share of a condition's telling words that are in one error message of the result, and that message."""
+    claim = condition.claims[0] if condition.kind in ("claim", "and") and condition.claims else None
+    if not claim or not _is_mention(claim) or claim.negated:
+        return 0.0, ""
+    terms = [t for t in claim.terms if not t.inherited and stem(t.text) not in map(stem, kind("vague")) and not concepts(t.text) & kind("things")]
+    said = [term for term in terms if term.role != "subject"] or terms
+    words = [part for term in said for part in name_parts(term.text) if any(t.kind != "hint" for t in said)]
+    complaints = [text for text in _messages(views) if pattern(r"\b(?:err|fail|warn|fatal|denied|refused|exception)").search(text)]
+    # Addresses and field names repeat a system's vocabulary whatever is wrong with it.
+    scores = [(_share(words, _roots(pattern(r"\S+://\S+|\w+=|\S+\.\S+").sub(" ", text))), text) for text in complaints if words]
+    return max(scores, default=(0.0, ""))
+
+
+def _messages(views: list[Sheet]) -> list[str]:
+    columns = [c for sheet in views if sheet.kind in ("table", "lines") for c in sheet.columns if len(c.series) <= 5000 and c.is_text]
+    return [text for column in columns for text in column.texts[:_MOST_MESSAGES] if len(name_parts(text)) > 1]
+
+
+def _is_mention(claim: Claim) -> bool:
+    tested = claim.bounds or claim.tally or claim.window or claim.shape or claim.level or claim.relation
+    return not tested and claim.quantifier in ("", "any")
+
+
 def _words(branch: Branch, condition: Condition | None) -> list[str]:
     """The outcome's own words, if all that it says is that they appear."""
     claim = condition.claim if condition and condition.origin == "grammar" else None
-    if not claim or claim.bounds or claim.tally or claim.window or claim.shape or claim.quantifier not in ("", "any"):
+    if not claim or not _is_mention(claim):
         return []
     if pattern(r"\b(?:not?|never|without)\b|n.t\b").search(branch.outcome) and claim.negated:
         return []

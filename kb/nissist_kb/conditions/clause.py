@@ -281,6 +281,7 @@ class _Reader:
                 return
         if token.value == "moving":
             draft.shapes.append("flat")
+            draft.marks.add("moving")
             draft.negated = not draft.negated and draft.quantifier != "none"
             draft.quantifier = "" if draft.quantifier == "none" else draft.quantifier
         else:
@@ -357,7 +358,7 @@ class _Reader:
             return
         if token.text == "within" and following.tag == "number" and after and after[0].value == "of" and not any("expiry" in concepts(t.text) for t in self.tokens):
             draft.marks.add("human")  # "within ten minutes of the deploy" is measured from something else
-        pronoun = following.text == "one" and token.text.endswith("er") and token.tag == "op"  # "a younger one"
+        pronoun = following.text in ("one", "two") and token.text.endswith("er") and token.tag == "op"  # "a younger one"
         if following.tag == "number" and not pronoun and not self._is_factor(following):
             self._quantity(self._take((*_SKIPPED, "range", "preposition")), token.value)
             return
@@ -378,7 +379,7 @@ class _Reader:
         rest = self.tokens[self.tokens.index(number, max(self.at - 1, 0)) + 1 :]
         if len(rest) > 1 and rest[0].text == "times":
             return rest[1].tag in (*_NOUNS, "filler", "op", "aggregate", "pronoun", "other") or rest[1].text == "as"
-        usual = any(concepts(token.text) & {"baseline", "desired"} or token.text == "what" for token in rest[:4])
+        usual = any(concepts(token.text) & {"baseline", "desired"} for token in rest[:4])
         if number.unit == "percent" and rest and rest[0].value == "of":
             return usual
         counted = len(rest) > 1 and (rest[1].text.endswith("s") or rest[1].text in ("time", "total", "fleet"))
@@ -407,7 +408,7 @@ class _Reader:
         draft = self.draft
         previous = self.tokens[self.at - 2] if self.at > 1 else Token("", "")
         bounds, either = self._bounds(number, op, between)
-        self._skip_total()
+        of_all = self._skip_total()
         if self._period() and (shapes := [t.value for t in self.tokens if t.tag == "shape" and t.value in _DIRECTIONS]):
             draft.change, draft.shapes = True, draft.shapes or shapes[:1]
         if number.unit == "percent" and self._peek().tag == "op" and self._peek().value in (">", "<") and len(bounds) == 1:
@@ -425,7 +426,7 @@ class _Reader:
         if share:
             draft.terms.append(Term(text="share", kind="hint"))
         whole = all(bound.value >= 0 and bound.value % 1 == 0 for bound in bounds)
-        if not draft.tally and (share or (whole and not bounds[0].unit and (before_noun or alone) and not self._named(previous))):
+        if not draft.tally and (share or (whole and not bounds[0].unit and (before_noun or alone or of_all) and not self._named(previous))):
             draft.tally = bounds if not either else _span(bounds)
             draft.marks |= {"bare one"} if number.text == "one" and bounds == [_ONE] and not op else set()
             self._counted()
@@ -437,6 +438,8 @@ class _Reader:
 
     def _period(self) -> bool:
         """Take the "a day" of "10 GB a day"."""
+        if self._peek().text == "points":
+            self._take()
         rest = [token.text for token in self.tokens[self.at : self.at + 2]]
         if rest[:1] and self._peek().unit == "seconds" and self._peek().written == 1:
             self.draft.per = self._take().number
@@ -452,11 +455,13 @@ class _Reader:
         self.draft.op = {"==": ">="}.get(bound.op, bound.op).translate(str.maketrans("<>", "<>" if sign > 0 else "><"))
         self.comparing = True
 
-    def _skip_total(self) -> None:
+    def _skip_total(self) -> bool:
         """Drop the 5 of "3 of the 5"."""
         rest = [token for token in self.tokens[self.at : self.at + 3] if token.tag != "filler"]
         if len(rest) > 1 and rest[0].value == "of" and rest[1].tag == "number" and not rest[1].unit:
             self.tokens.pop(self.tokens.index(rest[1], self.at))
+            return True
+        return False
 
     def _named(self, previous: Token) -> bool:
         """Whether the number just read is the value of the noun before it, as in "exit code 1 appears"."""

@@ -158,6 +158,8 @@ def inherited(terms: list[Term]) -> list[Term]:
 def _settle(draft: Draft) -> None:
     """Resolve the words whose meaning depends on the rest of the clause."""
     marks = draft.marks
+    if draft.window and "moving" in marks:
+        draft.shapes, draft.negated = [], not draft.negated  # "changed today" is when, and not a trend
     if "yesterday" in marks and "when" in marks:
         marks.add("human")  # "since yesterday" has no clear edge
     if draft.window and draft.window.calendar and (draft.op or draft.shapes or draft.bounds):

@@ -39,7 +39,7 @@ def likeness(words: str) -> int:
     counted = any(token.tag in ("quantifier", "exact") and token.value != "only" for token in tokens[:4])
     stated = any(token.tag == "verb" for token in tokens) and _is_value(tokens[-1])
     if quantity or counted or any(token.tag in _TESTS and token.tag != "soft_op" for token in tokens):
-        return 2 if plain <= 4 else 1
+        return 2 if plain <= (4 if quantity else 3) else 1 if quantity else 0
     if len(tokens) == 1 and tokens[0].tag == "soft_op":
         return 2
     if any(token.tag == "soft_op" and after.tag in ("number", "pronoun") for token, after in zip(tokens, tokens[1:], strict=False)):
@@ -53,7 +53,7 @@ def goes_on(words: str, strictly: bool = False) -> bool:
     """Whether the words start as a sentence does that only adds to the one before: "That means", "Either way"."""
     if not pattern(r"\W*<connective>\b").match(words):
         return False
-    if pattern(r"\W*(?:those (?!are|were|will|can|need|have|should)\w+ed|you (?:see|get)|there(?: is|.s| are) no|they(?: are|.re)? all)\b").match(words):
+    if pattern(r"\W*(?:those (?!are|were|will|can|need|have|should)\w+ed|you (?:see|get)|there(?: is|.s| are) no|they(?: are|.re) all)\b").match(words):
         return False
     # A preposition may also start an outcome: "in both zones", "under the limit".
     placed = strictly or pattern(r"\W*(?:in|on|with|under|at|from|while|once|first|before|after|by|as|just \w+|well \w+)\b").match(words)
@@ -70,7 +70,8 @@ def is_order(words: str) -> bool:
     if is_state(tokens[0].text) and tokens[1].text == "for" and any(token.tag == "number" for token in tokens[2:5]):
         return False  # "Open for five minutes"
     follows = tokens[1].tag in ("article", "pronoun", "filler", "literal", "quantifier") or tokens[1].text in ("to", "with", "for", "on")
-    return follows or not any(token.tag in (*_TESTS, "number", "verb", "level") or _is_value(token) for token in tokens[1:5])
+    measured = any(token.tag in ("number", "verb", "level", "shape", "bound") or (at < 2 and _is_value(token)) for at, token in enumerate(tokens[1:5]))
+    return follows or not measured
 
 
 @lru_cache(maxsize=256)

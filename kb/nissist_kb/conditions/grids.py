@@ -39,13 +39,15 @@ def decision_rows(table: str) -> list[Row]:
 def _evidence_columns(headings: list[str], rows: list[list[str]]) -> list[int]:
     """Of the leading columns, those to test. When the first only names the case, a later one has what is seen."""
     everything = list(range(len(headings)))
+    if len({row[0] for row in rows}) == len(rows):
+        everything = [at for at in everything if not at or not pattern("<remark_heading>").fullmatch(headings[at])]
     if len({row[0] for row in rows}) < len(rows) or all(re.search(r"\d|^\W*(?:any|yes|no)\W*$", cell) for row in rows for cell in row):
         return everything
-    quoting = [sum(bool(re.search(r'[`"]', row[at])) for row in rows) for at in everything]
+    quoting = {at: sum(bool(re.search(r'[`"]', row[at])) for row in rows) for at in everything}
     telling = [at for at in everything if pattern("<evidence_heading>").fullmatch(headings[at])]
     if telling and pattern(r"\W*(?:scenario|pattern.*|issue|problem|case|cause|name|.*reason)\W*").fullmatch(headings[0]):
         return [max(telling, key=lambda at: quoting[at])]
-    return [at for at in everything if not at or not pattern(r"frequency|likelihood|level|severity|normal").fullmatch(headings[at])]
+    return everything
 
 
 def _cells(line: str) -> list[str]:
@@ -77,7 +79,7 @@ def _tested_columns(headings: list[str], rows: list[list[str]]) -> int:
 def _outcome(headings: list[str], cells: list[str]) -> str:
     parts = []
     for heading, cell in zip(headings, cells, strict=True):
-        if len(cells) > 1 and pattern(r"\W*(?:any\w*|n/a|either|whatever|do(?:es)?n.t (?:care|matter)|any value)?\W*").fullmatch(cell):
+        if len(cells) > 1 and pattern(r"\W*(?:any\w*|n/a|either|whatever|whenever|do(?:es)?n.t (?:care|matter)|any value)?\W*").fullmatch(cell):
             continue
         cell = cell.replace("**", "")
         said = pattern("<seen_heading>").fullmatch(heading) and len(cells) == 1

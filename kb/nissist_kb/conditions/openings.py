@@ -33,8 +33,10 @@ _LONGEST_OUTCOME = 24  # words
 
 
 def opening(sentence: str) -> Opening | None:
+    if re.match(r'"[\w.-]+": ', sentence) and re.search(r'[{\[,"\d]\s*$', sentence):
+        return None  # a line of JSON
     text = masked(sentence)
-    skipped = pattern(r"[^\w`\"“<>≥≤=~$.{'-]*(?:[*_]*(?:[A-Z]\w+(?: \w+)?\]\s|so: |[^:,`\n]{3,50}:[*_]*\s+(?=(?-i:If|In case)\b)|<caption>[*_]*:[*_]*\s+(?=\S)|<preamble>,?\s+(?=[*_]*(?:if|when|otherwise|should|unless|for|with|an?|any\w*|no)\b)))*[*_]*").match(text)
+    skipped = pattern(r"[^\w`\"“<>≥≤=~$.{'-]*(?:[*_]*(?:[A-Z]\w+(?: \w+)?\]\s|so: |tl;?dr:? |(?:case|scenario|option|outcome) \w{1,2} [-–—] |[^:,`\n]{3,50}:[*_]*\s+(?=(?-i:If|In case)\b)|<caption>[*_]*:[*_]*\s+(?=\S)|<preamble>,?\s+(?=[*_]*(?:if|when|otherwise|should|unless|for|with|an?|any\w*|no)\b)))*[*_]*").match(text)
     start = skipped.end() if skipped else 0
     for form in (_otherwise, _conditional, _verdict_first, _bold, _stated, _fragment):
         if found := form(sentence, text, start):

@@ -40,6 +40,9 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
         elif (yes := _answer(outcome, compound)) is not None and (setting.expected or at):
             conditions.append(_answered(yes, outcome, setting, conditions))
         else:
+            if at == 1 and _falls_short(outcome, compounds[0]):
+                conditions.append(_OTHERWISE)
+                continue
             if at == 1 and _is_exception(compound, compounds[0]):
                 conditions.append(_negate(conditions[0]))
                 continue
@@ -99,7 +102,7 @@ def _is_otherwise(outcome: str, compound: Compound) -> bool:
         return True
     draft = compound.drafts[0]  # "any other reason", "for any other error, or none"
     plain = len(draft.nouns) <= 2 and not draft.tests and not draft.negated and not draft.tally
-    return plain and bool(pattern(r"\b(?:any|all|every|some) other\b|^\W*(?:for |an)?other (?:\w+ )?\w+\W*$|^\W*(?:if |when |for )?(?:it.s |it is )?(?:a different|another) ").search(outcome))
+    return plain and bool(pattern(r"\b(?:any|all|every|some) other\b|^\W*(?:for |an)?other (?:\w+ )?\w+\W*$|^\W*(?:if |when |for )?(?:it.s |it \w+ )?(?:a different|another) ").search(outcome))
 
 
 def _name_labels(compounds: list[Compound]) -> None:
@@ -108,6 +111,12 @@ def _name_labels(compounds: list[Compound]) -> None:
     labels = [draft for draft in labels if not (draft.tests or draft.counts or draft.aggregate)]
     for draft in labels if len(labels) > 1 else ():
         draft.terms = [draft.terms[0].model_copy(update={"kind": "literal"})]
+
+
+def _falls_short(outcome: str, rule: Compound) -> bool:
+    """ "Anything less", after an outcome that has no number to be less than."""
+    numbered = any(draft.bounds or draft.tally or draft.op or draft.window for draft in rule.drafts)
+    return not numbered and bool(pattern(r"\W*(?:if )?(?:anything |it.s |it is )?(?:less|fewer|short of that)(?: than that)?\W*").fullmatch(outcome))
 
 
 def _is_exception(compound: Compound, rule: Compound) -> bool:
@@ -124,7 +133,7 @@ def _answer(outcome: str, compound: Compound) -> bool | None:
     draft = compound.drafts[0]
     if pattern(r"\W*(?:if|when) (?:either|both|that|this|so)(?: of (?:these|those|them))?(?: condition)?s? (?:holds?|appl(?:y|ies)|(?:is|are) (?:true|met|the case|what you (?:see|get)))").fullmatch(outcome):
         return True
-    if len(compound.drafts) == 1 and draft.level == "blank" and not draft.nouns and pattern(r"\b(?:that|this) \w+ is (?:missing|absent)|\bit(?: is|.s) (?:missing|absent)$").search(outcome):
+    if len(compound.drafts) == 1 and draft.level == "blank" and not draft.nouns and pattern(r"\b(?:that|this) (?:line|message|text|entry) is (?:missing|absent)").search(outcome):
         return False
     if pattern(r"\W*(?:(?:only )?(?:if|when|where) )?<answer>\W*").fullmatch(outcome):
         return not pattern(r"\bnot\b|n.?t\b|differs").search(outcome)
@@ -180,7 +189,7 @@ def _complete(draft: Draft, others: list[Draft], setting: _Setting) -> None:
         draft.terms += [term for term in (borrowed if same else inherited(borrowed)) if term not in draft.terms]
     kin = next((other for other in others if other.aggregate and other not in setting.prose), None)
     if not draft.aggregate and not draft.shapes and not draft.tally and draft.quantifier in ("", "any") and (not draft.quantifier or "weak any" in draft.marks or setting.aggregate == "top"):
-        if kin and {stem(t.text) for t in draft.nouns if t.role == "subject" and t.kind == "word"} <= _stems(kin):
+        if kin and "auxiliary" in draft.marks and all(term.role == "subject" for term in draft.nouns) or kin and {stem(t.text) for t in draft.nouns if t.role == "subject" and t.kind == "word"} <= _stems(kin):
             draft.aggregate = kin.aggregate
         elif setting.aggregate:
             draft.aggregate = setting.aggregate  # type: ignore[assignment]
@@ -243,6 +252,8 @@ def _borrow_quantity(draft: Draft, others: list[Draft]) -> None:
             known = other.bounds or other.tally
             edge = (max if draft.op in (">", ">=", "worse") else min)(known, key=lambda bound: bound.value)
             op = {"~": "==", "better": "<", "worse": ">", "outside": "!="}.get(draft.op, draft.op)
+            if edge.unit == "seconds" and "said earlier" in draft.marks:
+                op = ">"  # earlier is longer ago
             if edge.unit == "version" and draft.marks & {"said older", "said newer"}:
                 op = "<" if op == ">" else ">"
             if op in ("==", "!=") and edge.op != "==":

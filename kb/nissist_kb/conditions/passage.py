@@ -23,7 +23,7 @@ class Piece:
 _PREFIX = re.compile(r"(?P<indent>[ \t]*(?:>(?![ ]?[\d=])[ \t]?)*[ \t]*)(?P<bullet>(?:[-*+•]|\d{1,2}[.)]|[a-z]\))[ \t]+(?:\[[ x]\] )?)?")
 _FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
 _FURNITURE = re.compile(r"(?:!!!|\?\?\?\+?) .*|:::.*|\[![A-Z]+\]|[-*_]{3,}|!\[.*\)|</?\w+>")
-_OPAQUE = re.compile(r"`[^`]+`|\"[^\"\n]{1,200}\"|“[^”]{1,200}”|\]\([^)]*\)|https?://\S*\w|~~.*?~~|\b(?:e\.g|i\.e|vs|approx|incl)\.")
+_OPAQUE = re.compile(r"`[^`]+`|\"[^\"\n]{1,200}\"|“[^”]{1,200}”|\]\([^)]*\)|https?://\S*\w|~~.*?~~|\b(?:e\.g|i\.e|vs|approx|incl)\.|\btl;dr")
 _BRACKETS = re.compile(r"\([^()]*\)")
 _SENTENCE_END = re.compile(r"(?<=[.?!;])[*_)]*(?=\s)")
 

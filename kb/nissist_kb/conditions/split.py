@@ -12,7 +12,7 @@ from nissist_kb.conditions.openings import Opening, Strength, opening
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.passage import Piece, masked, pieces
 from nissist_kb.conditions.types import Branch, Condition
-from nissist_kb.conditions.vocabulary import pattern
+from nissist_kb.conditions.vocabulary import is_state, pattern
 from nissist_kb.errors import NissistError
 
 _NOTE = re.compile(r"<!--(.*?)-->", re.S)
@@ -120,10 +120,11 @@ def _words(prose: str, span: _Span) -> str:
 def _stands_alone(span: _Span, condition: Condition | None, step: str) -> bool:
     """Whether an "if" with no siblings is about the result."""
     if condition is None:
-        return bool(pattern(r"\W*<otherwise>\W*").fullmatch(span.outcome))
-    refers = pattern(r"\b(?:not|so|otherwise|else|see|shows?|find|found|returns?|output|results?|listed|appears?|there (?:is|are))\b|n.t\b")
+        return bool(pattern(r"\W*<otherwise>\W*").fullmatch(span.outcome)) and span.start < 400
+    refers = pattern(r"\b(?:so|otherwise|else|see|shows?|find|found|returns?|output|results?|listed|appears?|exists?|there (?:is|are))\b|(?:\bnot|n.t|\bis|\bare|\bdoes|\bdo)$")
     words = {word.lower() for word in re.findall(r"\w{4,}", span.outcome)}
-    return is_concrete(span.outcome) or bool(refers.search(span.outcome)) or len(words & set(re.findall(r"\w+", step.lower()))) > 1
+    tested = any(claim.bounds or claim.tally or claim.shape or claim.level or claim.relation or claim.window or claim.aggregate == "top" or claim.quantifier in ("none", "all", "most") or any(not t.inherited and (t.kind == "literal" or is_state(t.text)) for t in claim.terms) for claim in condition.claims)
+    return tested or bool(refers.search(span.outcome)) or len(words & set(re.findall(r"\w+", step.lower()))) > 1
 
 
 def _accepted(prose: str, parts: list[Piece], lead: str) -> dict[int, Opening]:
@@ -132,7 +133,7 @@ def _accepted(prose: str, parts: list[Piece], lead: str) -> dict[int, Opening]:
     found = {at: o for at, part in enumerate(parts) if part.kind in ("sentence", "heading") and (o := opening(texts[at]))}
     for at in [at for at in found if _only_leads_up(at, found, parts, texts)]:
         del found[at]
-    accepted = {at: o for at, o in found.items() if o.strength > Strength.FAINT}
+    accepted = {at: o for at, o in found.items() if o.strength > Strength.FAINT and not _describes(at, o, found, parts)}
     for at, faint in found.items():
         if at not in accepted and _is_parallel(at, found, parts, texts, lead):
             accepted[at] = replace(faint, outcome="Otherwise") if faint.form == "that case" else faint
@@ -150,6 +151,16 @@ def _accepted(prose: str, parts: list[Piece], lead: str) -> dict[int, Opening]:
     if not explicit and len(accepted) < 2 and (not advises or tabled or any(likeness(o.outcome) < (1 if o.form in ("means", "trailing") else 2) or not texts[at][o.rest :].strip() for at, o in accepted.items())):
         return {}
     return accepted
+
+
+def _describes(at: int, this: Opening, found: dict[int, Opening], parts: list[Piece]) -> bool:
+    """Whether a sentence with no "if" is only prose about the system: it starts with "The", or is far from any other."""
+    if this.form in ("if", "otherwise", "arrow"):
+        return False
+    if pattern(r"(?:the|searching|as|once (?:the|you)|on one)\b").match(this.outcome) and not re.search(r"(?<![\w`])\d", masked(this.outcome)) and this.form != "question" and not (this.form == "label" and likeness(this.outcome) == 2):
+        return True
+    company = any(other != at and abs(other - at) <= 4 and o.strength > Strength.FAINT for other, o in found.items())
+    return at > 3 and not company
 
 
 def _with_own_order(found: dict[int, Opening], accepted: dict[int, Opening], parts: list[Piece], texts: list[str]) -> dict[int, Opening]:
@@ -170,10 +181,10 @@ def _with_own_order(found: dict[int, Opening], accepted: dict[int, Opening], par
         last = max((other for other in [*accepted, *added] if other < at), default=None)
         if last is None:
             # Before the first branch, most sentences only introduce.
-            ordered = (instructs(said) or (runs_on and (concrete or this.form == "question" or len(this.outcome.split()) < 5))) and (concrete or not this.outcome.startswith("The "))
+            ordered = at < 4 and (instructs(said) or (runs_on and (concrete or this.form == "question" or len(this.outcome.split()) < 5))) and (concrete or not this.outcome.startswith("The "))
         else:
             finished = instructs(" ".join([texts[last][(accepted | added)[last].rest :], *texts[last + 1 : at]]))
-            close = not parts[at].opens or parts[at].opens == parts[last].opens and parts[at].depth == parts[last].depth and at - last <= 3
+            close = all(part.opens in ("", "line") for part in parts[last + 1 : at + 1]) or (concrete and parts[at].opens == parts[last].opens and at - last <= 3)
             ordered = close and (finished or concrete and last in added) and (instructs(said) or runs_on)
         if (concrete and trailing) or (ordered and not trailing and (concrete or len(this.outcome.split()) <= 12)):
             added[at] = this
@@ -191,7 +202,7 @@ def _only_leads_up(at: int, found: dict[int, Opening], parts: list[Piece], texts
     first = not any(before < at and found[before].strength > Strength.FAINT for before in found)
     if first and pattern(r".*\b(?:ha(?:s|ve) to|must|should|ought to) (?:match|agree|be equal)|.*\bis the (?:line|limit|threshold|cut-?off|standard|target|budget|bar|norm)\W*$").match(texts[at]):
         return True
-    if first and answered and this.form in ("is", "means", "fragment") and not instructs(texts[at]):
+    if first and answered and (this.form in ("is", "means", "fragment") or " should " in texts[at]) and not instructs(texts[at][: texts[at].find(" should ")]):
         return True
     empty = not texts[at][this.rest :].strip(" *_")
     if pattern("<answer>").fullmatch(this.outcome):
@@ -208,7 +219,7 @@ def _only_leads_up(at: int, found: dict[int, Opening], parts: list[Piece], texts
         return parts[at + 1].opens != "" or following.form in ("if", "arrow")
     expects = pattern(r"\b(?:should|must|ha(?:s|ve) to|ought to|expect\w*|supposed to|(?:you|we) want)\b")
     rest = masked(texts[at])[len(this.outcome) :]
-    return first and bool(expects.search(this.outcome) or (this.form == "is" and pattern(r"\W*(?:should|must|ha(?:s|ve) to)\b").match(rest) and not pattern(r"\W*(?:\w+ ){1,2}be \w+ed\b|\W*ha(?:s|ve) to go\b").match(rest)))
+    return first and bool(expects.search(this.outcome) or (this.form == "is" and pattern(r"\W*(?:should|must|ha(?:s|ve) to)\b").match(rest) and not pattern(r", so <imperative>\b").search(rest) and not pattern(r"\W*(?:\w+ ){1,2}be \w+ed\b|\W*ha(?:s|ve) to go\b").match(rest)))
 
 
 def _is_parallel(at: int, found: dict[int, Opening], parts: list[Piece], texts: list[str], lead: str) -> bool:
@@ -271,6 +282,9 @@ def _outermost(accepted: dict[int, Opening], parts: list[Piece], texts: list[str
         under_colon = part.depth > owner.depth and owner.opens != "item" and this.strength < Strength.SURE and this.form != "if"
         explains = this.form not in ("if", "otherwise", "arrow") and part.opens in ("", "line") and not said
         repeats = at == last + 1 and not kept[last].rest and pattern(r"if (?:so|(?:either|both|that|this) (?:holds?|is true|are true|applies)|(?:you|there) (?:see|find|are|is) (?:any|one|them|that|this|it))").fullmatch(this.outcome)
+        # A guide that spells out its "if"s seldom drops one, so a plain sentence after one must be a short, clear test.
+        spelt = kept[last].form in ("if", "otherwise") and this.form in ("is", "means", "pause", "fragment", "label")
+        explains = explains or (spelt and (len(this.outcome.split()) > 9 or (this.outcome.startswith("The ") and not re.search(r"\d", this.outcome))))
         if not ((in_item and listed and not closes) or under_colon or explains or repeats):
             kept[at] = this
     return kept

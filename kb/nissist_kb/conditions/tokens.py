@@ -47,11 +47,12 @@ _CONTRACTIONS = [
     (r"['’]re\b", " are"),
     (r"(?<=\w)['’](s|ve|ll|d)\b|\(s\)", ""),
     (r" ?°[CF]?\b| ?°|(?<=\d) ?(?:degrees?(?: [CF]\b)?|[CF]\b)", " "),
+    (r"\bup[ -]to[ -]date\b", "uptodate"),
     (r"\bper cent\b", "percent"),
     (r"&gt;", ">"),
     (r"&lt;", "<"),
 ]
-_REWRITTEN = re.compile(r"['’°&(]|nt\b|\d ?[CFd]|cant|per cent|th(?:ere|at)s", re.I)  # a quick test for the above
+_REWRITTEN = re.compile(r"['’°&(]|nt\b|\d ?[CFd]|cant|per cent|to.date|th(?:ere|at)s", re.I)  # a quick test for the above
 _NO_NAMES = Names()
 _LONGEST_PHRASE = 7
 _UNINFLECTED = {"hint", "human", "quantifier", "number", "aggregate", "preposition", "level"}

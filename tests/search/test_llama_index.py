@@ -51,6 +51,15 @@ def test_no_secret_reaches_the_embedding(guides, write, out):
     assert not any("horse" in text or "staple" in text for text in Spy.sent)
 
 
+def test_an_embedding_that_fails_is_named(guides, out):
+    class Unreachable(Topics):
+        def _get_text_embedding(self, text):
+            raise ConnectionError("refused")
+
+    with pytest.raises(NissistError, match=r"Unreachable.*refused"):
+        nissist_kb.build([guides], out, embedding=Unreachable())
+
+
 def test_another_model_rebuilds_the_vectors(guides, out):
     nissist_kb.build([guides], out, embedding=Topics(model_name="one"))
     assert nissist_kb.load(out, embedding=Topics(model_name="two")).manifest.model == "Topics two"

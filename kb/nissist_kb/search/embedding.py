@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property
@@ -98,10 +98,16 @@ class LlamaIndexEmbedder:
         self.name = f"{type(model).__name__} {model.model_name} {size}".strip()
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        return _unit(self.model.get_text_embedding_batch(list(texts)))
+        return self._ask(self.model.get_text_embedding_batch, list(texts))
 
     def embed_query(self, text: str) -> Vectors:
-        return _unit(self.model.get_query_embedding(text))
+        return self._ask(self.model.get_query_embedding, text)
+
+    def _ask(self, method: Callable[[Any], Any], argument: object) -> Vectors:
+        try:
+            return _unit(method(argument))
+        except Exception as error:  # Each integration has errors of its own.
+            raise NissistError(f"The embedding {self.name} failed ({error}). Check that it can be reached.") from error
 
 
 def default_embedder(*, download: bool = True) -> MiniLM | None:

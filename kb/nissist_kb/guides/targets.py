@@ -87,7 +87,8 @@ class Targets:
         own_list = [part for part in parts if part.is_item and part.heading is source.heading and source.is_item]
         headings = [part for part in parts if not part.is_item]
         same_section = [part for part in headings if part.heading.kind == source.heading.kind]
-        fitting = own_list or same_section or headings or parts
+        nearest = sorted(own_list, key=lambda part: abs(part.start - source.start))[:1]
+        fitting = nearest or same_section or headings or parts
         if len(fitting) != 1:
             return None
         return next(iter(fitting[0].steps), None) if fitting[0].is_item else self.start_of(fitting[0].heading)

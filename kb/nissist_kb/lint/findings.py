@@ -13,6 +13,7 @@ RULES: dict[str, Severity] = {
     "kql-syntax": "error",
     "secret": "error",
     "unreachable": "warning",
+    "unclear-step": "warning",
     "no-reading": "warning",
     "needs-person": "warning",
     "unexplained-placeholder": "warning",

@@ -86,7 +86,7 @@ def _branches(node: Node) -> Iterator[tuple[str, str]]:
             for reference in find_references(link.consequence, node.source.path):
                 if reference.kind == "number":
                     yield (
-                        "dead-link",
+                        "unclear-step",
                         f"{_quoted(link.outcome)} leads to step {reference.value}, and no one step has that number.",
                     )
 

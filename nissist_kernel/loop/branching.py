@@ -105,12 +105,12 @@ def follow(record: Record, world: World, node: Node, link: Link, why: str = "") 
         if target.runbook != node.runbook:
             return intake.enter(record, world, target, why=why)
         return proposal.propose(record, world, target, why)
-    if link.intent and (selection := select_next(world.kb, node, link)).verdict != "none":
+    if link.intent:
+        selection = select_next(world.kb, node, link)
         selection, by_model = consulting.on_guides(world, selection, plain(why), link.intent, node.runbook)
-        choices = intake.candidates(world, selection)
         if selection.verdict == "chosen":
-            return intake.enter(record, world, selection.hits[0].node, choices[1:], why, by_model)
-        return record.then(ev.Asked(about="guide", question=f"{plain(why)} Which guide is that?", choices=(*choices,)))
+            others = intake.candidates(world, selection)[1:]
+            return intake.enter(record, world, selection.hits[0].node, others, why, by_model)
     return record.then(ev.Concluded(status="done", advice=why))
 
 

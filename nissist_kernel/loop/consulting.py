@@ -54,9 +54,12 @@ def on_guides(
     by_runbook = {hit.node.runbook: hit for hit in reversed(found) if hit.node.runbook != leaving}
     ranked = dict.fromkeys(hit.node.runbook for hit in found if hit.node.runbook != leaving)
     hits = [by_runbook[runbook] for runbook in ranked][: selector.TOP_K]
-    picked = selector.pick(world.model, report, [world.kb.runbook(hit.node.runbook) for hit in hits], bool(leaving))
+    runbooks = [world.kb.runbook(hit.node.runbook) for hit in hits]
+    picked = selector.pick(world.model, report, runbooks, world.kb.runbook(leaving).title if leaving else None)
     if picked is None:
         return rules, ""
+    if picked.position is None:
+        return Selection("none", rules.hits, picked.evidence), picked.evidence
     first = hits.pop(picked.position)
     return Selection("chosen", (first, *hits), picked.evidence), picked.evidence
 

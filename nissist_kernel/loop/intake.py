@@ -82,6 +82,7 @@ def _act_on(record: Record, world: World, selection: Selection, by_model: str = 
         question = "More than one guide fits. Which one is it?"
         return record.then(ev.Asked(about="guide", question=question, choices=tuple(choices)))
     advice = "No guide covers this. Escalate it, or work on it in your own cells, which are kept in the record."
+    advice = f"{advice} {by_model}".strip()
     return record.then(ev.Concluded(status="out_of_scope", advice=advice, choices=tuple(choices)))
 
 

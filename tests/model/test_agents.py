@@ -162,7 +162,13 @@ def test_secrets_and_most_of_a_large_result_stay_on_the_machine(team, start, ser
 
 def pick(words="Conveyor", **changes):
     return lambda call: (
-        {"reasoning": "", "guide": int(call.label(words)), "report_says": "Förderband", "guide_says": "queue backs up"}
+        {
+            "reasoning": "",
+            "applying": "one",
+            "guide": int(call.label(words)),
+            "report_says": "Förderband",
+            "guide_says": "queue backs up",
+        }
         | changes
     )
 
@@ -184,6 +190,17 @@ def test_a_report_that_search_cannot_use_is_restated_and_its_guide_picked(queue,
 def test_a_guide_is_not_picked_without_words_from_both_sides(queue, start, server, one_model, reply):
     server.script |= {"interpreter": RESTATED, "selector": reply}
     assert start("Förderband hängt", guide=None, model=one_model).record.status == "out_of_scope"
+
+
+def test_a_described_next_step_leads_into_the_guide_that_the_model_picks(queue, start, server, one_model):
+    text = (
+        "# Orders\n\n```kusto\nQueues\n```\n\nIf Depth is above 50, find out whether the Förderband queue is at fault."
+    )
+    queue.guide(text, "orders.md")
+    assert len(start("late", guide="orders.md").record.steps) == 1
+    server.script |= {"selector": pick(), "judge": ballot(None)}
+    record = start("late", guide="orders.md", model=one_model).record
+    assert [step.guide for step in record.steps] == ["Orders", "Conveyor queue backs up"]
 
 
 def test_a_vague_report_gets_the_models_question(queue, start, server, model):

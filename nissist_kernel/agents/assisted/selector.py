@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from nissist_kb.llm.client import LanguageModel
 from nissist_kb.llm.guards import find_quote
@@ -14,6 +15,7 @@ TOP_K = 8
 
 class Pick(Controlled):
     reasoning: str
+    applying: Literal["one", "several", "none"]
     guide: int | None
     report_says: str
     guide_says: str
@@ -24,15 +26,18 @@ PROMPT = Prompt(PROMPTS / "selector.md", Pick)
 
 @dataclass(frozen=True)
 class Picked:
-    position: int
+    position: int | None  # None: no guide applies
     evidence: str
 
 
-def pick(model: LanguageModel, report: str, runbooks: Sequence[Runbook], is_next_step: bool = False) -> Picked | None:
+def pick(model: LanguageModel, report: str, runbooks: Sequence[Runbook], leaving: str | None) -> Picked | None:
+    """With `leaving`, the report is the words of the guide with that title on what to do next."""
     # By path, so that the order does not give the search's ranking away.
     listed = sorted(runbooks, key=lambda runbook: str(runbook.source))
-    reply = model.ask(PROMPT, report=report, runbooks=listed, is_next_step=is_next_step) if listed else None
-    if reply is None or reply.guide is None:
+    reply = model.ask(PROMPT, report=report, runbooks=listed, leaving=leaving) if listed else None
+    if reply and reply.applying == "none":
+        return Picked(None, "A language model read the nearest guides and found that none applies.")
+    if reply is None or reply.applying == "several" or reply.guide is None:
         return None
     if 1 <= reply.guide <= len(listed):
         runbook = listed[reply.guide - 1]

@@ -79,7 +79,7 @@ def _act_on(record: Record, world: World, selection: Selection, by_model: str = 
     if selection.verdict == "chosen":
         return enter(record, world, selection.hits[0].node, choices[1:], by_model=by_model)
     if selection.verdict == "close":
-        question = "More than one guide fits. Which one is it?"
+        question = f"{selection.reason} {'Which one is it?' if len(choices) > 1 else 'Is it the one?'}"
         return record.then(ev.Asked(about="guide", question=question, choices=tuple(choices)))
     advice = "No guide covers this. Escalate it, or work on it in your own cells, which are kept in the record."
     advice = f"{advice} {by_model}".strip()

@@ -51,7 +51,7 @@ class Binding:
         said = [t for t in self.terms if not t.inherited and t not in [value.term for value in self.values]]
         if not any(t.kind != "hint" for t in said):
             said += [t for t in self.terms if t.kind != "hint" or t.text == "left"]
-        meant = {c for t in said for part in name_parts(t.text) if t.kind != "hint" or part in ("average", "avg", "mean", "median", "left") for c in concepts(part)}
+        meant = {c for t in said for part in name_parts(t.text) if t.kind != "hint" or part in ("average", "avg", "mean", "median", "left", "hit", "hits") for c in concepts(part)}
         return any(meant & line and column.concepts & line and not meant & column.concepts & line for line in contrasts())
 
     @property

@@ -50,7 +50,7 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     counted = bool(claim.tally) and not claim.exact and not measuring and _counts_a_measure(claim, sheet)
     claim = as_bounds(claim) if counted else claim
     binding = bind(claim.terms, sheet, step, measuring or counted)
-    if sheet.kind in ("fields", "inner") and not (binding.own or any(value.column for value in binding.values) or (measuring and binding.best(list(sheet.columns))) or (measuring and len(sheet.columns) == 1)):
+    if sheet.kind in ("fields", "inner") and not (binding.own or any(value.column for value in binding.values) or (binding.values and any(fit >= 0.7 for fit in binding.hinted.values())) or (measuring and binding.best(list(sheet.columns))) or (measuring and len(sheet.columns) == 1)):
         raise CannotTell("the output does not name that", unread=True)
     scope = sheet.everything
     for condition in claim.where:

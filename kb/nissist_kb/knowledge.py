@@ -13,12 +13,15 @@ from nissist_kb.links import Pages, find_anchor
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from nissist_kb.history.learned import Learned, Precedent
     from nissist_kb.nodes import Link, Node, Runbook
     from nissist_kb.search.embedding import Embedder
     from nissist_kb.search.index import Index
     from nissist_kb.search.retriever import NissistRetriever
     from nissist_kb.store import Kind, Snapshot
 
+LEARNED = 0.8  # of a learned runbook's score, so that a guide which fits about as well comes first
+SIMILAR = 0.35  # the least score of a past incident that is worth showing
 KEYWORDS_ONLY = (
     "Searching by keyword only: the embedding model is switched off or could not be downloaded. "
     "Run `nissist build` with a network connection to search by meaning too."
@@ -55,7 +58,7 @@ class KnowledgeBase:
     @property
     def problems(self) -> tuple[str, ...]:
         """Each file that could not be read, with the cause."""
-        return tuple(file.problem for file in self.manifest.files if file.problem)
+        return tuple(file.problem for file in self.manifest.files + self.manifest.past if file.problem)
 
     @property
     def notice(self) -> str:
@@ -66,7 +69,8 @@ class KnowledgeBase:
     def nodes(self) -> tuple[Node, ...]:
         from nissist_kb.nodes import Node
 
-        return tuple(map(Node.model_validate_json, self._snapshot.records("node")))
+        nodes = map(Node.model_validate_json, self._snapshot.records("node"))
+        return tuple(self.node(node.id) if node.id in self._enhanced else node for node in nodes)
 
     @cached_property
     def runbooks(self) -> tuple[Runbook, ...]:
@@ -125,9 +129,32 @@ class KnowledgeBase:
             raise NissistError(f"k is how many runbooks to return, and must be at least 1, not {k}.")
         named = find_named(self.index, text, names, links, self._published_at)
         query = self.index.read(" ".join([*(name for name in names if name not in text), text]))
-        scores = {n: score + (n in named.numbers) for n, score in self.index.rank(query, k, named.numbers)}
+        scores = {
+            n: score * self._trust(n) + (n in named.numbers) for n, score in self.index.rank(query, k, named.numbers)
+        }
         best = sorted(scores, key=lambda n: (n not in named.numbers, -scores[n]))[:k]
         return [Hit(self.node(self.index.entries[n]), scores[n], named.by if n in named.numbers else "") for n in best]
+
+    @cached_property
+    def learned(self) -> Learned:
+        """The lessons of the history, and its incidents."""
+        from nissist_kb.history.learned import Learned
+
+        return Learned.model_validate_json(self._snapshot.part("learned")) if self.manifest.past else Learned()
+
+    def track_record(self, node: Node) -> str:
+        """How a step has done in past incidents, as in "fixed 4 of the last 5". Empty if none tried it."""
+        from nissist_kb.history.learned import track_record
+
+        return track_record(self.learned.outcomes.get(node.id, ()))
+
+    def similar(self, text: str, k: int = 3) -> list[Precedent]:
+        """The past incidents that are like this one, most alike first."""
+        if not self.learned.precedents:
+            return []
+        return [
+            self.learned.precedents[n] for n, score in self._past.rank(self._past.read(text), k) if score >= SIMILAR
+        ]
 
     def as_retriever(self, similarity_top_k: int = 5) -> NissistRetriever:
         """This knowledge base as a LlamaIndex retriever."""
@@ -142,8 +169,22 @@ class KnowledgeBase:
         return Index(self._snapshot.part, self.embedder)
 
     @cached_property
+    def _past(self) -> Index:
+        from nissist_kb.search.index import Index
+
+        return Index(lambda name: self._snapshot.part(f"past/{name}"), self.embedder)
+
+    @cached_property
+    def _enhanced(self) -> dict[str, str]:
+        return self._snapshot.records_by_id("enhanced") if self.manifest.past else {}
+
+    @cached_property
     def _pages(self) -> Pages:
         return Pages(self.manifest.files)
+
+    def _trust(self, number: int) -> float:
+        lesson = self.node(self.index.entries[number]).learned
+        return LEARNED if lesson and lesson.kind == "runbook" else 1.0
 
     def _published_at(self, url: str) -> list[int]:
         address, _, anchor = url.partition("#")
@@ -156,6 +197,6 @@ class KnowledgeBase:
         return self.node(id_) if id_ else None
 
     def _record(self, kind: Kind, id_: str) -> str:
-        if record := self._snapshot.record(kind, id_):
+        if record := self._enhanced.get(id_) or self._snapshot.record(kind, id_):
             return record
         raise NissistError(f"{id_} is not in the knowledge base. Its guide may have changed: start the incident again.")

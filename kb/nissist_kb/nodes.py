@@ -1,11 +1,13 @@
 """What a guide becomes: runbooks made of nodes, each with an intent, an action and a linker."""
 
+import datetime
 from typing import Literal
 
 from nissist_kb.conditions.types import Branch
 from nissist_kb.frozen import Frozen
 
 Section = Literal["background", "terminology", "faq", "flow", "appendix"]
+LessonKind = Literal["replacement", "branch", "check", "runbook"]
 
 
 class Source(Frozen):
@@ -48,6 +50,20 @@ class Link(Branch):
     values: dict[str, str] = {}  # what the branch hands on, as in "with `checkout` as the service"
 
 
+class Lesson(Frozen):
+    """Where a step comes from, if it was learned from a past incident and is in no guide."""
+
+    kind: LessonKind  # in place of a step, for an outcome that had no branch, ahead of a fix, or where no guide applies
+    title: str  # of the incident
+    source: Source
+    date: datetime.date | None = None
+    reason: str = ""  # plain text, which may name the old command
+    replaces: str = ""  # the id of the guide's step
+    replaced: str = ""  # that step's code, or its words if it has none
+    worked: int = 1
+    tried: int = 1
+
+
 class Node(Frozen):
     """One step of a flow, or one answer, term or note."""
 
@@ -66,6 +82,7 @@ class Node(Frozen):
     hypothesis: str = ""  # the heading of the hypothesis that it tests, shared by all its checks
     supports: tuple[str, ...] = ()  # the signs for that hypothesis
     weakens: tuple[str, ...] = ()  # and those against it
+    learned: Lesson | None = None
 
     @property
     def branches(self) -> tuple[Link, ...]:

@@ -22,6 +22,10 @@ def stamp(folder: str, path: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def is_unchanged(file: File) -> bool:
+    return all(stamp(file.folder, path) == then for path, then in file.stamps.items())
+
+
 def read_files(files: Sequence[File]) -> Iterator[tuple[File, Row]]:
     """Each file with its stamps and any problem, and what is kept of it."""
     if len(files) < 2 * FILES_PER_WORKER:

@@ -21,7 +21,7 @@ from nissist_kb.errors import NissistError
 LOCK = "nissist-kb.lock"
 DRAFT = "nissist-kb.draft"
 GENERATION = re.compile(r"nissist-kb-(\d+)\.sqlite")
-Kind = Literal["runbook", "node"]
+Kind = Literal["runbook", "node", "enhanced"]  # the last is what history makes of a guide's runbook or node
 SCHEMA = """
     PRAGMA page_size = 16384;
     PRAGMA journal_mode = OFF;
@@ -53,6 +53,7 @@ class Manifest:
     folders: list[str]
     history: list[str]
     files: list[File]
+    past: list[File]  # the files of history
 
 
 class Row(NamedTuple):
@@ -72,7 +73,9 @@ class Snapshot:
         self._database = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
         weakref.finalize(self, self._database.close)
         fields = json.loads(self.part("manifest"))
-        self.manifest = Manifest(**fields | {"files": [File(**file) for file in fields["files"]]})
+        self.manifest = Manifest(
+            **fields | {key: [File(**file) for file in fields.get(key, ())] for key in ("files", "past")}
+        )
 
     def part(self, name: str) -> bytes:
         return bytes(self._select("SELECT content FROM parts WHERE name = ?", name)[0][0])
@@ -90,6 +93,9 @@ class Snapshot:
 
     def records(self, kind: Kind) -> list[str]:
         return [content for (content,) in self._select("SELECT content FROM records WHERE kind = ?", kind)]
+
+    def records_by_id(self, kind: Kind) -> dict[str, str]:
+        return dict(self._select("SELECT id, content FROM records WHERE kind = ?", kind))
 
     def close(self) -> None:
         self._database.close()

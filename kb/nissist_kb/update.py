@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nissist_kb.errors import NissistError
-from nissist_kb.reading import read_files, stamp
+from nissist_kb.reading import is_unchanged, read_files
 from nissist_kb.search.embedding import Embedder, choose_embedder
 from nissist_kb.store import LOCK, File, Manifest, Row, Snapshot, latest, publish
 
@@ -24,7 +24,7 @@ def update(
     folders: list[Path], history: list[Path], out: Path, embedding: BaseEmbedding | None, progress: Progress
 ) -> tuple[Snapshot, Embedder | None]:
     """The generation that matches the guides as they are now, and the model to search it with."""
-    wanted = Manifest(fingerprint(), "", list(map(str, folders)), list(map(str, history)), _list_files(folders))
+    wanted = Manifest(fingerprint(), "", list(map(str, folders)), list(map(str, history)), *_list_all(folders, history))
     if previous := latest(out):
         # With nothing else to do, a machine that has been offline is not made to wait for the download to fail again.
         embedder = choose_embedder(embedding, download=bool(previous.manifest.model))
@@ -39,7 +39,8 @@ def update(
         out.mkdir(parents=True, exist_ok=True)
         with FileLock(out / LOCK):
             # Another builder may have done the work, or the guides may have changed, while this one waited.
-            previous, wanted = latest(out), replace(wanted, files=_list_files(folders))
+            files, past = _list_all(folders, history)
+            previous, wanted = latest(out), replace(wanted, files=files, past=past)
             if previous and _is_current(previous.manifest, wanted, embedder):
                 return previous, embedder
             return _rebuild(out, wanted, previous, embedder, progress), embedder
@@ -62,6 +63,19 @@ def fingerprint() -> str:
     return digest.hexdigest()
 
 
+def _list_all(folders: list[Path], history: list[Path]) -> tuple[list[File], list[File]]:
+    """The guides and the files of history. A folder of history may lie among the guides, or the other way round."""
+    from nissist_kb.history import find_history
+
+    def lies_in(file: File, others: list[Path]) -> bool:
+        inner = [other for other in others if other.is_relative_to(file.folder) and other != Path(file.folder)]
+        return any(Path(file.folder, file.path).is_relative_to(other) for other in inner)
+
+    guides = [file for file in _list_files(folders) if not (history and lies_in(file, history))]
+    past = (File(str(folder), path, "", {}) for folder in history for path in find_history(folder))
+    return guides, [file for file in past if not lies_in(file, folders + history)]
+
+
 def _list_files(folders: list[Path]) -> list[File]:
     from nissist_kb.guides import find_guides
 
@@ -80,10 +94,6 @@ def _list_files(folders: list[Path]) -> list[File]:
     return files
 
 
-def _is_unchanged(file: File) -> bool:
-    return all(stamp(file.folder, path) == then for path, then in file.stamps.items())
-
-
 def _key(file: File) -> tuple[str, str, str]:
     return file.folder, file.path, file.scope
 
@@ -92,8 +102,8 @@ def _is_current(built: Manifest, wanted: Manifest, embedder: Embedder | None) ->
     return (
         is_compatible(built, embedder)
         and (built.folders, built.history) == (wanted.folders, wanted.history)
-        and list(map(_key, built.files)) == list(map(_key, wanted.files))
-        and all(map(_is_unchanged, built.files))
+        and list(map(_key, built.files + built.past)) == list(map(_key, wanted.files + wanted.past))
+        and all(map(is_unchanged, built.files + built.past))
     )
 
 
@@ -104,7 +114,7 @@ def _rebuild(
 
     done: dict[tuple[str, str, str], tuple[File, Row]] = {}
     if previous and previous.manifest.code == wanted.code:
-        kept = ((n, file) for n, file in enumerate(previous.manifest.files) if _is_unchanged(file))
+        kept = ((n, file) for n, file in enumerate(previous.manifest.files) if is_unchanged(file))
         done = {_key(file): (file, previous.row(n)) for n, file in kept}
     changed = [file for file in wanted.files if _key(file) not in done]
     for count, (file, row) in enumerate(read_files(changed), 1):
@@ -113,8 +123,22 @@ def _rebuild(
     files, rows = zip(*(done[_key(file)] for file in wanted.files), strict=True)
 
     model = embedder.name if embedder else ""
-    known = previous.part("vectors") if previous and previous.manifest.model == model else None
-    parts = assemble([row.digest for row in rows], embedder, known, progress)
+    parts: dict[str, bytes] = {}
+
+    def index(digests: list[bytes], prefix: str = "") -> None:
+        is_known = previous and previous.manifest.model == model and (previous.manifest.past or not prefix)
+        known = previous.part(f"{prefix}vectors") if previous and is_known else None
+        parts.update({prefix + name: part for name, part in assemble(digests, embedder, known, progress).items()})
+
+    if wanted.past:
+        from nissist_kb.history.building import learn_from
+
+        is_kept = previous and previous.manifest.code == wanted.code and previous.manifest.past
+        history = learn_from(wanted.past, rows, previous if is_kept else None, progress)
+        rows, wanted = (*rows, history.lessons), replace(wanted, past=history.files)
+        parts |= history.parts
+        index([history.digest], "past/")
+    index([row.digest for row in rows])
     if previous:
         previous.close()
     return publish(out, replace(wanted, model=model, files=list(files)), rows, parts)

@@ -1,0 +1,66 @@
+"""A fix that is told in words, in a report that gives no command for it."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from nissist_kb.guides.words import instructs
+from nissist_kb.history.attempts import following_texts, lead_up, outcome
+from nissist_kb.history.cues import cue, says
+from nissist_kb.history.incidents import Attempt
+from nissist_kb.history.sentences import Sentence, asks, without_code
+from nissist_kb.nodes import Action
+
+REACH = 4  # sentences
+
+
+class _Plainness(IntEnum):
+    NONE = 0
+    FOLLOWED_BY_RECOVERY = 1
+    UNDER_RESOLUTION = 2
+    CREDITED = 3
+    PRESCRIBED = 4
+
+
+def find_deed(sentences: Sequence[Sentence]) -> Attempt | None:
+    """The sentence that is most plainly the fix and, of equals, the last."""
+    rank, at = max(((_plainness(sentences, at), at) for at in range(len(sentences))), default=(_Plainness.NONE, 0))
+    is_unaided = any(says("unaided", sentence.text) for sentence in sentences if sentence.kind in ("symptom", "fix"))
+    if rank <= (_Plainness.UNDER_RESOLUTION if is_unaided else _Plainness.NONE):
+        return None
+    return Attempt(
+        action=Action(text=sentences[at].text),
+        verdict="advised" if rank == _Plainness.PRESCRIBED else "worked",
+        line=sentences[at].line,
+        lead=lead_up(sentences, at),
+    )
+
+
+def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
+    sentence = sentences[at]
+    text = without_code(sentence.text)
+    is_deed = says("deed", text)
+    is_rule = (sentence.kind == "fix" or says("supersedes", text) or says("instead", text)) and _orders(sentence.text)
+    if (
+        not (is_deed or is_rule)
+        or cue("pronoun").match(text)
+        or sentence.kind in ("plans", "failed")
+        or asks(text)
+        or sentence.commands
+    ):
+        return _Plainness.NONE
+    told = outcome([text, *following_texts(sentences, at, at + REACH)], Action(text=text))
+    if told == "failed" or any(says(name, text) for name in ("doubt", "failure", "blame")):
+        return _Plainness.NONE
+    if is_rule:
+        return _Plainness.PRESCRIBED
+    if says("credit", text) or (sentence.kind == "symptom" and says("success", text)):
+        return _Plainness.CREDITED
+    if sentence.kind == "fix":
+        return _Plainness.UNDER_RESOLUTION
+    return _Plainness(told == "worked" and sentence.kind not in ("cause", "lessons"))
+
+
+def _orders(text: str) -> bool:
+    return (
+        (instructs(text, "acting") or says("requests", text)) and not says("done", text) and not says("closing", text)
+    )

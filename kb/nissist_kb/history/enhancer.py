@@ -1,0 +1,120 @@
+"""The enhancer: go through past incidents in order of date, and keep the lessons that still stand."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from nissist_kb.guides.words import content_words
+from nissist_kb.history.commands import shape, signature
+from nissist_kb.history.evidence import retirement
+from nissist_kb.history.incidents import Attempt, PastIncident
+from nissist_kb.history.library import CODE_LIKE, Book, Library
+from nissist_kb.history.places import Case
+from nissist_kb.history.proposals import Proposal, propose
+from nissist_kb.nodes import Action
+
+MOST_FIXES = 8  # of one incident
+ALIKE = 0.3  # the share of their words that two incidents of one kind have in common
+
+
+@dataclass
+class Experience:
+    proposals: list[Proposal] = field(default_factory=list)
+    outcomes: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))  # by node, oldest first
+
+
+def enhance(incidents: Iterable[PastIncident], library: Library) -> Experience:
+    seen = Experience()
+    standing: dict[str, list[Proposal]] = defaultdict(list)  # by runbook, or by program where there is none
+    once = {(i.title, i.date, i.sentences, i.fix): i for i in incidents if i.attempts}
+    for incident in sorted(once.values(), key=lambda incident: incident.date or datetime.date.min):
+        case = _beside_its_runbook(incident, library)
+        book, tried = case.book, _tried(case)
+        shelves = [book.runbook.id] if book else list({_shelf(attempt.action) for attempt in incident.attempts})
+        fresh = [propose(case, fix, standing[shelves[0]]) for fix in _distinct_fixes(incident, book)]
+        for shelf in shelves:
+            standing[shelf] = list(filter(None, (_weighed(old, incident, tried) for old in standing[shelf])))
+        for proposal in filter(None, fresh):
+            shelf = book.runbook.id if book else _shelf(proposal.actions[-1])
+            standing[shelf] = _with(standing[shelf], proposal)
+        _keep_score(seen, incident, book, tried)
+    seen.proposals = [proposal for shelf in standing.values() for proposal in shelf if proposal.reason]
+    return seen
+
+
+def _beside_its_runbook(incident: PastIncident, library: Library) -> Case:
+    """A loose likeness will do if the incident also tells of an outcome of one of the runbook's checks."""
+    book, is_plain = (None, False) if incident.uncovered else library.related(incident)
+    case = Case(incident, book)
+    places = filter(None, map(case.locate, incident.fixes[-MOST_FIXES:]))
+    return case if is_plain or any(CODE_LIKE.fullmatch(place.value) for place in places) else Case(incident, None)
+
+
+def _shelf(action: Action) -> str:
+    return "".join(signature(action)[:1])
+
+
+def _distinct_fixes(incident: PastIncident, book: Book | None) -> list[Attempt]:
+    """With no guide to hang them on, only the fix that ended the incident is kept."""
+    if book:
+        return list(incident.fixes[-MOST_FIXES:])
+    fixes = [fix for fix in incident.fixes if fix.procedure or not fix.is_check]
+    return sorted(fixes, key=lambda fix: (bool(fix.procedure), fix.verdict == "worked"))[-1:]
+
+
+def _tried(case: Case) -> dict[str, bool]:
+    """Whether each thing worked in the end, by its shape."""
+    judged = (attempt for attempt in case.incident.attempts if attempt.verdict in ("worked", "failed"))
+    return {shape(case.values.action(attempt.action)): attempt.verdict == "worked" for attempt in judged}
+
+
+def _weighed(lesson: Proposal, incident: PastIncident, tried: dict[str, bool]) -> Proposal | None:
+    """A lesson after a later incident. None if that one overturns it."""
+    if lesson.kind == "runbook" and not _are_alike(lesson.incidents[-1], incident):
+        return lesson
+    old = lesson.displaced
+    is_old_back = lesson.kind == "replacement" and old and tried.get(shape(old))
+    if is_old_back or (not tried.get(lesson.shape) and retirement(incident, lesson.actions[-1], old or Action())):
+        return None
+    if tried.get(lesson.shape) and lesson.reason:
+        return _borne_out(lesson, incident, lesson.reason)
+    if tried.get(lesson.shape) is not False:
+        return lesson
+    outcomes = (*lesson.outcomes, False)
+    return replace(lesson, outcomes=outcomes) if 2 * sum(outcomes) > len(outcomes) else None
+
+
+def _with(shelf: list[Proposal], new: Proposal) -> list[Proposal]:
+    """A repeat merges with the lesson that it repeats, and a different fix for the same place takes over."""
+    incident = new.incidents[0]
+    for index, old in enumerate(shelf):
+        is_same_place = old.key == new.key or (
+            new.kind == old.kind == "runbook" and _are_alike(old.incidents[-1], incident)
+        )
+        if is_same_place and old.shape == new.shape:
+            if incident in old.incidents:
+                return shelf
+            reason = old.reason or new.reason or "The guide's step failed twice, and this worked both times."
+            return [*shelf[:index], _borne_out(old, incident, reason), *shelf[index + 1 :]]
+    rivals = [old for old in shelf if old.key == new.key]
+    if any(old.reason and not new.reason for old in rivals):
+        return shelf
+    return [*(old for old in shelf if old not in rivals), replace(new, outcomes=(True,))]
+
+
+def _borne_out(lesson: Proposal, incident: PastIncident, reason: str) -> Proposal:
+    return replace(lesson, incidents=(*lesson.incidents, incident), outcomes=(*lesson.outcomes, True), reason=reason)
+
+
+def _are_alike(first: PastIncident, second: PastIncident) -> bool:
+    ours, theirs = (content_words(f"{each.title} {each.symptom}") for each in (first, second))
+    return len(ours & theirs) >= max(2, ALIKE * min(len(ours), len(theirs)))
+
+
+def _keep_score(seen: Experience, incident: PastIncident, book: Book | None, tried: dict[str, bool]) -> None:
+    told = {a.node: a.verdict == "worked" for a in incident.attempts if a.node and a.verdict in ("worked", "failed")}
+    fixes = [step for step in book.steps if step.role == "mitigation"] if book else []
+    matched = {step.id: tried[shape(step.action)] for step in fixes if shape(step.action) in tried}
+    for node, worked in (told or matched).items():
+        seen.outcomes[node].append(worked)

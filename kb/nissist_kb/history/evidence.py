@@ -1,0 +1,120 @@
+"""Whether an incident says, plainly and for good, that a step is no longer right."""
+
+import re
+from collections.abc import Iterator
+from itertools import dropwhile
+
+from nissist_kb.guides.words import clauses, first_word, plain, shorten, words
+from nissist_kb.history.commands import signature
+from nissist_kb.history.cues import cue, ends_with, listed, says
+from nissist_kb.history.incidents import Attempt, PastIncident
+from nissist_kb.history.sentences import asks, without_code
+from nissist_kb.nodes import Action
+
+REASON_LENGTH = 300
+
+
+def retirement(incident: PastIncident, old: Action, new: Action) -> str:
+    """The words that retire the old action by name. Empty if there are none."""
+    name = _name_of(old, new)
+    for at, sentence in enumerate(incident.sentences) if name else ():
+        for found in name.finditer(sentence) if name and _is_asserted(sentence) else ():
+            if reason := _retires(
+                sentence[: found.start()], sentence[found.end() :], incident.sentences[at : at + 4], new
+            ):
+                return reason
+    return ""
+
+
+def supersession(incident: PastIncident, fix: Attempt, old: Action, value: str) -> str:
+    """The words that make a fix the rule for the outcome `value`, where none retire the old action by name."""
+    for sentence in filter(_is_asserted, fix.lead.split("\n")):
+        is_order = says("instead", sentence) and not says("done", sentence)
+        if says("supersedes", without_code(sentence)) or is_order:
+            return _as_reason(sentence)
+    asserted = list(filter(_is_asserted, incident.sentences))
+    since = list(dropwhile(lambda sentence: not is_named(sentence, old, fix.action), incident.sentences))
+    for sentence in asserted:
+        guide = cue("the_guide").search(sentence)
+        if (guide and says("retired", sentence[guide.end() :][:70])) or says("adopt", sentence):
+            return _as_reason(sentence)
+    # The old action came up, and the writers went on to speak in general: of a change, of the guide, or of a rule.
+    general = [
+        sentence
+        for sentence in filter(_is_asserted, since)
+        if says("retired", sentence) and not says("success", sentence)
+    ]
+    general += [sentence for sentence in asserted if says("mend_guide", sentence)]
+    rule = re.compile(rf"\b(?:for|when|whenever|if) (?:[\w-]+ ){{0,4}}`?{re.escape(value)}", re.I)
+    general += [
+        sentence for sentence in fix.lead.split("\n") if value and rule.search(sentence) and not says("done", sentence)
+    ]
+    return _as_reason(general[0]) if general and since else ""
+
+
+def is_named(text: str, action: Action, unlike: Action | None = None) -> bool:
+    name = _name_of(action, unlike or Action())
+    return bool(name and name.search(text))
+
+
+def is_exception(incident: PastIncident) -> bool:
+    """Whether the writers say that nothing should be made of what they did."""
+    return any(says("exception", sentence) and not asks(sentence) for sentence in incident.sentences)
+
+
+def _is_asserted(sentence: str) -> bool:
+    return not asks(sentence) and not says("hedge", without_code(sentence))
+
+
+def _retires(before: str, after: str, sentences: tuple[str, ...], new: Action) -> str:
+    is_in_code = before.count("`") % 2
+    before, after = (before.rpartition("`")[0], after.partition("`")[2]) if is_in_code else (before, after)
+    rest = re.split(r"`[^`]* [^`]*`|;|\b(?:and|so) (?!it\b|is\b|has\b|was\b|does\b|that\b)", after)[0]
+    is_refused = ends_with("refusal", before) and says("lasting", f"{before[-40:]} {rest}")
+    if (is_refused and not says("done", before)) or says("retired", rest) or ends_with("retiring", before):
+        return _as_reason(sentences[0])
+    if new.code and signature(new) and " ".join(signature(new)) in after:
+        return ""
+    for sentence in sentences[1:]:
+        pointer = cue("pronoun").search(sentence)
+        if pointer and _is_asserted(sentence) and says("retired", sentence[pointer.end() :].partition("`")[0]):
+            return _as_reason(sentence)
+        if re.search(r"`[^`]* [^`]*`", sentence):
+            break
+    return ""
+
+
+def _name_of(old: Action, new: Action) -> re.Pattern[str] | None:
+    """The ways in which people refer to an action, less those that would fit the new one too."""
+    names = (
+        [name for name in _names(old) if not re.search(rf"\b{name}\b", new.code or new.text, re.I)]
+        if new.code
+        else list(_names(old))
+    )
+    return re.compile(rf"(?<![\w-])(?:\./)?(?:{'|'.join(names)})(?![\w-])", re.I) if names else None
+
+
+def _names(action: Action) -> Iterator[str]:
+    if name := signature(action):
+        yield r"\s+".join(map(re.escape, name))
+        yield from (re.escape(flag) for flag in re.findall(r"--[\w-]+[ =]\d+", action.code or ""))
+        program, *rest = name
+        if rest and program not in words("tools"):
+            verbs = [word for word in rest if word in words("acting", "changes")] or rest[-1:]
+            yield from (rf"(?:{re.escape(rest[0])} )?{_inflected(verb)}" for verb in verbs)
+            yield from (f"the {re.escape(word)}" for word in rest if word not in listed("nouns"))
+        elif len(rest) > 1:
+            yield rf"{_inflected(rest[0])} (?:the )?{re.escape(rest[1])}s?"
+        elif "." in program:
+            yield _inflected(program.partition(".")[0])
+    if action.language not in ("kusto", "sql"):
+        opening = {first_word(clause) for clause in clauses(action.text)} & words("acting")
+        yield from map(_inflected, sorted(opening))
+
+
+def _inflected(verb: str) -> str:
+    return rf"{re.escape(verb.removesuffix('e'))}(?:e|e?s|\w?ed|\w?ing)?"
+
+
+def _as_reason(sentence: str) -> str:
+    return shorten(plain(sentence), REASON_LENGTH)

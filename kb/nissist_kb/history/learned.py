@@ -1,0 +1,49 @@
+"""What a knowledge base has learned, as it is stored and asked for."""
+
+import datetime
+from collections.abc import Sequence
+
+from nissist_kb.frozen import Frozen
+from nissist_kb.nodes import Lesson, Source
+
+RECENT = 5
+
+
+class Change(Frozen):
+    """One lesson, with what is needed to show it and to write it into the guide."""
+
+    lesson: Lesson
+    node: str  # the learned node that it starts at
+    sources: tuple[Source, ...]  # each incident that bears it out
+    outcomes: tuple[bool, ...] = ()  # whether it fixed each incident that tried it
+    guide: Source | None = None  # the step that it changes; None if no guide covers it
+    when: str = ""  # the outcome that it is for, or the title of a new runbook
+    value: str = ""  # the value that the outcome tests for
+    sibling: str = ""  # that of the guide's branch which it changes, or is modelled on
+    words: str = ""  # what the guide says to do in that branch
+    code: str = ""  # if it is only one command
+    markdown: str = ""
+    fallback: str = ""  # the words in it that lead back to the guide's branch
+
+
+class Precedent(Frozen):
+    """A past incident in a few lines."""
+
+    title: str
+    date: datetime.date | None = None
+    source: Source
+    fix: str = ""  # plain text; empty if the source does not say
+    failed: tuple[str, ...] = ()  # what was tried in vain
+
+
+class Learned(Frozen):
+    changes: tuple[Change, ...] = ()
+    precedents: tuple[Precedent, ...] = ()
+    outcomes: dict[str, list[bool]] = {}  # whether each node fixed it, each time that it was tried, oldest first
+
+
+def track_record(outcomes: Sequence[bool]) -> str:
+    recent = outcomes[-RECENT:]
+    if len(recent) == 1:
+        return f"{'fixed it' if recent[0] else 'did not help'} the one time it was tried"
+    return f"fixed {sum(recent)} of the last {len(recent)}" if recent else ""

@@ -1,0 +1,134 @@
+"""A proposal as nodes: written out as a piece of a guide, and read like any other."""
+
+import hashlib
+import re
+import tempfile
+from pathlib import Path
+
+from nissist_kb.conditions.split import find_branches
+from nissist_kb.guides import read_guide
+from nissist_kb.guides.words import plain, shorten
+from nissist_kb.history.commands import only_looks, signature
+from nissist_kb.history.cues import ends_with, says
+from nissist_kb.history.evidence import is_named
+from nissist_kb.history.proposals import Proposal
+from nissist_kb.nodes import Action, Lesson, Link, Node
+
+
+def lesson_id(proposal: Proposal, part: object) -> str:
+    """It stays the same when the incident's file is renamed or repeated, so a notebook's record still finds it."""
+    where = proposal.key if proposal.book else proposal.incidents[0].title
+    return hashlib.sha256(ascii((where, proposal.shape, part)).encode()).hexdigest()[:10]
+
+
+def as_written(step: Node) -> str:
+    return f"{step.id}-guide"
+
+
+def as_lesson(proposal: Proposal) -> Lesson:
+    incident, old = proposal.incidents[0], proposal.displaced
+    is_replacement = proposal.kind == "replacement" and old is not None
+    replaces = "" if proposal.old is None else proposal.old.id if proposal.place else as_written(proposal.old)
+    return Lesson(
+        kind=proposal.kind,
+        title=incident.title,
+        source=incident.source.model_copy(
+            update={"line": proposal.line if proposal.line > 1 else incident.source.line}
+        ),
+        date=incident.date,
+        reason=proposal.reason,
+        replaces=replaces if is_replacement else "",
+        replaced=(old.code or old.text) if old and is_replacement else "",
+        worked=sum(proposal.outcomes),
+        tried=len(proposal.outcomes),
+    )
+
+
+def as_markdown(proposal: Proposal) -> str:
+    steps = [
+        f"{_words(proposal, action) or 'Run:'}\n\n```{action.language}\n{action.code}\n```"
+        if action.code
+        else action.text
+        for action in proposal.actions
+    ]
+    return "\n\n".join(filter(None, [*steps, proposal.procedure]))
+
+
+def as_nodes(proposal: Proposal, runbook: str) -> list[Node]:
+    """The first is the one to start at."""
+    lesson = as_lesson(proposal)
+    nodes = [
+        Node(
+            id=lesson_id(proposal, index),
+            intent=_intent(proposal, action),
+            action=action.model_copy(update={"text": _words(proposal, action) if action.code else action.text}),
+            linker=(Link(outcome="", target=lesson_id(proposal, index + 1)),) * (index + 1 < len(proposal.actions)),
+            source=lesson.source,
+            runbook=runbook,
+            role="check" if action.code and only_looks(action) else "mitigation",
+        )
+        for index, action in enumerate(proposal.actions)
+    ]
+    if proposal.procedure:
+        nodes[-1:] = _with_branches(proposal, nodes[-1])
+    elif proposal.old:
+        kept = {name: getattr(proposal.old, name) for name in ("linker", "sibling")}
+        if proposal.old.role == "check":
+            kept |= {"intent": proposal.old.intent, "reading": proposal.old.reading}
+        nodes[-1] = nodes[-1].model_copy(update=kept if nodes[-1].role == proposal.old.role else {})
+    warnings = proposal.old.warnings if proposal.old else ()
+    return [n.model_copy(update={"learned": lesson, "warnings": warnings * (n.role == "mitigation")}) for n in nodes]
+
+
+def fallback(proposal: Proposal) -> str:
+    """The words of a new check that lead back to the guide."""
+    branches = find_branches(proposal.procedure) if proposal.kind == "check" else ()
+    return next((found.branch.consequence for found in branches if _leads_back(proposal, found.branch.consequence)), "")
+
+
+def _leads_back(proposal: Proposal, words: str) -> bool:
+    old = proposal.displaced
+    if old is None or (commands := re.findall(r"`([^`]+ [^`]+)`", words)):
+        return old is not None and signature(Action(language=old.language, code=commands[0])) == signature(old)
+    refuses = any(
+        ends_with("refusal", words[: found.start()]) for found in re.finditer(r"\w+", words) if is_named(found[0], old)
+    )
+    return not refuses and (says("as_the_guide", words) or is_named(words, old))
+
+
+def _words(proposal: Proposal, action: Action) -> str:
+    """The source's own instruction, unless it also speaks of the step that is being left behind."""
+    old = proposal.displaced
+    is_about_old = old and proposal.kind == "replacement" and is_named(action.text, old)
+    return "" if is_about_old else re.sub(r",? instead\b(?! of)", "", action.text).strip()
+
+
+def _intent(proposal: Proposal, action: Action) -> str:
+    if action.code is None:
+        return shorten(plain(action.text).rstrip("."))
+    return f"{'Query' if action.language == 'kusto' else 'Run'} {' '.join(signature(action))}".strip()
+
+
+def _with_branches(proposal: Proposal, check: Node) -> list[Node]:
+    action = check.action
+    page = f"# Step\n\n{action.text}\n\n```{action.language}\n{action.code}\n```\n\n{proposal.procedure}\n"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "lesson.md").write_text(page, encoding="utf-8")
+        steps = [node for node in read_guide(Path(folder), "lesson.md").nodes if node.type == "step"]
+    start = next((n for n, step in enumerate(steps) if step.action.code == action.code), None)
+    if start is None:
+        return [check]
+    ids = {step.id: lesson_id(proposal, step.id) for step in steps[start:]} | {steps[start].id: check.id}
+    nodes = []
+    for step in steps[start:]:
+        linker = tuple(_relinked(proposal, link, ids) for link in step.linker)
+        place = {"id": ids[step.id], "source": check.source, "runbook": check.runbook, "linker": linker}
+        nodes.append(step.model_copy(update=place))
+    return nodes
+
+
+def _relinked(proposal: Proposal, link: Link, ids: dict[str, str]) -> Link:
+    """A branch such as "if not, do as the runbook says" becomes the guide's own again."""
+    if proposal.kind == "check" and proposal.place and link.outcome and _leads_back(proposal, link.consequence):
+        return proposal.place.link.model_copy(update={"outcome": link.outcome, "condition": link.condition})
+    return link.model_copy(update={"target": ids.get(link.target or ""), "href": None})

@@ -1,0 +1,106 @@
+"""The guides as the enhancer sees them, and which of them an incident was about."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from nissist_kb.guides.words import CODE_SPAN, content_words, plain, words
+from nissist_kb.history.commands import signature
+from nissist_kb.history.cues import listed
+from nissist_kb.history.incidents import PastIncident
+from nissist_kb.nodes import Link, Node, Runbook
+
+COVERED = 3.0  # this much evidence: an alert's name, or a branch's value and the service's name, and so on
+LONGEST_OUTCOME = 7  # words besides the value; a longer one tests more than that
+OPENING_WORDS = 100
+RELATED = 1.0
+CODE_LIKE = re.compile(r"[A-Za-z]+[-_]?\d[\w-]*|[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]+(?:[A-Z][a-z\d]*)+|[A-Z]{2,}[A-Za-z]+")
+
+
+def has(text: str, name: str) -> bool:
+    return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.I) is not None
+
+
+def tested_value(link: Link) -> str:
+    """The one value that a branch tests for, as in "the wait is `WalFetch`". Empty if it tests something else."""
+    if link.condition and link.condition.kind == "otherwise":
+        return ""
+    tokens = re.findall(r"[\w'-]+", link.outcome)
+    quoted = [span[2] for span in CODE_SPAN.finditer(link.outcome)] or re.findall(r'"([^"]+)"', link.outcome)
+    rest = [token for token in tokens if token.lower() not in listed("outcome_filler")]
+    values = quoted or [token for token in tokens if CODE_LIKE.fullmatch(token)] or (rest if len(rest) == 1 else [])
+    value = values[-1] if values and values[-1].lower() not in listed("settings", "answers") | words("stop") else ""
+    # In "HitPct is below 70" and "Expired is true", the name is that of a column.
+    others = [token.lower() for token in tokens if token != value and token not in value.split()]
+    return (
+        ""
+        if len(others) > LONGEST_OUTCOME or any(token[0].isdigit() or token in listed("answers") for token in others)
+        else value
+    )
+
+
+@dataclass(frozen=True)
+class Book:
+    """A runbook with its steps."""
+
+    runbook: Runbook
+    steps: tuple[Node, ...]
+
+    def step(self, node_id: str | None) -> Node | None:
+        return next((step for step in self.steps if step.id == node_id), None)
+
+    @cached_property
+    def values(self) -> tuple[str, ...]:
+        return tuple(filter(None, (tested_value(link) for step in self.steps for link in step.branches)))
+
+    def evidence(self, incident: PastIncident) -> float:
+        """How plainly the incident is one of this runbook's."""
+        runbook = self.runbook
+        text = "\n".join([incident.prose, *(attempt.action.code or "" for attempt in incident.attempts)])
+        signatures = {(step.action.language, signature(step.action)) for step in self.steps if signature(step.action)}
+        own = [name for language, name in signatures if language != "kusto" and name[0] not in words("tools")]
+        title = content_words(f"{runbook.title} {self._folder}")
+        opening = content_words(f"{incident.title} {incident.symptom}")
+        # A long report holds the words of many titles by chance.
+        said = opening | content_words(" ".join(incident.prose.split()[:OPENING_WORDS]))
+        described = content_words(runbook.summary or plain(runbook.text)[:300]) - title
+        return (
+            3 * any(has(text, name) for name in (*runbook.names, PurePosixPath(runbook.source.path).name))
+            + 3 * any(attempt.node in runbook.nodes for attempt in incident.attempts)
+            + 2 * any(has(text, name[0]) for language, name in signatures if language == "kusto")
+            + 1.5 * any(has(text, value) for value in self.values if CODE_LIKE.fullmatch(value))
+            + any(has(text, name[0]) for name in own)
+            + any(has(text, " ".join(name)) for name in own)
+            + min(2.5, 0.5 * len(title & said) + 2 * len(title & said) / max(len(title), 2))
+            + min(1.0, 0.25 * len(described & opening))
+        )
+
+    @property
+    def _folder(self) -> str:
+        return PurePosixPath(self.runbook.source.path).parent.name
+
+
+class Library:
+    """`records` holds the JSON of each node and runbook by id, and `search` gives the likeliest entry nodes."""
+
+    def __init__(self, records: Mapping[str, str], search: Callable[[str], Sequence[str]]) -> None:
+        self._records, self._search = records, search
+        self._books: dict[str, Book] = {}
+
+    def related(self, incident: PastIncident) -> tuple[Book | None, bool]:
+        """The runbook that the incident has most in common with, if any, and whether that plainly covers it."""
+        followed = [attempt.node for attempt in incident.attempts if attempt.node in self._records]
+        found = [*followed, *self._search(f"{incident.title} {incident.symptom}"), *self._search(incident.prose[:3000])]
+        scored = [(book.evidence(incident), book) for book in map(self._book, dict.fromkeys(found))]
+        evidence, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
+        return best if evidence >= RELATED else None, evidence >= COVERED
+
+    def _book(self, node_id: str) -> Book:
+        id_ = Node.model_validate_json(self._records[node_id]).runbook
+        if id_ not in self._books:
+            runbook = Runbook.model_validate_json(self._records[id_])
+            nodes = (Node.model_validate_json(self._records[each]) for each in runbook.nodes)
+            self._books[id_] = Book(runbook, tuple(node for node in nodes if node.type == "step"))
+        return self._books[id_]

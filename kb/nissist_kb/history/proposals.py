@@ -1,0 +1,158 @@
+"""What one fix of one incident would change: a step replaced, a branch added, a check put first, or a new runbook."""
+
+import re
+from dataclasses import dataclass, replace
+
+from nissist_kb.guides.explanations import name_words
+from nissist_kb.history.commands import only_looks, shape, signature
+from nissist_kb.history.cues import says
+from nissist_kb.history.evidence import is_exception, is_named, retirement, supersession
+from nissist_kb.history.incidents import Attempt, PastIncident
+from nissist_kb.history.library import Book, tested_value
+from nissist_kb.history.places import Case, Place
+from nissist_kb.history.values import Values
+from nissist_kb.nodes import Action, LessonKind, Node
+
+
+@dataclass(frozen=True)
+class Proposal:
+    kind: LessonKind
+    incidents: tuple[PastIncident, ...]  # those that bear it out, oldest first
+    line: int
+    actions: tuple[Action, ...]  # with parameters in place of values
+    procedure: str = ""  # what to do about the outcomes of the last action
+    reason: str = ""  # empty for a replacement that one failure suggests, and nothing yet proves
+    book: Book | None = None
+    place: Place | None = None
+    old: Node | None = None  # the guide's step that it stands in for, or comes before
+    outcomes: tuple[bool, ...] = ()
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Two proposals with the same key are rivals for one place."""
+        if self.place:
+            return self.place.step.id, self.place.value.casefold()
+        return (self.old.id, "") if self.old else (self.shape, str(self.incidents[0].source))
+
+    @property
+    def shape(self) -> str:
+        return shape(self.actions[-1])
+
+    @property
+    def displaced(self) -> Action | None:
+        """What the guide says to do there."""
+        if self.old:
+            return self.old.action
+        return Action(text=self.place.link.consequence) if self.place and not self.place.is_gap else None
+
+
+def propose(case: Case, fix: Attempt, rivals: list[Proposal]) -> Proposal | None:
+    """`rivals` are the lessons that the runbook already has, since a fix may retire one of those."""
+    incident, book, values, place = case.incident, case.book, case.values, case.locate(fix)
+    actions = tuple(map(values.action, (*(fix.before or _finder(incident, fix, values, book)), fix.action)))
+    draft = Proposal("runbook", (incident,), fix.line, actions, values.words(fix.procedure), book=book)
+    if fix.node or is_exception(incident):
+        return None
+    if book is None:
+        is_action = fix.procedure or not fix.is_check
+        return replace(draft, reason="No guide covers this, and it is what fixed it then.") if is_action else None
+    if fix.is_check and (outdated := _outdated_step(draft, fix, book, looks=True)):
+        return outdated
+    if fix.is_check and (not fix.procedure or any(shape(step.action) == draft.shape for step in book.steps)):
+        return None
+    if place and place.is_gap:
+        return replace(draft, kind="branch", place=place, reason=f"The guide has no branch for {place.value}.")
+    old = book.step(place.link.target) if place else None
+    if place and (found := _at_branch(replace(draft, place=place, old=old), fix, rivals)):
+        return found
+    # A branch that leads on to more checks does not say which of the fixes behind it is meant.
+    if place and not (old and old.role == "check"):
+        return None
+    return _before_a_fix(draft, fix, book) if fix.procedure else _outdated_step(draft, fix, book, looks=False)
+
+
+def _finder(incident: PastIncident, fix: Attempt, values: Values, book: Book | None) -> tuple[Action, ...]:
+    """The check that found what the fix acts on, if the story has one that the guide lacks."""
+    known = {signature(step.action) for step in book.steps} if book else set()
+    checks = [
+        a for a in incident.attempts if a.is_check and a.line <= fix.line and a.verdict != "failed" and not fix.is_check
+    ]
+    for check in reversed(checks):
+        action = values.action(check.action)
+        wanted = {hole.name for hole in values.action(fix.action).parameters} - {h.name for h in action.parameters}
+        listed = re.sub(r"[\W_]", "", action.code or "").lower()
+        if signature(action) not in known and any(name != "name" and name_words(name)[0] in listed for name in wanted):
+            return (check.action,)
+    return ()
+
+
+def _at_branch(draft: Proposal, fix: Attempt, rivals: list[Proposal]) -> Proposal | None:
+    incident, old = draft.incidents[0], draft.displaced
+    assert old
+    if (
+        _has_worked(incident, old, fix)
+        or shape(old) == draft.shape
+        or (fix.procedure and signature(old) == signature(fix.action))
+    ):
+        return None
+    earlier = [rival.actions[-1] for rival in rivals if rival.key == draft.key and rival.shape != draft.shape]
+    retired = next(filter(None, (retirement(incident, action, fix.action) for action in (*earlier, old))), "")
+    if fix.procedure and (not retired or says("beforehand", fix.lead)):
+        return replace(draft, kind="check", reason=f"It checks something before the guide's step: {incident.fix}")
+    if fix.action.code is None and (not retired or _repeats(fix.action, old)):
+        return None
+    reason = retired or supersession(incident, fix, old, draft.place.value if draft.place else "")
+    has_failed = any(a.verdict == "failed" and signature(a.action) == signature(old) for a in incident.attempts)
+    is_check = draft.old is not None and draft.old.role == "check" and draft.old.action.code is not None
+    if (is_check and not retired) or not (reason or (has_failed and fix.verdict == "worked")):
+        return None
+    return replace(draft, kind="replacement", reason=reason)
+
+
+def _has_worked(incident: PastIncident, old: Action, fix: Attempt) -> bool:
+    worked = (attempt for attempt in incident.attempts if attempt.verdict == "worked" and attempt != fix)
+    return old.code is not None and any(signature(attempt.action) == signature(old) for attempt in worked)
+
+
+def _repeats(new: Action, old: Action) -> bool:
+    return " ".join(new.text.casefold().split()).strip(".") in " ".join(old.text.casefold().split())
+
+
+def _outdated_step(draft: Proposal, fix: Attempt, book: Book, looks: bool) -> Proposal | None:
+    """The one step of the guide that the incident retires by name."""
+    incident, new = draft.incidents[0], draft.actions[-1]
+    steps = [step for step in book.steps if step.action.code and only_looks(step.action) == looks]
+    if not new.code or any(shape(step.action) == draft.shape for step in steps):
+        return None
+    retired = [(step, reason) for step in steps if (reason := retirement(incident, step.action, new))]
+    if not retired and not looks:
+        named = [step for step in steps if any(is_named(text, step.action, new) for text in incident.sentences)]
+        retired = [(step, reason) for step in named if (reason := supersession(incident, fix, step.action, ""))]
+    if (
+        len(retired) != 1
+        or _has_worked(incident, retired[0][0].action, fix)
+        or (looks and new.language != retired[0][0].action.language)
+    ):
+        return None
+    step, reason = retired[0]
+    return replace(draft, kind="replacement", old=step, reason=reason, procedure="" if looks else draft.procedure)
+
+
+def _before_a_fix(draft: Proposal, fix: Attempt, book: Book) -> Proposal | None:
+    """ "Before any rebuild, check ..." names the fix, and through it the branch."""
+    named = re.search(r"\b(?:before|prior to) ([^,.:]*)", fix.lead, re.I) if fix.procedure else None
+    places = [
+        (Place(step, link, ""), target)
+        for step in book.steps
+        for link in step.branches
+        if named
+        and (target := book.step(link.target))
+        and not only_looks(target.action)
+        and is_named(named[1], target.action)
+    ]
+    if len(places) != 1:
+        return None
+    place, old = places[0]
+    place = replace(place, value=tested_value(place.link))
+    reason = f"It checks something before the guide's step: {draft.incidents[0].fix}"
+    return replace(draft, kind="check", place=place, old=old, reason=reason)

@@ -1,0 +1,95 @@
+"""One ticket, chat or postmortem, from its lines to a past incident."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from nissist_kb.guides.words import plain, plain_line, shorten
+from nissist_kb.history.attempts import find_attempts
+from nissist_kb.history.commands import signature
+from nissist_kb.history.cues import field_names, heading_kind, says
+from nissist_kb.history.dates import find_date
+from nissist_kb.history.deeds import find_deed
+from nissist_kb.history.incidents import Attempt, PastIncident
+from nissist_kb.history.passages import Passage, read_passages
+from nissist_kb.history.sentences import Sentence, read_sentences
+from nissist_kb.masking import mask
+from nissist_kb.nodes import Source
+
+SYMPTOM_LENGTH = 400
+_TITLE = re.compile(r"^\W*(?:title|subject)\W*: *(.+)", re.I | re.M)
+_METADATA = re.compile(r"^\W*(?:[\w ]{2,20}:\s*\S+(?: \S+){0,3}$|.*\d{4}-\d\d-\d\d|sev|all times|#)", re.I)
+
+
+def read_report(
+    lines: Sequence[tuple[int, str]], source: Source, title: str = "", date: datetime.date | None = None
+) -> PastIncident:
+    passages = read_passages(_masked(lines))
+    sentences = read_sentences(passages)
+    opening = "\n".join(text for _, text in lines[:40])
+    title = mask(title or _title(passages, sentences, opening) or PurePosixPath(source.path).stem)
+    attempts = _settled(find_attempts(sentences), sentences, opening)
+    if not in_a_line(attempts) and (deed := find_deed(sentences)):
+        attempts += _settled([deed], sentences, opening)
+    dated = [line for line in opening.split("\n") if says("opened", line[:40])]
+    return PastIncident(
+        title=shorten(plain_line(title)),
+        date=date or next(filter(None, map(find_date, [source.path, title, *dated, opening])), None),
+        source=source,
+        symptom=_symptom(sentences, attempts),
+        fix=in_a_line(attempts),
+        sentences=tuple(sentence.text for sentence in sentences if sentence.text and sentence.kind != "plans"),
+        attempts=tuple(attempts),
+    )
+
+
+def in_a_line(attempts: Sequence[Attempt]) -> str:
+    fixes = [attempt for attempt in attempts if attempt.is_fix and (attempt.procedure or not attempt.is_check)]
+    if not fixes:
+        return ""
+    fix = max(reversed(fixes), key=lambda attempt: attempt.verdict == "worked")
+    if fix.procedure:
+        return shorten(plain(f"{fix.action.text} {fix.procedure}"), 300)
+    return shorten("; ".join(fix.action.code.split("\n")) if fix.action.code else plain(fix.action.text), 300)
+
+
+def _masked(lines: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Masked as a whole, since a key may run over many lines. Numbers after such a key come out a little low."""
+    masked = mask("\n".join(text for _, text in lines)).split("\n")
+    return [(number, text) for (number, _), text in zip(lines, masked, strict=False)]
+
+
+def _title(passages: Sequence[Passage], sentences: Sequence[Sentence], opening: str) -> str:
+    if labelled := _TITLE.search(opening):
+        return labelled[1]
+    if (
+        passages
+        and passages[0].heading
+        and not heading_kind(passages[0].heading)
+        and passages[0].heading.lower() not in field_names()
+    ):
+        return passages[0].heading
+    told = (s.text for s in sentences if s.passage.speaker or not re.match(r"#|.*\bexport", s.text, re.I))
+    return next(told, "")
+
+
+def _symptom(sentences: Sequence[Sentence], attempts: Sequence[Attempt]) -> str:
+    """What was seen, which is told before anything is done about it."""
+    first_try = min((attempt.line for attempt in attempts if not attempt.is_check), default=10**9)
+    told = [s for s in sentences if s.kind == "symptom"] or [s for s in sentences if not s.kind and s.line < first_try]
+    kept = (s.text for s in told if not s.commands and not _METADATA.match(s.text) and not says("credit", s.text))
+    return shorten(plain(" ".join(kept)), SYMPTOM_LENGTH)
+
+
+def _settled(attempts: Sequence[Attempt], sentences: Sequence[Sentence], opening: str) -> list[Attempt]:
+    """Advice counts only in an incident that ended, and not if the same command is then said to have failed."""
+    has_ended = says("closed", opening) or any(s.kind == "fix" or says("success", s.text) for s in sentences)
+    settled = []
+    for index, attempt in enumerate(attempts):
+        name = signature(attempt.action)
+        same = [later for later in attempts[index + 1 :] if name and signature(later.action) == name]
+        last = next((later.verdict for later in reversed(same) if later.verdict != "unknown"), None)
+        is_void = (attempt.is_fix and last == "failed") or (attempt.verdict == "advised" and not has_ended)
+        settled.append(attempt.model_copy(update={"verdict": "unknown"}) if is_void else attempt)
+    return settled

@@ -1,0 +1,99 @@
+"""`nissist learn`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nissist_kb.errors import NissistError
+from nissist_kernel.frontends.cli.knowledge import KbOption
+
+if TYPE_CHECKING:
+    from nissist_kb.history.learned import Change, Learned
+    from nissist_kb.nodes import Source
+
+HEADINGS = {
+    "replacement": "In place of {guide}",
+    "branch": "A new branch at {guide}",
+    "check": "A check before the fix at {guide}",
+    "runbook": "A new runbook",
+}
+
+
+def learn(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Notebooks, tickets, chat logs, postmortems, exports or folders of them."),
+    ] = None,
+    diff: Annotated[bool, typer.Option("--diff", help="Print the lessons as a patch to the guides.")] = False,
+    history: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder to keep them in. Default: the configured one.")
+    ] = None,
+    kb: KbOption = None,
+) -> None:
+    """Take past incidents into the team's history, and show what was learned. With no paths, show every lesson."""
+    import nissist_kb
+    from nissist_kb.history.archive import take_in
+    from nissist_kernel.frontends.knowledge import refreshed
+    from nissist_kernel.settings import load_settings
+
+    settings = load_settings(**({"kb": kb} if kb else {}))
+    built = refreshed(settings).manifest
+    folders = [*([history.resolve()] if history else []), *map(Path, built.history)]
+    if not folders:
+        raise NissistError(
+            'There is no folder of history. Add history = ["history"] to nissist.toml, or give --history.'
+        )
+    taken = take_in(paths or [], folders)
+    knowledge = nissist_kb.build(built.folders, settings.kb, folders)
+    for problem in (file.problem for file in knowledge.manifest.past if file.problem):
+        typer.echo(problem, err=True)
+    if history and settings.guides and str(folders[0]) not in built.history:
+        typer.echo(f"To use these lessons in incidents, add {history} to `history` in nissist.toml.", err=True)
+    changes = [c for c in knowledge.learned.changes if not paths or any(_file(s) in taken for s in c.sources)]
+    if diff:
+        _print_patch(changes, [Path(folder) for folder in built.folders])
+    else:
+        _print_lessons(changes, knowledge.learned, taken)
+
+
+def _file(source: "Source") -> Path:
+    return Path(source.folder, source.path)
+
+
+def _print_lessons(changes: Sequence["Change"], learned: "Learned", taken: Sequence[Path]) -> None:
+    from nissist_kb.history.learned import track_record
+
+    for change in changes:
+        lesson = change.lesson
+        heading = ": ".join(filter(None, [HEADINGS[lesson.kind].format(guide=change.guide), change.when]))
+        lines = [
+            *(line for line in (change.code or change.markdown).split("\n") if line.strip()),
+            *([f"Replaces: {' '.join(lesson.replaced.split())}"] if lesson.replaced else []),
+            f"Why: {lesson.reason}",
+            f"From: {', '.join(map(str, change.sources))} ({lesson.date or 'undated'}); {track_record(change.outcomes)}",
+        ]
+        typer.echo("\n  ".join([typer.style(heading, bold=True), *lines]) + "\n")
+    sources = {source for change in changes for source in change.sources}
+    incidents = [each for each in learned.precedents if not taken or _file(each.source) in taken]
+    for each in (each for each in incidents if taken and each.source not in sources):
+        why = f"Its fix changes no guide: {each.fix}" if each.fix else "It does not say what fixed it."
+        typer.echo(f"{each.source} is kept, to be shown beside similar incidents. {why}")
+    typer.echo(f"Incidents read: {len(incidents)}. Lessons: {len(changes)}. The guides are unchanged.")
+
+
+def _print_patch(changes: Sequence["Change"], guides: Sequence[Path]) -> None:
+    from nissist_kb.history.patch import as_patch
+
+    here = Path.cwd().resolve()
+    near = [folder for folder in guides if folder.anchor == guides[0].anchor]
+    root = here if all(folder.is_relative_to(here) for folder in guides) else Path(os.path.commonpath(near))
+    patch = as_patch(changes, guides[0], root)
+    sys.stdout.buffer.write(patch.content)
+    for change in patch.left_out:
+        typer.echo(f"Not in the patch: edit {change.guide} by hand, from {change.lesson.source}.", err=True)
+    advice = f"Review it, then run `git apply` on it in {root}." if patch.content else "There is nothing to patch."
+    typer.echo(advice, err=True)

@@ -129,7 +129,9 @@ def _compare(move: Move, step: StepRecord | None, world: World) -> Comparison:
         note = f" {CUT}, so the recorded decision stands." if is_cut and step and step.branches else ""
         return Comparison(number, about, "same", f"{now}.{note}")
     if (answered := _answer_to(move)) and _leads_alike(answered, made):
-        return Comparison(number, about, "same", f"{now}, as the engineer chose. It no longer needs them.", unaided=True)
+        return Comparison(
+            number, about, "same", f"{now}, as the engineer chose. It no longer needs them.", unaided=True
+        )
     partial = any(s.output and s.succeeded and s.id not in world.results for s in move.before.steps)
     if partial and _is_menu(move.made) and _is_menu(made):
         return Comparison(number, about, "unsure", f"Only part of the findings was recorded.\nThen: {then}\nNow: {now}")

@@ -8,11 +8,11 @@ from datetime import timedelta
 from pathlib import Path
 
 from nissist_kb.errors import NissistError
+from nissist_kernel.frontends.report.reading import records_in
 from nissist_kernel.frontends.report.redaction import redacted
 from nissist_kernel.frontends.views.results import moment
 from nissist_kernel.frontends.views.summary import span
 from nissist_kernel.record.events import Event
-from nissist_kernel.record.notebook import read_records
 from nissist_kernel.record.record import Record
 from nissist_kernel.record.report import Summary, summarize
 from nissist_kernel.record.shortfalls import Need
@@ -62,12 +62,11 @@ def read_folder(folder: Path) -> tuple[list[Record], list[str]]:
         if any(part.startswith(".") for part in path.relative_to(folder).parts):
             continue
         try:
-            for record in read_records(path):
+            for record in records_in(path):
                 events[record.id] = merge(events.get(record.id, ()), record.events)
         except NissistError as error:
             problems.append(f"Left out {path}. {error}")
-    records = (Record.of(found, name) for name, found in events.items())
-    return [redacted(record, rows=True) for record in records if record.reports or record.steps], problems
+    return [redacted(Record.of(found, name), rows=True) for name, found in events.items()], problems
 
 
 def overview_of(records: Sequence[Record]) -> Overview:

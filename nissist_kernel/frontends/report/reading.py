@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +14,7 @@ from nissist_kb.frozen import Frozen
 from nissist_kb.masking import mask
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.digest import MAX_IMAGES, clip
-from nissist_kernel.record.notebook import KEY, read_records
+from nissist_kernel.record.notebook import KEY, events_of, incidents_in, saved_cells
 from nissist_kernel.record.outputs import Output
 from nissist_kernel.record.record import Record
 from nissist_kernel.record.stored import read_stored
@@ -62,10 +63,19 @@ class Incident:
     remarks: tuple[Remark, ...] = ()
 
 
+def records_in(path: Path) -> list[Record]:
+    """A question that was answered from the guides is not an incident. One whose first cell was deleted is."""
+    cells = saved_cells(path)
+    records = [Record.of(events_of(cells, incident), incident) for incident in incidents_in(cells)]
+    fields = (value for record in records for event in record.events for _, value in event)
+    if any(isinstance(value, datetime) and value.utcoffset() is None for value in fields):
+        raise NissistError(f"The record in {path} is damaged: a time has no zone. Open an earlier copy of it.")
+    return [record for record in records if record.reports or record.steps]
+
+
 def incidents_of(path: Path) -> list[Record]:
-    """At least one. A question that was answered from the guides is not an incident."""
-    records = [record for record in read_records(path) if record.reports or record.steps]
-    if not records:
+    """At least one."""
+    if not (records := records_in(path)):
         raise NissistError(f"{path} holds no Nissist incident. If one is open in it, save the notebook first.")
     return records
 
@@ -75,7 +85,7 @@ def read_notebook(path: Path) -> list[Incident]:
     remarks: dict[str, list[Remark]] = {name: [] for name in events}
     current, seen = next(iter(events)), dict.fromkeys(events, -1)
     for cell in _cells(path):
-        for stored in map(read_stored, _records_in(cell)):
+        for stored in map(read_stored, _stored_parts(cell)):
             if stored.incident in events:
                 current = stored.incident
                 seen[current] = max([seen[current], *(event.n for event in stored.events)])
@@ -96,7 +106,7 @@ def _cells(path: Path) -> tuple[_Cell, ...]:
         raise NissistError(f"{path} is not a valid notebook. Open it in Jupyter and save it again.") from error
 
 
-def _records_in(cell: _Cell) -> list[dict[str, Any]]:
+def _stored_parts(cell: _Cell) -> list[dict[str, Any]]:
     parts = (metadata.get(KEY) for metadata in (cell.metadata, *(output.metadata for output in cell.outputs)))
     return [part for part in parts if isinstance(part, dict)]
 

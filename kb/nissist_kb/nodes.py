@@ -83,6 +83,7 @@ class Node(Frozen):
     supports: tuple[str, ...] = ()  # the signs for that hypothesis
     weakens: tuple[str, ...] = ()  # and those against it
     learned: Lesson | None = None
+    by_model: tuple[str, ...] = ()  # the parts of it that a language model read out of the guide
 
     @property
     def branches(self) -> tuple[Link, ...]:

@@ -199,3 +199,15 @@ def test_each_of_several_mitigation_sections_goes_with_its_own_problem(read):
     guide = read("# Denied\n\n## Diagnosis\n\n" + problem.format("Keys") + problem.format("Roles"))
     assert guide.menu == {"Keys": "Mend Keys.", "Roles": "Mend Roles."}
     assert guide.targets("Roles |") == ["Mend Roles."]
+
+
+@pytest.mark.parametrize("lead", ["As a last resort:", "Option B: start over.", "If you must, start over:"])
+def test_a_fix_that_is_only_offered_is_not_the_next_step(read, lead):
+    guide = read(
+        f"# A\n\n## 1. Look\n\n```bash\noc get pods\n```\n\n## 2. Pods\n\n{lead}\n\n```bash\noc delete pods\n```"
+    )
+    assert (guide.after("get pods"), list(guide.menu.values())) == (None, ["oc delete pods"])
+
+
+def test_being_told_to_start_looking_is_no_verdict(read):
+    assert read(alert().replace("the disk is the cause", "start examining the disk")).step("logs").branches == ()

@@ -1,7 +1,7 @@
 """A runbook's fixes, as the menu that is offered when its checks run out."""
 
 import re
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.guides.drafts import Edge, Flow, Part, chain
@@ -20,6 +20,9 @@ from nissist_kb.guides.words import (
 )
 
 _LONGEST_SUMMARY_OF_A_FIX = 1200
+_OFFERED = re.compile(
+    r"^\W*(?:(?:case|option|scenario) \w{1,2}\W|alternatively|optionally|as a last resort)[^.\n]*", re.I | re.M
+)
 _CLAIM = re.compile(r"\b(?:is|are|was|were|has|have|not|no|shows?)\b|[\"`<>]|^(?-i:[A-Z]\w*[a-z][A-Z]\w+)$", re.I)
 
 
@@ -109,6 +112,9 @@ def set_aside_fixes(flow: Flow) -> None:
             outcome, steps = title, part.steps
         elif opening := next((s for s in reversed(sentences(step.text)) if is_conditional(plain(s))), ""):
             outcome, steps = condition_of(plain(opening)), block
+        elif offered := _OFFERED.search(step.text):
+            outcome, steps = plain(offered[0]).rstrip(".:"), part.steps[part.steps.index(step) :]
+            steps = steps[:1] + list(takewhile(lambda later: not _OFFERED.search(later.text), steps[1:]))
         elif is_checklist and any(other.block == step.block and other.effect == "reads" for other in part.steps):
             outcome, steps = plain(step.label) or title, [other for other in block if other.is_fix]
         else:

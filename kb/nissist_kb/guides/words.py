@@ -31,7 +31,8 @@ _CLAUSE = re.compile(
 _EMPHASIS = re.compile(r"[`*]+|_(?<!\w_)_*(?=[^\W_])|_(?<=[^\s_]_)_*(?!\w)|\\(?=[^\w\s])")
 _FIRST_WORD = re.compile(
     r"\W*(?:(?:first|next|then|now|also|finally|please|just|simply|always|manually|immediately"
-    r"|optionally),?\s+)*([a-z-]+)"
+    r"|optionally),?\s+)*"
+    r"(?:start (?=by |with |\w+ing ))?([a-z-]+)"
 )
 
 

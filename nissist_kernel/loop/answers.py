@@ -139,6 +139,9 @@ def resume(record: Record, world: World) -> Record:
 def detours(record: Record, world: World) -> list[tuple[str, do.Command]]:
     """Everywhere else that the engineer can go from here."""
     found: list[tuple[str, do.Command]] = []
+    lesson = world.kb.node(step.node).learned if (step := record.pending) and step.node in world.kb else None
+    if lesson and lesson.replaces:
+        found.append((f"The guide's own step: {world.kb.node(lesson.replaces).intent}", do.GoTo(lesson.replaces)))
     past = [step for step in reversed(record.steps[-RECENT_STEPS:]) if step is not record.pending]
     for step in past:
         found.append((f"Back to step {step.number}: {step.intent}", do.GoTo(step.node)))

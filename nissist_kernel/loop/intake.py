@@ -7,6 +7,7 @@ from nissist_kernel.agents.assisted.interpreter import clarify
 from nissist_kernel.agents.interpreter import Incident, interpret
 from nissist_kernel.agents.selector import Selection, answer, select
 from nissist_kernel.loop import consulting, proposal
+from nissist_kernel.loop.hindsight import similar_incidents
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
@@ -21,7 +22,10 @@ def take_report(record: Record, world: World, text: str, guide: str | None) -> R
         record = record.then(explained)
         return record if record.head else record.then(ev.Concluded(status="done", advice=explained.answer))
     facts, started = incident.facts, incident.started
-    report = ev.Reported(text=text, summary=incident.summary, facts=facts, started=started, guide=guide)
+    similar = () if record.steps else tuple(similar_incidents(world, incident.query))
+    report = ev.Reported(
+        text=text, summary=incident.summary, facts=facts, started=started, guide=guide, similar=similar
+    )
     if guide:
         return enter(record.then(report), world, world.kb.entry(guide))
     if record.steps:

@@ -7,6 +7,7 @@ from nissist_kb.nodes import Node
 from nissist_kernel.agents.planner import fill_words, plan
 from nissist_kernel.loop import consulting
 from nissist_kernel.loop.clearance import cleared
+from nissist_kernel.loop.hindsight import remarks_on
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
@@ -52,6 +53,9 @@ def draft(record: Record, world: World, node: Node, why: str = "", repeats: int 
         connection=record.connection or world.engines.connection(runbook),
         clock=record.clock,
         repeats=repeats,
+        by_model=node.by_model,
+        origin="learned" if node.learned else "guide",
+        remarks=tuple(remarks_on(world, node)),
     )
     return cleared(step, record, world)
 

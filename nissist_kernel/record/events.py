@@ -90,6 +90,7 @@ class Step(Frozen):
     origin: Literal["guide", "learned", "drafted"] = "guide"
     remarks: tuple[Choice, ...] = ()  # what past incidents, the post processor or a model say of it
     repeats: int | None = None  # the number of the check that it runs again, after a mitigation
+    by_model: tuple[str, ...] = ()  # the parts that a model read out of the guide, at build time
     faults: tuple[str, ...] = ()  # what the static checks found in its code
     suggestion: Suggestion | None = None
 
@@ -125,6 +126,7 @@ class Reported(Stamped):
     facts: tuple[Fact, ...] = ()
     started: datetime | None = None
     guide: str | None = None  # if it was named, and not searched for
+    similar: tuple[Choice, ...] = ()  # past incidents
 
 
 class Selected(Stamped):

@@ -13,23 +13,45 @@ CODE_BLOCK = {"type": "codeBlock", "content": [{"type": "text", "text": FIX}]}
 RICH_TEXT = {"type": "doc", "content": [{"type": "paragraph", "content": [{"text": "Fixed with:"}]}, CODE_BLOCK]}
 EXPORTS = {
     "plain.csv": f'Title,Created,Comments,Resolution\n{TITLE},2026-03-14,"{STORY}",Ran `{FIX}`\n',
-    "excel.csv": f"sep=;\r\nClosed tickets;;\r\n\r\nTITLE ;OPENED AT;Close notes\r\n{TITLE};14.03.2026;Ran `{FIX}`\r\n;;\r\n",
-    "jira.csv": f'Summary,Created,Comment,Comment\n{TITLE},14/Mar/26 9:12 AM,"{STORY}",14/Mar/26 9:40 AM;u1;{{{{{FIX}}}}} fixed it\n',
-    "row-a-comment.tsv": f"Id\tTitle\tDate\tText\n7\t{TITLE}\t3/14/2026\t{STORY}\n7\t{TITLE}\t3/14/2026\t`{FIX}` fixed it\n",
+    "excel.csv": f"sep=;\r\nClosed;;\r\n\r\nTITLE ;OPENED AT;Close notes\r\n{TITLE};14.03.2026;Ran `{FIX}`\r\n;;\r\n",
+    "jira.csv": f'Summary,Created,Comment,Comment\n{TITLE},14/Mar/26 9:12 AM,"{STORY}",'
+    f"14/Mar/26 9:40 AM;u1;{{{{{FIX}}}}} fixed it\n",
+    "row-a-comment.tsv": f"Id\tTitle\tDate\tText\n7\t{TITLE}\t3/14/2026\t{STORY}\n"
+    f"7\t{TITLE}\t3/14/2026\t`{FIX}` fixed it\n",
     "servicenow.json": json.dumps(
         {"result": [{"short_description": TITLE, "opened_at": "2026-03-14 09:12:00", "close_notes": f"Ran {FIX}"}]}
     ),
     "jira.json": json.dumps(
-        {"issues": [{"fields": {"summary": TITLE, "created": "2026-03-14T09:12:00.000+0000", "comment": {"comments": [{"body": RICH_TEXT}]}}}]}
+        {
+            "issues": [
+                {
+                    "fields": {
+                        "summary": TITLE,
+                        "created": "2026-03-14T09:12:00.000+0000",
+                        "comment": {"comments": [{"body": RICH_TEXT}]},
+                    }
+                }
+            ]
+        }
     ),
     "devops.json": json.dumps(
-        {"value": [{"fields": {"System.Title": TITLE, "System.CreatedDate": "2026-03-14", "System.History": f"<p>Fixed by <code>{FIX}</code></p>"}}]}
+        {
+            "value": [
+                {
+                    "fields": {
+                        "System.Title": TITLE,
+                        "System.CreatedDate": "2026-03-14",
+                        "System.History": f"<p>Fixed by <code>{FIX}</code></p>",
+                    }
+                }
+            ]
+        }
     ),
     "slack.jsonl": "\n".join(
         json.dumps({"user": user, "ts": "1773479520.000200", "text": text})
         for user, text in (("pager", TITLE), ("kim", f"ran ```{FIX}```"), ("lee", "that fixed it"))
     ),
-}  # fmt: skip
+}
 
 
 def read(folder, name, text, encoding="utf-8"):

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import nbformat
 import pytest
 from support.front_end import FrontEnd
 from support.team import NOW
@@ -65,6 +66,21 @@ def test_a_learned_branch_is_followed_to_its_fix(team):
     team.table("RelayCertificates", "Pool,Relay,NotAfter", "txn-3,relay-3c,2026-03-01T00:00:00Z")
     record = team.run("QuillpostQueueAge is firing for pool txn-3", now=NOW)
     assert (record.status, record.steps[-1].code) == ("approval", "quill relay renew-cert relay-3c")
+
+
+def test_the_cards_show_where_a_step_was_learned_and_what_the_guide_says(team):
+    learn(HERE / "past")
+    team.table("TokenRequests", "TimeGenerated,Tenant,Outcome,ErrorCode", "2026-03-10T11:55:00Z,ash,Failure,KW-2207")
+    record = team.run("Keywarden sign-ins are failing for tenant ash", now=NOW, out="incident.ipynb")
+    assert (record.status, record.steps[-1].origin) == ("approval", "learned")
+    assert "kwadmin keys republish --tenant ash" in record.advice
+    assert "flush" not in record.advice
+    cells = nbformat.read("incident.ipynb", 4).cells
+    opening, *_, step = (" ".join(" ".join(o.data["text/plain"] for o in c.outputs).split()) for c in cells[1:])
+    assert "Similar past incidents" in opening
+    assert "INC-20417" in opening
+    for words in ("INC-20417-ticket.md", "2026-02-03", "done nothing since edge 9", "kwadmin cache flush", "one time"):
+        assert words in step
 
 
 @pytest.mark.skipif(not GIT, reason="needs git")

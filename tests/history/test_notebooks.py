@@ -20,7 +20,7 @@ def closed(text="", resolution="mitigated"):
 
 
 def learned_from(folder, *events):
-    """The steps that a notebook of these events teaches. The kernel's own classes write it, so the formats must agree."""
+    """The steps that a notebook of these events teaches. The kernel's classes write it, so the formats agree."""
     opening = ev.Reported(text="slow disk in cluster fir-02", summary="slow disk in cluster fir-02")
     numbered = tuple(event.model_copy(update={"n": n}) for n, event in enumerate((opening, *events)))
     stored = Stored(format=ev.FORMAT, incident="a1", events=numbered).as_json()
@@ -33,10 +33,16 @@ def learned_from(folder, *events):
 @pytest.mark.parametrize(
     ("events", "steps"),
     [
-        ([cell(LOOK), cell(CORDON), cell(DRAIN), cell(LOOK), closed()], ["kubectl cordon <node>", "kubectl drain <node>"]),
+        (
+            [cell(LOOK), cell(CORDON), cell(DRAIN), cell(LOOK), closed()],
+            ["kubectl cordon <node>", "kubectl drain <node>"],
+        ),
         ([cell(CORDON), cell(LOOK), cell(DRAIN), closed()], ["kubectl drain <node>"]),
         ([cell(CORDON), cell(DRAIN, state="failed"), closed()], ["kubectl cordon <node>"]),
-        ([cell(CORDON), cell(DRAIN), ev.Noted(text="no effect"), closed("The cordon fixed it")], ["kubectl cordon <node>"]),
+        (
+            [cell(CORDON), cell(DRAIN), ev.Noted(text="no effect"), closed("The cordon fixed it")],
+            ["kubectl cordon <node>"],
+        ),
         ([cell(CORDON), cell(DRAIN), closed("Cordoning did not help, the drain did")], ["kubectl drain <node>"]),
         ([cell(DRAIN), closed("It cleared by itself")], []),
         ([cell(DRAIN), closed(resolution="escalated")], []),
@@ -44,10 +50,15 @@ def learned_from(folder, *events):
         ([cell(DRAIN)], []),
         ([cell(LOOK), closed("Replaced the disk in the portal.")], ["Replaced the disk in the portal."]),
         (
-            [cell("import ops", "python"), cell("print(1)", "python"), cell('ops.restart("fir-02")', "python"), closed()],
+            [
+                cell("import ops", "python"),
+                cell("print(1)", "python"),
+                cell('ops.restart("fir-02")', "python"),
+                closed(),
+            ],
             ["import ops", 'ops.restart("<cluster>")'],
         ),
     ],
-)  # fmt: skip
+)
 def test_only_what_ended_the_incident_is_learned(tmp_path, events, steps):
     assert learned_from(tmp_path, *events) == steps

@@ -1,4 +1,4 @@
-"""History's share of a build. Only changed files are read again, but every lesson is drawn afresh, so none goes stale."""
+"""History's share of a build. Only changed files are read again, but every lesson is drawn afresh."""
 
 import json
 from collections.abc import Sequence

@@ -70,10 +70,10 @@ class Book:
             3 * any(has(text, name) for name in (*runbook.names, PurePosixPath(runbook.source.path).name))
             + 3 * any(attempt.node in runbook.nodes for attempt in incident.attempts)
             + 2 * any(has(text, name[0]) for language, name in signatures if language == "kusto")
-            + 1.5 * any(has(text, value) for value in self.values if CODE_LIKE.fullmatch(value))
+            + 1.5 * any(has(text, value) for value in self.values if " " in value or CODE_LIKE.fullmatch(value))
             + any(has(text, name[0]) for name in own)
             + any(has(text, " ".join(name)) for name in own)
-            + min(2.5, 0.5 * len(title & said) + 2 * len(title & said) / max(len(title), 2))
+            + min(3.0, 0.5 * len(title & said) + 2 * len(title & said) / max(len(title), 2))
             + min(1.0, 0.25 * len(described & opening))
         )
 

@@ -13,11 +13,16 @@ _HEADING = re.compile(r"#{1,6} +(.*?)[ #]*$")
 _BOLD_LINE = re.compile(r"\*\*([^*]{2,80})\*\*:?$")
 _LABEL = re.compile(r"(?:[-*] )?\**([A-Za-z][\w ']{2,40}?)\**:\**(?: +(.*)|$)")
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[T ])?\d{1,2}:\d\d(?::\d\d)?(?: ?(?:[AaPp][Mm]|UTC|Z))?"
+_TIME_FIRST = rf"(?:[-*] |\| ?)?[\[(*]*{_CLOCK}[\])*]*[ :|–—-]+"
+_TIME_LAST = rf",? +(?:[-–—|·] )?(?:wrote |commented )?(?:at |on )?[\[(]?{_CLOCK}[\])]?\**"
+_NICK = r"<@?(?P<nick>[\w.-]+)>"
 _TURNS = (
-    re.compile(rf"(?:[-*] |\| ?)?[\[(*]*{_CLOCK}[\])*]*[ :|–—-]+(?:<@?(?P<nick>[\w.-]+)>|\**(?P<who>[\w@. -]{{1,30}}?)\**:\**(?= |$))? *(?P<said>.*)"),
-    re.compile(rf"\**(?P<who>[\w@.][\w@. ()/-]{{0,40}}?)\**,? +(?:[-–—|·] )?(?:wrote |commented )?(?:at |on )?[\[(]?{_CLOCK}[\])]?\**(?::\** *(?P<said>.*)|$)"),
-    re.compile(r"(?:\*\*(?P<who>[^*]{2,40}?)(?::\*\*|\*\*:)|<@?(?P<nick>[\w.-]+)>|(?P<name>@?[a-z][\w.-]{1,24}):(?= )) *(?P<said>.*)"),
-)  # fmt: skip
+    re.compile(rf"{_TIME_FIRST}(?:{_NICK}|\**(?P<who>[\w@. -]{{1,30}}?)\**:\**(?= |$))? *(?P<said>.*)"),
+    re.compile(rf"\**(?P<who>[\w@.][\w@. ()/-]{{0,40}}?)\**{_TIME_LAST}(?::\** *(?P<said>.*)|$)"),
+    re.compile(
+        rf"(?:\*\*(?P<who>[^*]{{2,40}}?)(?::\*\*|\*\*:)|{_NICK}|(?P<name>@?[a-z][\w.-]{{1,24}}):(?= )) *(?P<said>.*)"
+    ),
+)
 _ITEM = re.compile(r"\s*(?:[-*+]|\d{1,2}[.)]) +|\s*\|")
 _WIKI_CODE = re.compile(r"\{(?:code|noformat)(?::(\w+))?[^{}]*\}")
 _ONE_LINE_FENCE = re.compile(r"```([^`\n]+)```")

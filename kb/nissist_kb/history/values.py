@@ -88,7 +88,7 @@ class Values:
                 "",
                 text,
             )
-        return re.sub(r" +(?=[ ,.:;?]|$)", "", text).strip(" ,:")
+        return re.sub(r" +(?=[ ,.:;?]|$)|, *(?=[,.])", "", text).strip(" ,:")
 
     def _name(self, spelling: str) -> str:
         noun = _noun(_SHORT_FLAGS.get(spelling) or _KINDS.get(spelling, spelling))

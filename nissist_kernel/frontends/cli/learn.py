@@ -74,7 +74,8 @@ def _print_lessons(changes: Sequence["Change"], learned: "Learned", taken: Seque
             *(line for line in (change.code or change.markdown).split("\n") if line.strip()),
             *([f"Replaces: {' '.join(lesson.replaced.split())}"] if lesson.replaced else []),
             f"Why: {lesson.reason}",
-            f"From: {', '.join(map(str, change.sources))} ({lesson.date or 'undated'}); {track_record(change.outcomes)}",
+            f"From: {', '.join(map(str, change.sources))} ({lesson.date or 'undated'})",
+            f"Record: {track_record(change.outcomes)}",
         ]
         typer.echo("\n  ".join([typer.style(heading, bold=True), *lines]) + "\n")
     sources = {source for change in changes for source in change.sources}

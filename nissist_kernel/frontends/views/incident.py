@@ -97,6 +97,9 @@ def _understood(record: Record, report: ev.Reported, following: Sequence[ev.Even
             pairs |= {v.name: c.Pair(v.name, v.value or "", literal=True) for v in known if v.value not in said}
             chosen = c.Item("✓", selected.guide.label, selected.guide.evidence, tone="info", strong=True)
             blocks = [c.Items((chosen,), "Guide"), *_choice_of_guide(selected, with_source=False)]
+    if report.similar:
+        past = tuple(c.Item("↺", each.label, each.evidence, each.detail) for each in report.similar)
+        blocks.append(c.Items(past, "Similar past incidents"))
     understood = [c.Pairs(tuple(pairs.values())[:MAX_FACTS])] if pairs else []
     kicker = f"Incident {record.id}" if first else f"More on incident {record.id}"
     return c.Card(kicker, report.summary, (*understood, *blocks), footer=f"{report.by} · {moment(report.at)}")

@@ -1,53 +1,35 @@
 """Read a Markdown table of "what you see" and "what to do" as branches."""
 
 import re
-from dataclasses import dataclass
 
 from nissist_kb.conditions.cues import instructs, likeness
+from nissist_kb.conditions.passage import Piece, Span
 from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import pattern
 
+Rows = list[list[str]]
 
-@dataclass(frozen=True)
-class Row:
-    outcome: str
-    consequence: str
-    start: int
-    end: int
+_KEY = re.compile(r"\d|^\W*(?:any|yes|no|true|false)\W*$", re.I)  # a cell that is plainly a test
 
 
-def decision_rows(table: str) -> list[Row]:
-    """A branch for each row, with offsets in the table. None for sample output or a table of reference."""
-    lines = list(re.finditer(r"[^\r\n]+", table))
-    headings = [re.sub(r"[*`]", "", cell) for cell in _cells(lines[0][0])]
-    body = [(line, _cells(line[0])) for line in lines[2:]]
-    body = [(line, cells) for line, cells in body if len(cells) == len(headings)]
-    tested = _tested_columns(headings, [cells for _, cells in body])
-    if not tested:
+def decision_rows(prose: str, table: Piece) -> list[Span]:
+    """A branch for each row. Sample output and tables of reference have none."""
+    header, *lines = re.compile(r"[^\r\n]+").finditer(prose, table.start, table.end)
+    headings = [re.sub(r"[*`]", "", cell) for cell in _cells(header[0])]
+    lines = [line for line in lines[1:] if len(_cells(line[0])) == len(headings)]
+    rows = [_cells(line[0]) for line in lines]
+    leading = _leading_columns(headings, rows)
+    if not leading:
         return []
-    seen = _evidence_columns(headings[:tested], [cells[:tested] for _, cells in body])
+    seen = _tested_columns(headings[:leading], [row[:leading] for row in rows])
     return [
-        Row(
-            _outcome([headings[at] for at in seen], [cells[at] for at in seen]),
-            _consequence([cell for at, cell in enumerate(cells) if at not in seen]),
+        Span(
+            _outcome([headings[at] for at in seen], [row[at] for at in seen]),
+            _consequence([cell for at, cell in enumerate(row) if at not in seen]),
             *line.span(),
         )
-        for line, cells in body
+        for line, row in zip(lines, rows, strict=True)
     ]
-
-
-def _evidence_columns(headings: list[str], rows: list[list[str]]) -> list[int]:
-    """Of the leading columns, those to test. When the first only names the case, a later one has what is seen."""
-    everything = list(range(len(headings)))
-    if len({row[0] for row in rows}) == len(rows):
-        everything = [at for at in everything if not at or not pattern("<remark_heading>").fullmatch(headings[at])]
-    if len({row[0] for row in rows}) < len(rows) or all(re.search(r"\d|^\W*(?:any|yes|no)\W*$", cell) for row in rows for cell in row):
-        return everything
-    quoting = {at: sum(bool(re.search(r'[`"]', row[at])) for row in rows) for at in everything}
-    telling = [at for at in everything if pattern("<evidence_heading>").fullmatch(headings[at])]
-    if telling and pattern(r"\W*(?:scenario|pattern.*|issue|problem|case|cause|name|.*reason)\W*").fullmatch(headings[0]):
-        return [max(telling, key=lambda at: quoting[at])]
-    return everything
 
 
 def _cells(line: str) -> list[str]:
@@ -55,48 +37,64 @@ def _cells(line: str) -> list[str]:
     return [cell.strip().replace("\\|", "|") for cell in cells]
 
 
-def _tested_columns(headings: list[str], rows: list[list[str]]) -> int:
-    """How many columns, from the left, describe the result."""
+def _leading_columns(headings: list[str], rows: Rows) -> int:
+    """How many columns, from the left, come before the first that explains or advises. 0 if none does."""
     if not rows or len(headings) < 2 or pattern("<reference_heading>").fullmatch(headings[0]):
         return 0
     for at, heading in enumerate(headings[1:], 1):
-        cells = [row[at] for row in rows]
+        cells, last = [row[at] for row in rows], at == len(headings) - 1
         wordy = sum(len(cell.split()) for cell in cells) >= 2 * len(cells)
-        advises = (pattern("<advice_heading>").fullmatch(heading) or pattern(r"<imperative> (?:the|them|to|with)\b").match(heading)) and wordy
-        explains = pattern("<meaning_heading>").fullmatch(heading) and not all(cell.startswith("`") for cell in cells)
-        if at > 2 or (at > 1 and any(re.match(r"\W*\d{4}-\d\d", cell) for cell in rows[0][:at])):
-            return at if advises else 0  # sample output, with remarks
-        if at == 1 and len(headings) > 2 and len({row[0] for row in rows}) == len(rows) and all(likeness(row[0]) == 2 for row in rows) and not any(re.search(r"\d", cell) or pattern(r"\W*(?:any|yes|no|true|false)\W*").fullmatch(cell) for cell in cells) and pattern("<advice_heading>").fullmatch(headings[-1]):
-            return at  # the first column tells the rows apart, and this one only names them
-        if advises or (explains and (wordy or at < len(headings) - 1)):
+        if wordy and pattern(r"<advice_heading>|<imperative> (?:the|them|to|with)\b.*").fullmatch(heading):
             return at
-        if wordy and sum(instructs(cell) for cell in cells) * 2 > len(cells) and at == len(headings) - 1:
+        if at > 2 or (at > 1 and any(re.match(r"\W*\d{4}-\d\d", cell) for cell in rows[0][:at])):
+            return 0  # sample output, with remarks
+        explains = pattern("<meaning_heading>").fullmatch(heading) and not all(cell.startswith("`") for cell in cells)
+        orders = last and wordy and 2 * sum(map(instructs, cells)) > len(cells)
+        if orders or (explains and (wordy or not last)) or (at == 1 and not last and _only_names(headings, rows)):
             return at
     worded = all(re.match(r"[A-Z][a-z]+ \S+ \S", row[1]) and likeness(row[0]) for row in rows)
     return int(len(headings) == 2 and worded and any(instructs(row[1]) for row in rows))
 
 
+def _only_names(headings: list[str], rows: Rows) -> bool:
+    """Whether the first column's tests tell the rows apart, so that the second ("good", "watch") only names them."""
+    tests = _is_unique(rows) and all(likeness(row[0]) == 2 for row in rows)
+    return tests and not any(_KEY.search(row[1]) for row in rows) and bool(pattern("<advice_heading>").fullmatch(headings[-1]))
+
+
+def _is_unique(rows: Rows) -> bool:
+    return len({row[0] for row in rows}) == len(rows)
+
+
+def _tested_columns(headings: list[str], rows: Rows) -> list[int]:
+    """Of the leading columns, those to test. When the first only names the case, a later one has what is seen."""
+    if not _is_unique(rows):
+        return list(range(len(headings)))
+    tested = [at for at, heading in enumerate(headings) if not at or not pattern("<remark_heading>").fullmatch(heading)]
+    telling = [at for at in tested if pattern("<evidence_heading>").fullmatch(headings[at])]
+    if telling and pattern("<case_heading>").fullmatch(headings[0]):
+        return [max(telling, key=lambda at: sum(bool(re.search(r'[`"]', row[at])) for row in rows))]
+    return tested
+
+
 def _outcome(headings: list[str], cells: list[str]) -> str:
     parts = []
-    for heading, cell in zip(headings, cells, strict=True):
-        if len(cells) > 1 and pattern(r"\W*(?:any\w*|n/a|either|whatever|whenever|do(?:es)?n.t (?:care|matter)|any value)?\W*").fullmatch(cell):
+    for heading, cell in zip(headings, (cell.replace("**", "") for cell in cells), strict=True):
+        if len(cells) > 1 and pattern("<any_value>").fullmatch(cell):
             continue
-        cell = cell.replace("**", "")
-        said = pattern("<seen_heading>").fullmatch(heading) and len(cells) == 1
-        whole = pattern(r"\W*(?:<otherwise>|(?:no|zero) (?:rows|results|output).*|empty.*|any other.*)\W*").fullmatch(cell)
-        parts.append(cell if said or whole else _statement(heading, cell))
+        alone = len(cells) == 1 and pattern("<seen_heading>").fullmatch(heading)
+        parts.append(cell if alone or pattern("<whole_outcome>").fullmatch(cell) else _statement(heading, cell))
     return " and ".join(parts) or "Otherwise"
 
 
 def _statement(heading: str, cell: str) -> str:
-    """A cell with its heading: "Allocated" and "< 70%" give "Allocated: < 70%"."""
+    """A cell with its heading: "Lag (s)" and "< 70" give "Lag: < 70 s"."""
     unit = re.search(r"\s*\((%|\w{1,7})\)$", heading)
-    tokens = tokenize(cell)
-    if unit and tokens and tokens[-1].tag == "number" and not tokens[-1].unit:
+    if unit and any(token.tag == "number" and not token.unit for token in tokenize(cell)[-1:]):
         return f"{heading[: unit.start()]}: {cell} {unit[1]}"
     return f"{heading.rstrip('?:. …')}: {cell}"
 
 
 def _consequence(cells: list[str]) -> str:
     said = [re.sub(r"<br\s*/?>", " ", cell) for cell in cells if re.search(r"\w", cell)]
-    return " ".join(cell if cell.endswith((".", "!", "?")) or cell is said[-1] else f"{cell}." for cell in said)
+    return " ".join([cell if cell.endswith((".", "!", "?")) else f"{cell}." for cell in said[:-1]] + said[-1:])

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from nissist_kb.conditions.vocabulary import pattern
 
-ARROW = r"(?:-+>|=+>|→|⇒|➜|➔|⟶|➡\ufe0f?|-&gt;|=&gt;|&rarr;)"
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,21 @@ class Piece:
     margin: int = 0  # where its line starts, if it opens one
 
 
+@dataclass(frozen=True)
+class Span:
+    """A branch in the guide's words, with the offsets of its whole text."""
+
+    outcome: str
+    consequence: str
+    start: int
+    end: int
+
+
 _PREFIX = re.compile(r"(?P<indent>[ \t]*(?:>(?![ ]?[\d=])[ \t]?)*[ \t]*)(?P<bullet>(?:[-*+•]|\d{1,2}[.)]|[a-z]\))[ \t]+(?:\[[ x]\] )?)?")
 _FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
 _FURNITURE = re.compile(r"(?:!!!|\?\?\?\+?) .*|:::.*|\[![A-Z]+\]|[-*_]{3,}|!\[.*\)|</?\w+>")
 _OPAQUE = re.compile(r"`[^`]+`|\"[^\"\n]{1,200}\"|“[^”]{1,200}”|\]\([^)]*\)|https?://\S*\w|~~.*?~~|\b(?:e\.g|i\.e|vs|approx|incl)\.|\btl;dr")
+_WRAPPED = 68  # a line this long was probably broken by the editor
 _BRACKETS = re.compile(r"\([^()]*\)")
 _SENTENCE_END = re.compile(r"(?<=[.?!;])[*_)]*(?=\s)")
 
@@ -53,7 +64,7 @@ def _blocks(passage: str) -> list[Piece]:
         body = line[0][prefix.end() :].rstrip()
         start, end = line.start() + prefix.end(), line.start() + prefix.end() + len(body)
         if fence:
-            blocks[-1] = _extended(blocks[-1], end if body else blocks[-1].end)
+            blocks[-1] = replace(blocks[-1], end=end if body else blocks[-1].end)
             fence = "" if body.startswith(fence) else fence
             continue
         if not body or _FURNITURE.fullmatch(body):
@@ -63,7 +74,7 @@ def _blocks(passage: str) -> list[Piece]:
         fence = (opened[1] or opened[2]) if opened else ""
         kind = _kind(body, bool(opened), passage[line.end() : line.end() + 200], blocks[-1] if joined else None)
         if joined and not prefix["bullet"] and kind == blocks[-1].kind and kind in ("sentence", "table"):
-            blocks[-1] = _extended(blocks[-1], end)
+            blocks[-1] = replace(blocks[-1], end=end)
             continue
         indent = len(prefix["indent"].expandtabs(4))
         items = [*(open_at for open_at in items if open_at < indent), *([indent] if prefix["bullet"] else [])]
@@ -82,15 +93,13 @@ def _kind(body: str, fenced: bool, ahead: str, before: Piece | None) -> Literal[
     return "heading" if re.match(r"#{1,6} ", body) else "sentence"
 
 
-def _extended(block: Piece, end: int) -> Piece:
-    return Piece(block.kind, block.start, end, block.opens, block.depth, block.margin)
 
 
 def _sentences(passage: str, block: Piece) -> Iterator[Piece]:
     text = masked(passage[block.start : block.end])
     cuts = {0, len(text), *(found.end() for found in _SENTENCE_END.finditer(text)), *_line_cuts(text)}
     edges = sorted(cuts)
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         for first, last in _clauses(text, start, end):
             gap = re.match(r"(?:\s|(?<=\n)>|(?<=\n )>)*", text[first:last])
             assert gap
@@ -103,31 +112,29 @@ def _sentences(passage: str, block: Piece) -> Iterator[Piece]:
 
 def _line_cuts(text: str) -> Iterator[int]:
     """Line ends that also end a sentence, in notes that have one thought a line and no full stops."""
-    labelled = pattern(rf"[^\n.;]{{1,70}}?(?:{ARROW}|:[*_]*\s|\s[-—–=]\s|\?\s)")
-    lines = list(re.finditer(r"[^\n]+", text))
-    for before, line in zip(lines, lines[1:], strict=False):
-        conditional = pattern(r"[\s>*_]*(?:if|when|otherwise|else|anything else)\b").match(line[0])
-        wrapped = len(before[0]) > 68 or pattern(r"\b(?:and|or|but|the|a|to|of|see|check|only|even)\s*$").search(before[0])
-        parallel = any(pattern(r"[\s>*_]*if\b").match(earlier[0]) for earlier in lines if earlier.start() < line.start())
-        if (
-            (conditional and (not wrapped or parallel or conditional[0].strip(" >*_")[0].isupper()))
-            or (labelled.match(line[0]) and (labelled.match(before[0]) or not wrapped))
-            or (not wrapped and (len(before[0]) < 50 or line[0].lstrip()[:1].isupper()) and not before[0].rstrip().endswith(","))
-            and not pattern(r"[\s>*_]*(?:if|when)\b[^,:]*$").match(before[0])
-        ):
+    parallel = False  # an earlier line started with "if"
+    for before, line in pairwise(re.finditer(r"[^\n]+", text)):
+        above, below = before[0].rstrip(), line[0]
+        parallel = parallel or bool(pattern(r"[\s>*_]*if\b").match(above))
+        wrapped = len(above) > _WRAPPED or pattern("<unfinished_line>").search(above)
+        capital = below.lstrip(" >*_")[:1].isupper()
+        conditional = pattern("<conditional_line>").match(below) and (not wrapped or parallel or capital)
+        labelled = pattern("<labelled_line>").match(below) and (not wrapped or pattern("<labelled_line>").match(above))
+        unfinished = above.endswith(",") or pattern(r"[\s>*_]*(?:if|when)\b[^,:]*$").match(above)
+        if conditional or labelled or not (wrapped or unfinished or (len(above) >= 50 and not capital)):
             yield before.end()
 
 
 def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Cut "if A do B, but if C do D" and "..., otherwise ..." in two."""
-    second = pattern(r"(?:,|\s[-—–]|(?=\s+(?:but|and|or|whereas|while) if\b)|(?=\s+otherwise\b))(?=\s+(?:(?:but|and|or|whereas|while)\s+)?(?:if|otherwise|else|failing that)\b)|,(?=\s+(?:whereas|while|but when)\s)|,(?=\s+(?:so|and|but) (?:for the rest|for anything else|anything else)\b)|(?P<case>,(?=\s+in which case))")
-    for found in second.finditer(text, start, end):
-        before = text[start : found.start()]
-        opened = pattern(r"\b(?:if|when|unless|should|<means>)\b").search(before) or pattern(r"\s+\w+ (?:for|anything)").match(text, found.end()) or "otherwise" in text[found.end() : found.end() + 16]
-        complete = len(before.split()) > 4 and not pattern(r"\s+or if\b").match(text, found.end()) or "," in before
-        if found["case"] and not pattern(r"\bunless\b").search(before):
+    for found in pattern("<second_branch>").finditer(text, start, end):
+        before, after = text[start : found.start()], text[found.end() : end]
+        if (found["case"] and "unless" not in before.lower()) or after.strip(" .").lower() == "otherwise":
             continue
-        if opened and complete and text[found.end() : end].strip(" .").lower() != "otherwise":
+        rest = pattern(r"\s+(?:\w+ )?otherwise|\s+\w+ (?:for|anything)").match(after)
+        opened = rest or pattern(r"\b(?:if|when|unless|should|<means>)\b").search(before)
+        complete = "," in before or (len(before.split()) > 4 and not after.lstrip().startswith("or if"))
+        if opened and complete:
             yield start, found.end()
             start = found.end()
     yield start, end

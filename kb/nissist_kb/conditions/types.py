@@ -17,6 +17,9 @@ Shape = Literal[
 ]
 
 
+OPPOSITE: dict[Op, Op] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+
+
 class Bound(Frozen):
     """A comparison with a quantity, which is in its unit's base: 2 minutes is 120 seconds."""
 
@@ -77,6 +80,24 @@ class Claim(Frozen):
     last: int = 0  # only this many of the latest rows
     negated: bool = False  # denies the test of each row, inside the quantifier
     where: tuple["Claim", ...] = ()  # only the rows of which these are true
+
+    @property
+    def own(self) -> tuple[Term, ...]:
+        """The terms that are the claim's own, and not taken from the prose around it."""
+        return tuple(term for term in self.terms if not term.inherited)
+
+    @property
+    def nouns(self) -> tuple[Term, ...]:
+        """Those of its own terms that must be accounted for."""
+        return tuple(term for term in self.own if term.kind != "hint")
+
+    @property
+    def measures(self) -> bool:
+        """Whether it tests a quantity, and not a value or mere presence."""
+        return bool(self.bounds or self.relation or self.shape or self.level in ("high", "low"))
+
+    def but(self, **changes: object) -> "Claim":
+        return self.model_copy(update=changes)
 
     @property
     def exact(self) -> bool:

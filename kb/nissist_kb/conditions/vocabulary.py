@@ -138,13 +138,18 @@ def is_state(word: str) -> bool:
 
 
 @cache
-def wording(name: str) -> str:
-    """An entry of prose.toml as one regular expression."""
-    entry = _data("prose")[name]
-    return "(?:" + "|".join(entry.split() if isinstance(entry, str) else entry) + ")"
+def _wording(name: str) -> str:
+    """An entry of prose.toml or patterns.toml as one regular expression."""
+    entry = (_data("prose") | _data("patterns"))[name]
+    choices = [entry] if isinstance(entry, str) else entry
+    return "(?:" + _expanded("|".join(entry.split() if name == "imperative" else choices)) + ")"
+
+
+def _expanded(template: str) -> str:
+    return re.sub(r"(?<!\?P)<([a-z_]+)>", lambda name: _wording(name[1]), template)
 
 
 @cache
 def pattern(template: str) -> re.Pattern[str]:
-    """Compile an expression in which `<name>` stands for an entry of prose.toml."""
-    return re.compile(re.sub(r"(?<!\?P)<([a-z_]+)>", lambda name: wording(name[1]), template), re.I | re.S)
+    """Compile an expression in which `<name>` stands for an entry of prose.toml or patterns.toml."""
+    return re.compile(_expanded(template), re.I | re.S)

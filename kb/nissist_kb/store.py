@@ -19,6 +19,7 @@ from typing import Any, Literal, NamedTuple
 from nissist_kb.errors import NissistError
 
 LOCK = "nissist-kb.lock"
+AMENDMENTS = "amendments.json"  # what a language model added
 DRAFT = "nissist-kb.draft"
 GENERATION = re.compile(r"nissist-kb-(\d+)\.sqlite")
 Kind = Literal["runbook", "node", "enhanced"]  # the last is what history makes of a guide's runbook or node
@@ -54,6 +55,7 @@ class Manifest:
     history: list[str]
     files: list[File]
     past: list[File]  # the files of history
+    amendments: str = ""  # the stamp of that file
 
 
 class Row(NamedTuple):

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nissist_kb.errors import NissistError
-from nissist_kb.reading import is_unchanged, read_files
+from nissist_kb.reading import is_unchanged, read_files, stamp
 from nissist_kb.search.embedding import Embedder, choose_embedder
-from nissist_kb.store import LOCK, File, Manifest, Row, Snapshot, latest, publish
+from nissist_kb.store import AMENDMENTS, LOCK, File, Manifest, Row, Snapshot, latest, publish
 
 if TYPE_CHECKING:
     from llama_index.core.base.embeddings.base import BaseEmbedding
@@ -25,6 +25,7 @@ def update(
 ) -> tuple[Snapshot, Embedder | None]:
     """The generation that matches the guides as they are now, and the model to search it with."""
     wanted = Manifest(fingerprint(), "", list(map(str, folders)), list(map(str, history)), *_list_all(folders, history))
+    wanted = replace(wanted, amendments=stamp(str(out), AMENDMENTS))
     if previous := latest(out):
         # With nothing else to do, a machine that has been offline is not made to wait for the download to fail again.
         embedder = choose_embedder(embedding, download=bool(previous.manifest.model))
@@ -101,7 +102,7 @@ def _key(file: File) -> tuple[str, str, str]:
 def _is_current(built: Manifest, wanted: Manifest, embedder: Embedder | None) -> bool:
     return (
         is_compatible(built, embedder)
-        and (built.folders, built.history) == (wanted.folders, wanted.history)
+        and (built.folders, built.history, built.amendments) == (wanted.folders, wanted.history, wanted.amendments)
         and list(map(_key, built.files + built.past)) == list(map(_key, wanted.files + wanted.past))
         and all(map(is_unchanged, built.files + built.past))
     )
@@ -113,11 +114,11 @@ def _rebuild(
     from nissist_kb.search.indexing import assemble
 
     done: dict[tuple[str, str, str], tuple[File, Row]] = {}
-    if previous and previous.manifest.code == wanted.code:
+    if previous and (previous.manifest.code, previous.manifest.amendments) == (wanted.code, wanted.amendments):
         kept = ((n, file) for n, file in enumerate(previous.manifest.files) if is_unchanged(file))
         done = {_key(file): (file, previous.row(n)) for n, file in kept}
     changed = [file for file in wanted.files if _key(file) not in done]
-    for count, (file, row) in enumerate(read_files(changed), 1):
+    for count, (file, row) in enumerate(read_files(changed, out / AMENDMENTS), 1):
         done[_key(file)] = file, row
         progress("Reading guides", count, len(changed))
     files, rows = zip(*(done[_key(file)] for file in wanted.files), strict=True)

@@ -1,6 +1,8 @@
 """`nissist build` and `nissist search`."""
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +20,7 @@ def build(
     ] = None,
     history: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A folder of past incidents.")] = None,
     kb: KbOption = None,
+    no_model: Annotated[bool, typer.Option("--no-model", help="Do not ask the configured language model.")] = False,
 ) -> None:
     """Build the knowledge base from folders of guides, reading only what has changed."""
     from nissist_kb.search.embedding import choose_embedder
@@ -25,7 +28,15 @@ def build(
 
     settings = load_settings()
     choose_embedder()  # Asking for a build is the moment to try the download again, even if no guide has changed.
-    built = _build(guides or settings.guides, kb or settings.kb, history or settings.history)
+    sources = guides or settings.guides, kb or settings.kb, history or settings.history
+    built = _build(*sources)
+    if settings.model.url and not no_model:
+        from nissist_kernel.frontends.cli.modelling import amend
+
+        with _progress() as show:
+            report = amend(built, settings, show)
+        typer.echo(report)
+        built = _build(*sources)
     for line in (*built.problems, built.notice):
         if line:
             typer.echo(line, err=True)
@@ -81,10 +92,16 @@ def _configured() -> "KnowledgeBase":
 
 
 def _build(guides: list[Path], out: Path, history: list[Path]) -> "KnowledgeBase":
+    import nissist_kb
+
+    with _progress() as show:
+        return nissist_kb.build(guides, out, history, show)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, int, int], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
-
-    import nissist_kb
 
     console = Console(stderr=True)
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
@@ -96,7 +113,7 @@ def _build(guides: list[Path], out: Path, history: list[Path]) -> "KnowledgeBase
                 stages[stage] = bar.add_task(stage)
             bar.update(stages[stage], completed=done, total=total)
 
-        return nissist_kb.build(guides, out, history, show)
+        yield show
 
 
 def _count(number: int, noun: str) -> str:

@@ -76,6 +76,8 @@ def _purpose(step: StepRecord) -> Iterator[c.Block]:
         yield c.Prose(sentence(step.why), "Why")
     if text and text.rstrip(".:") != step.intent.rstrip(".:") and (text not in why or why in text):
         yield c.Prose(sentence(step.text))
+    if step.by_model:
+        yield c.Notice(f"A language model read this step's {' and '.join(step.by_model)} out of the guide.", "quiet")
     yield from (c.Prose(remark.detail, remark.label) for remark in step.remarks)
     yield from (c.Notice(f"⚠ {plain(warning)}") for warning in step.warnings)
 

@@ -171,7 +171,7 @@ def _procedures(sentences: Sequence[Sentence], uses: Sequence[_Use]) -> Iterator
     taken: tuple[_Use, ...] = ()
     for use in uses:
         sentence, action = sentences[use.at], use.command.action
-        if use in taken or not only_looks(action) or sentence.kind in ("cause", "failed"):
+        if use in taken or not only_looks(action) or not _is_prescribed(sentence, use.before):
             continue
         rest = _rest_of_procedure(sentences, use)
         tail = f"{use.after.lstrip(' .,:;')} {_as_markdown(rest)}".strip()
@@ -197,6 +197,14 @@ def _procedures(sentences: Sequence[Sentence], uses: Sequence[_Use]) -> Iterator
             is_check=True,
             procedure=tail,
         )  # fmt: skip
+
+
+def _is_prescribed(sentence: Sentence, before: str) -> bool:
+    """Told as what to do, and not as part of the story."""
+    if sentence.kind in ("cause", "failed"):
+        return False
+    is_general = is_conditional(plain(before)) or any(says(name, before) for name in ("supersedes", "beforehand"))
+    return sentence.kind in ("fix", "lessons") or is_general or instructs(before) or not before.strip()
 
 
 def _rest_of_procedure(sentences: Sequence[Sentence], use: _Use) -> list[Sentence]:

@@ -16,9 +16,10 @@ REACH = 4  # sentences
 class _Plainness(IntEnum):
     NONE = 0
     FOLLOWED_BY_RECOVERY = 1
-    UNDER_RESOLUTION = 2
-    CREDITED = 3
-    PRESCRIBED = 4
+    TOLD_WITH_RECOVERY = 2
+    UNDER_RESOLUTION = 3
+    CREDITED = 4
+    PRESCRIBED = 5
 
 
 def find_deed(sentences: Sequence[Sentence]) -> Attempt | None:
@@ -57,7 +58,9 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
         return _Plainness.CREDITED
     if sentence.kind == "fix":
         return _Plainness.UNDER_RESOLUTION
-    return _Plainness(told == "worked" and sentence.kind not in ("cause", "lessons"))
+    if told != "worked" or sentence.kind in ("cause", "lessons"):
+        return _Plainness.NONE
+    return _Plainness.TOLD_WITH_RECOVERY if says("success", text) else _Plainness.FOLLOWED_BY_RECOVERY
 
 
 def _orders(text: str) -> bool:

@@ -77,7 +77,7 @@ def json_documents(text: str) -> list[object]:
 def read_json(text: str, source: Source) -> list[PastIncident]:
     documents = json_documents(text)
     records = list(_records(documents))
-    if not records and any(documents):
+    if not records and (any(documents) or not documents):
         raise NissistError(f"It holds no tickets or messages. {_NEEDED}")
     return _incidents([_ticket(n, _flattened(record)) for n, record in enumerate(records, 1)], source)
 
@@ -155,6 +155,7 @@ def _ticket(line: int, fields: Iterable[tuple[str, str]]) -> _Ticket:
 
 def _incidents(tickets: list[_Ticket], source: Source) -> list[PastIncident]:
     """Rows with the same id are one ticket, and messages that belong to no ticket are one chat."""
+    tickets = [ticket for ticket in tickets if any(ticket.fields[name] for name in ("title", *_STORY))]
     dates = read_dates([ticket.first("date") for ticket in tickets])
     groups: dict[object, list[int]] = defaultdict(list)
     for index, ticket in enumerate(tickets):
@@ -165,7 +166,7 @@ def _incidents(tickets: list[_Ticket], source: Source) -> list[PastIncident]:
     incidents = []
     for key, indexes in groups.items():
         rows = [tickets[index] for index in indexes]
-        label = rows[0].first("id") if key != "" and len(rows[0].first("id")) < 20 else ""
+        label = rows[0].first("id").removesuffix(".0") if key != "" and len(rows[0].first("id")) < 20 else ""
         title = rows[0].first("title") and ": ".join(filter(None, [label, rows[0].first("title")]))
         lines = [(rows[0].line, text) for text in _story(rows).split("\n")]
         at = source.model_copy(update={"line": rows[0].line})

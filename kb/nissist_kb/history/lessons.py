@@ -98,9 +98,13 @@ def _leads_back(proposal: Proposal, words: str) -> bool:
 
 def _words(proposal: Proposal, action: Action) -> str:
     """The source's own instruction, unless it also speaks of the step that is being left behind."""
-    old = proposal.displaced
-    is_about_old = old and proposal.kind == "replacement" and is_named(action.text, old)
-    return "" if is_about_old else re.sub(r",? instead\b(?! of)", "", action.text).strip()
+    old, text = proposal.displaced, re.sub(r",? instead\b(?! of)", "", action.text).strip()
+    if old and proposal.kind == "replacement" and is_named(text, old):
+        return ""
+    # The branch already says when it applies, and here those words would be read as being about this step's result.
+    opening, comma, rest = text.partition(", ")
+    is_trigger = proposal.place and comma and proposal.place.value and proposal.place.value in opening
+    return rest[:1].upper() + rest[1:] if is_trigger and re.match(r"(?:so )?(?:when|if|for)", opening, re.I) else text
 
 
 def _intent(proposal: Proposal, action: Action) -> str:

@@ -73,7 +73,7 @@ class Book:
             + 1.5 * any(has(text, value) for value in self.values if " " in value or CODE_LIKE.fullmatch(value))
             + any(has(text, name[0]) for name in own)
             + any(has(text, " ".join(name)) for name in own)
-            + min(3.0, 0.5 * len(title & said) + 2 * len(title & said) / max(len(title), 2))
+            + min(3.0, 0.5 * len(title & said) + 2 * len(title & said) / max(len(title), 3))
             + min(1.0, 0.25 * len(described & opening))
         )
 

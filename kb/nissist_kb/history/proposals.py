@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from nissist_kb.guides.explanations import name_words
+from nissist_kb.guides.words import words
 from nissist_kb.history.commands import only_looks, shape, signature
 from nissist_kb.history.cues import says
 from nissist_kb.history.evidence import is_exception, is_named, retirement, supersession
@@ -126,7 +127,9 @@ def _outdated_step(draft: Proposal, fix: Attempt, book: Book, looks: bool) -> Pr
         return None
     retired = [(step, reason) for step in steps if (reason := retirement(incident, step.action, new))]
     if not retired and not looks:
-        named = [step for step in steps if any(is_named(text, step.action, new) for text in incident.sentences)]
+        # Half of all incidents mention a `kubectl delete`, so only the team's own tools are matched this loosely.
+        own = [step for step in steps if not set(signature(step.action)[:1]) & words("tools")]
+        named = [step for step in own if any(is_named(text, step.action, new) for text in incident.sentences)]
         retired = [(step, reason) for step in named if (reason := supersession(incident, fix, step.action, ""))]
     if (
         len(retired) != 1

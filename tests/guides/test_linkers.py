@@ -284,3 +284,32 @@ def test_outcomes_under_a_heading_of_their_own_belong_to_the_query_above(read, h
 def test_a_chart_of_hypotheses_does_not_put_them_in_order(read):
     text = CHART.replace("Hit ratio", "H1: Cold").replace("Shield", "H2: Purged").replace("shield enable", "list")
     assert [step.sibling for step in read(text).steps] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("order", "language", "code", "role"),
+    [
+        ("Disable it:", "python", "gates.shut('north')", "mitigation"),
+        ("This is the cure:", "python", "gates.shut('north')", "mitigation"),
+        ("Shut it:", "bash", "gatectl shut north", "mitigation"),
+        ("Look at its log:", "bash", "kubectl logs north", "check"),
+    ],
+)
+def test_an_otherwise_after_a_branchs_code_belongs_to_the_check(read, order, language, code, role):
+    guide = read(f"""
+        # A gate is jammed
+
+        ```python
+        print("share=0.9")
+        ```
+
+        If share is 0.8 or more, one gate is to blame. {order}
+
+        ```{language}
+        {code}
+        ```
+
+        Otherwise the gates are not the cause. Hand the incident to the yard team.
+        """)
+    assert guide.targets("share=") == [code, None]
+    assert (guide.step(code).role, guide.step(code).branches) == (role, ())

@@ -20,7 +20,8 @@ def branch_to(branch: Branch, steps: list[Draft]) -> Edge:
     """A branch that leads to the steps written inside it, if it has any."""
     chain(steps)
     for step in steps:
-        step.is_fix = step.effect != "reads"
+        looks_further = step.branches or step.onward or instructs(step.text, "finding")
+        step.is_fix = step.effect != "reads" or (step.language == "python" and not looks_further)
     return Edge(branch, steps[0], is_own=True) if steps else Edge(branch)
 
 

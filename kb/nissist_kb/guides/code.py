@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass
 from functools import lru_cache
 
-from nissist_kb.guides.words import CODE_SPAN, FENCED, VOCABULARY, words
+from nissist_kb.guides.words import CODE_SPAN, FENCED, VOCABULARY, instructs, sentences, words
 
 SHELLS = ("bash", "powershell", "cmd")
 _LABELS = {label: name for name, labels in VOCABULARY["languages"].items() for label in labels.split()}
@@ -190,6 +190,17 @@ def inline_commands(markdown: str) -> list[tuple[int, int, Snippet]]:
         if language and not _ASSIGNMENT.match(code) and (" " in code or told_to_run or language == "promql"):
             found.append((span.start(), span.end(), Snippet(language, code)))
     return found
+
+
+def orders_a_change(lead: str) -> bool:
+    """Whether the sentence just before some code says to change something."""
+    last = "".join(sentences(FENCED.sub("", lead))[-1:])
+    return instructs(last, "acting") and not instructs(last, "finding")
+
+
+def effect_after(lead: str, language: str, code: str) -> str:
+    """As `effect`, but Python can do anything, so the words before it decide."""
+    return "changes" if language == "python" and orders_a_change(lead) else effect(language, code)
 
 
 @lru_cache(maxsize=1024)

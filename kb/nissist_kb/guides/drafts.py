@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from nissist_kb.conditions.types import Branch
-from nissist_kb.guides.code import effect
+from nissist_kb.guides.code import effect_after
 from nissist_kb.guides.sections import Heading
 from nissist_kb.guides.words import instructs
 
@@ -57,7 +57,7 @@ class Draft:
 
     @property
     def effect(self) -> str:
-        return effect(self.language, self.code) if self.code else ""
+        return effect_after(self.text, self.language, self.code) if self.code else ""
 
     @property
     def only_looks(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nissist_kb.conditions.split import find_branches
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.branches import branch_to, inline_steps
-from nissist_kb.guides.code import effect, inline_commands
+from nissist_kb.guides.code import effect_after, inline_commands, orders_a_change
 from nissist_kb.guides.drafts import Draft, Edge, Part
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import MAX_PASSAGE, check_nesting, check_steps
@@ -14,9 +14,10 @@ from nissist_kb.guides.parameters import only_assigns
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.shell import split_commands
 from nissist_kb.guides.signs import find_signs
-from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, plain, sentence_spans, sentences
+from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, plain, sentence_spans
 
 _SEQUEL = re.compile(r"\W*(?:then|and|after|once|when (?:it|they|that)|verify|confirm|wait|finally)\b", re.I)
+_OTHERWISE = re.compile(r"\W*(?:otherwise|else|if not)\b", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
 
 Span = tuple[int, int]
@@ -112,7 +113,8 @@ class StepReader:
             if len(commands) > 1:
                 start = max(start, self.outline.text.find(command.split("\n")[0], start + bool(steps), code.end))
             text = f"{lead}\n\n{comment}".strip()
-            is_fix = _mends(effect(code.snippet.language, command), text)
+            does = effect_after(text, code.snippet.language, command)
+            is_fix = does == "changes" or (not does and orders_a_change(text))
             steps.append(
                 Draft(
                     self.part,
@@ -164,9 +166,13 @@ class StepReader:
         """Outcomes run on past a fix, but those after a new check are that check's."""
         for later in self._codes_in(code.end, end):
             is_nested = later.depth > code.depth and self._item_around(later.start, code.end)
-            if _checks(later) and not is_nested:
+            if self._checks(later) and not is_nested and not _OTHERWISE.match(self.outline.text, later.end, end):
                 return later.end
         return end
+
+    def _checks(self, code: Block) -> bool:
+        lead = self.outline.text[max(self.part.start, code.start - 400) : code.start]
+        return effect_after(lead, code.snippet.language, code.snippet.code) == "reads"
 
     def _outcomes(self, start: int, end: int, lead: str, code: str) -> list[_Outcome]:
         excerpt = self.outline.excerpt(start, self._within_reach(start, end))
@@ -196,8 +202,8 @@ class StepReader:
             if not outcome.start < later.start <= limit or later.end > limit + 1:
                 continue
             lead = self.outline.text[end : later.start]
-            is_sequel = last is not None and (_checks(last) or _SEQUEL.match(plain(lead)))
-            if lead.strip(" \n>:") and _checks(later) and not is_sequel and not item:
+            is_sequel = last is not None and (self._checks(last) or _SEQUEL.match(plain(lead)))
+            if lead.strip(" \n>:") and self._checks(later) and not is_sequel and not item:
                 return self._lead_start(end, later) if last else end
             end, last = max(end, later.end), later
         return max(end, limit) if last else end
@@ -268,16 +274,6 @@ def _is_ordered(before: str, after: str) -> bool:
     return stands_alone or (
         not is_mentioned and (instructs(before) or re.search(r"(?::|\brun|\brunning)\W*$", before) is not None)
     )
-
-
-def _mends(does: str, lead: str) -> bool:
-    """For a program that the vocabulary does not know, the sentence before it decides."""
-    last = "" if does else "".join(sentences(lead)[-1:])
-    return does == "changes" or (instructs(last, "acting") and not instructs(last, "finding"))
-
-
-def _checks(code: Block) -> bool:
-    return effect(code.snippet.language, code.snippet.code) == "reads"
 
 
 def _spoken_of(commands: list[Draft], edges: list[Edge]) -> Draft:

@@ -9,8 +9,7 @@ from markupsafe import Markup
 
 from nissist_widgets.cards import Card
 from nissist_widgets.markup import code_block, escape, parse
-from nissist_widgets.render import _template as template
-from nissist_widgets.render import as_html
+from nissist_widgets.render import as_html, template
 
 # Takes a picture's data URI, and returns the address that the document should use for it.
 Keep = Callable[[str], str]

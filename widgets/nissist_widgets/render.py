@@ -10,11 +10,11 @@ from nissist_widgets.markup import plain, to_html
 
 
 def as_html(card: Card) -> str:
-    return _template("card.html").render(card=card)
+    return template("card.html").render(card=card)
 
 
 def as_text(card: Card) -> str:
-    return _template("card.txt").render(card=card).rstrip()
+    return template("card.txt").render(card=card).rstrip()
 
 
 def as_bundle(card: Card) -> dict[str, str]:
@@ -34,7 +34,7 @@ def _png(plot: Plot) -> str:
 
 
 @cache
-def _template(name: str) -> Template:
+def template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("nissist_widgets"), autoescape=select_autoescape(), trim_blocks=True, lstrip_blocks=True
     )

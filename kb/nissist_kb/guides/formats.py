@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import yaml
-from bs4.dammit import UnicodeDammit
 
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import DOCUMENTS, SUFFIXES
@@ -22,6 +21,7 @@ from nissist_kb.guides.page import (
     Page,
 )
 from nissist_kb.guides.unmarked import fence_bare_code, fence_tagged_code
+from nissist_kb.text import text_of
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[^\n]*:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _INCLUDE = re.compile(r"\[!INCLUDE ?\[([^\[\]]*)\]\(([^()]+)\)\]|--8<-- \"([^\"]+)\"", re.I)
@@ -71,7 +71,7 @@ def _check_lines(count: int) -> None:
 
 def read_text(file: Path, limit: int = MAX_TEXT_BYTES) -> str:
     _check_size(file.stat().st_size, limit)
-    text = UnicodeDammit(file.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = text_of(file)
     if "\0" in text:
         raise NissistError("It is not text. Save it as UTF-8.")
     return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
+from nissist_kb.text import text_of
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
@@ -31,10 +31,10 @@ class Sheet:
 
 
 def _text(path: Path) -> str:
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None:
+    text = text_of(path)
+    if "\0" in text:
         raise ValueError("it is not text. Save it as CSV, in UTF-8.")
-    return str(decoded)
+    return text
 
 
 def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:

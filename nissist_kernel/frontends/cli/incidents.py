@@ -68,11 +68,13 @@ def demo(
 
 
 def _text_of(incident: str) -> str:
+    from nissist_kb.text import text_of
+
     if incident == "-":
         return sys.stdin.read()
     # os.path, since pathlib raises on text that is too long to be a file's name.
     is_file = os.path.isfile(incident)  # noqa: PTH113
-    return Path(incident).read_text(encoding="utf-8-sig", errors="replace") if is_file else incident
+    return text_of(Path(incident)) if is_file else incident
 
 
 def _report(record: "Record", out: Path | None, as_json: bool) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
+from nissist_kb.guides.parameters import find_parameters
 from nissist_kb.guides.words import clauses, first_word, plain, shorten, words
 from nissist_kb.history.commands import signature
 from nissist_kb.history.cues import cue, ends_with, listed, says
@@ -49,6 +50,8 @@ def supersession(incident: PastIncident, fix: Attempt, old: Action, value: str) 
     general += [
         sentence for sentence in fix.lead.split("\n") if value and rule.search(sentence) and not says("done", sentence)
     ]
+    # Nobody writes a placeholder for a command that is needed only once.
+    general += since[:1] if find_parameters(fix.action.language, fix.action.code or "") else []
     return _as_reason(general[0]) if general and since else ""
 
 
@@ -76,6 +79,8 @@ def _retires(before: str, after: str, sentences: tuple[str, ...], new: Action) -
     if new.code and signature(new) and " ".join(signature(new)) in after:
         return ""
     for sentence in sentences[1:]:
+        if says("shunned", sentence):
+            return _as_reason(f"{sentences[0]} {sentence}")
         pointer = cue("pronoun").search(sentence)
         if pointer and _is_asserted(sentence) and says("retired", sentence[pointer.end() :].partition("`")[0]):
             return _as_reason(sentence)

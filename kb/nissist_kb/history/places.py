@@ -15,6 +15,7 @@ from nissist_kb.nodes import Link, Node
 
 NEAR = 45  # characters between a value and the word that says what it is a value of
 _STATED = re.compile(r"\b\w+(?: (?:is|was|were)(?: mostly)? | ?[=:] ?)$|\bmostly $")
+_POINTED_AT = re.compile(r"(?:`|\b(?:mostly|mainly|all|for|see|says?|shows?) )$")
 _COLUMNS = re.compile(r"\bby ([\w, ]+)|\| *(?:project|distinct) ([\w, ]+)")
 
 
@@ -85,7 +86,7 @@ def _new_values(incident: PastIncident, step: Node, links: list[Link]) -> list[s
         if style == "word" and not before.endswith("`"):
             stated = _STATED.search(before) if "word" in styles else None
             return bool(stated and content_words(stated[0]) & subject)
-        if style in styles - {"word"} and before.endswith(("`", "mostly ")):
+        if style in styles - {"word"} and _POINTED_AT.search(before):
             return True
         near = content_words(before.rpartition("\n")[2] + " " + after.partition("\n")[0])
         return style != "name" and (style in styles or before.endswith(("`", '"'))) and bool(near & subject)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from nissist_kb.guides.explanations import name_words
+from nissist_kb.guides.parameters import find_parameters
 from nissist_kb.guides.words import words
 from nissist_kb.history.commands import only_looks, shape, signature
 from nissist_kb.history.cues import says
@@ -107,7 +108,7 @@ def _at_branch(draft: Proposal, fix: Attempt, rivals: list[Proposal]) -> Proposa
     is_check = draft.old is not None and draft.old.role == "check" and draft.old.action.code is not None
     if (is_check and not retired) or not (reason or (has_failed and fix.verdict == "worked")):
         return None
-    return replace(draft, kind="replacement", reason=reason)
+    return _named_as_before(replace(draft, kind="replacement", reason=reason))
 
 
 def _has_worked(incident: PastIncident, old: Action, fix: Attempt) -> bool:
@@ -138,7 +139,18 @@ def _outdated_step(draft: Proposal, fix: Attempt, book: Book, looks: bool) -> Pr
     ):
         return None
     step, reason = retired[0]
-    return replace(draft, kind="replacement", old=step, reason=reason, procedure="" if looks else draft.procedure)
+    procedure = "" if looks else draft.procedure
+    return _named_as_before(replace(draft, kind="replacement", old=step, reason=reason, procedure=procedure))
+
+
+def _named_as_before(draft: Proposal) -> Proposal:
+    """A value that nothing names is the one that the old command took, if it took only one."""
+    new, old = draft.actions[-1], draft.displaced
+    if not (old and new.code and len(old.parameters) == 1 and [hole.name for hole in new.parameters] == ["name"]):
+        return draft
+    code, text = (each.replace("<name>", f"<{old.parameters[0].name}>") for each in (new.code, new.text))
+    renamed = Action(language=new.language, code=code, text=text, parameters=find_parameters(new.language, code))
+    return replace(draft, actions=(*draft.actions[:-1], renamed))
 
 
 def _before_a_fix(draft: Proposal, fix: Attempt, book: Book) -> Proposal | None:

@@ -45,7 +45,9 @@ def with_taught(node: Node, file: Path) -> Node:
     for at, link in enumerate(node.branches):
         if (text := entries.get(_key(node, at))) is not None:
             try:
-                taught[id(link)] = link.model_copy(update={"condition": read_condition(text)})
+                context = link.condition.context if link.condition else ""  # keeps the key the same
+                condition = read_condition(text).model_copy(update={"context": context})
+                taught[id(link)] = link.model_copy(update={"condition": condition})
             except NissistError as error:
                 raise NissistError(f"{file}: {error}") from error
     return node.model_copy(update={"linker": tuple(taught.get(id(link), link) for link in node.linker)})
@@ -55,7 +57,7 @@ def _key(node: Node, at: int) -> tuple[str, ...]:
     """ "If not" changes its meaning when the words before it do, so those are part of its sentence."""
     link = node.branches[at]
     sentence = link.outcome
-    if pattern(r"\W*(?:if |when )?(?:<otherwise>|<answer>|so|not)\W*|.*\b(?:that|is|are|does|do|not|\w+er)").fullmatch(sentence):
+    if pattern("<leaning>").fullmatch(sentence):
         context = link.condition.context if link.condition and not at else ""
         before = node.branches[at - 1].outcome if at else re.split(r"\n\n|(?<=[.?])\s", context)[-1]
         sentence = f"{before} … {sentence}" if before else sentence

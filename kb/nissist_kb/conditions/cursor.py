@@ -1,0 +1,56 @@
+"""A place in a clause's tokens, with the draft that is being filled from them."""
+
+from typing import Literal
+
+from nissist_kb.conditions.draft import Draft
+from nissist_kb.conditions.tokens import Token
+from nissist_kb.conditions.types import Term
+
+NOUNS = ("word", "literal", "hint")
+SMALL_WORDS = ("filler", "degree", "article", "exact")
+
+_NOTHING = Token("", "")
+
+
+class Cursor:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens = tokens
+        self.at = 0  # the next token
+        self.draft = Draft()
+        self.role: Literal["subject", "counted", "predicate", "scope"] = "subject"  # of the next noun
+        self.comparing = False  # nouns now name the other side of a comparison
+        self.alternative = False  # the next noun follows an "or"
+
+    @property
+    def rest(self) -> list[Token]:
+        return self.tokens[self.at :]
+
+    @property
+    def previous(self) -> Token:
+        """The token before the one that was last taken."""
+        return self.tokens[self.at - 2] if self.at > 1 else _NOTHING
+
+    def ahead(self, offset: int) -> Token:
+        return self.tokens[self.at + offset] if self.at + offset < len(self.tokens) else _NOTHING
+
+    def peek(self, *skipping: str) -> Token:
+        return next((token for token in self.rest if token.tag not in skipping), _NOTHING)
+
+    def take(self, *skipping: str) -> Token:
+        token = self.peek(*skipping)
+        self.at = self.tokens.index(token, self.at) + 1
+        return token
+
+    def mark(self, token: Token) -> None:
+        self.draft.marks |= {token.tag, token.value}
+
+    def add(self, text: str, kind: Literal["word", "hint", "literal"]) -> None:
+        term = Term(text=text, kind=kind, role=self.role, alternative=self.alternative)
+        (self.draft.other if self.comparing else self.draft.terms).append(term)
+        self.alternative = False
+
+    def count(self) -> None:
+        """The nouns that come next are what a number counts."""
+        self.role = "counted"
+        if self.peek().text == "different":
+            self.take()

@@ -1,0 +1,202 @@
+"""Fill in what an outcome leaves to its siblings: "if it is higher", "two or more", "if none is"."""
+
+from nissist_kb.conditions.draft import Draft, inherited
+from nissist_kb.conditions.setting import Setting
+from nissist_kb.conditions.types import Term, Window
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, root, stem
+
+
+def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Setting) -> None:
+    """The nearest sibling lends first. The prose before them all lends numbers and hints, but never a whole test."""
+    leading = earlier + (setting.expected.drafts if setting.expected else [])
+    siblings, everything = leading + later, leading + later + setting.prose
+    unfinished = draft.op and draft.factor == 1 and all(term.text in kind("thresholds") for term in draft.other)
+    if unfinished and "capacity" not in draft.marks:
+        any(_borrow_comparison(draft, other) for other in everything)
+    if draft.level in ("high", "low") and not draft.bounds:
+        _borrow_meaning(draft, everything)
+    _deny_threshold(draft, everything)
+    if "same" in draft.marks and not draft.window:
+        draft.window = next((other.window for other in everything if other.window), None)
+    if not draft.tests and not _names_a_value(draft) and (draft.counts or draft.negated or "other" in draft.marks):
+        _borrow_test(draft, siblings)
+    if _is_a_count(draft, everything):
+        draft.tally, draft.bounds, draft.quantifier = draft.bounds, [], ""
+        _borrow_test(draft, siblings)
+    _borrow_units(draft, everything)
+    if source := next((other for other in everything if _subject(other)), None):
+        _borrow_subject(draft, source, binding=source in (siblings if earlier else leading))
+    _borrow_aggregate(draft, siblings, setting)
+    draft.extend(setting.topic)
+
+
+def widen_one(draft: Draft, siblings: list[Draft]) -> None:
+    """ "If one is Pending" means any, unless a sibling is about more than one."""
+    if "bare one" not in draft.marks or "only" in draft.marks or draft.shapes:
+        return
+    values = {stem(term.text) for term in draft.nouns if term.role == "predicate"}
+    rivals = (other for other in siblings if other.tally or other.quantifier in ("all", "most", "several", "many"))
+    if not any(other.bounds == draft.bounds and values <= other.stems for other in rivals):
+        draft.tally, draft.quantifier = [], "any"
+
+
+def _names_a_value(draft: Draft) -> bool:
+    return any(term.kind == "literal" or term.role == "predicate" or is_state(term.text) for term in draft.nouns)
+
+
+def _shares_a_subject(draft: Draft, other: Draft) -> bool:
+    pairs = ((ours.text, theirs.text) for ours in draft.nouns for theirs in other.nouns)
+    return any(stem(ours) == stem(theirs) or concepts(ours) & concepts(theirs) for ours, theirs in pairs)
+
+
+def _borrow_comparison(draft: Draft, other: Draft) -> bool:
+    """Complete "higher" or "less than that" from the other's number, window or other side. True if it had one."""
+    if other.bounds or (other.tally and other.tally[0].value > 1):
+        _borrow_number(draft, other)
+    elif other.window and draft.op in (">", "<", "<=", "outside"):
+        window, inside = other.window, draft.op in ("<", "<=")
+        ahead = window.end and not window.calendar
+        beyond = Window(start=window.end) if ahead else Window(end=window.start, calendar=window.calendar)
+        draft.window, draft.op, draft.other = window if inside else beyond, "", []
+        draft.quantifier = draft.quantifier or ("" if inside or draft.aggregate else "all")
+    elif other.op and other.other and not any(term.text in kind("thresholds") - {"limit"} for term in other.other):
+        swapped = any(root(term.text) == root(far.text) for term in draft.nouns for far in other.other)
+        draft.other, draft.factor = list(other.nouns if swapped else other.other), other.factor
+        if other.tolerance:
+            draft.op, draft.tolerance, draft.negated = "==", other.tolerance, True
+        draft.terms += [] if draft.nouns else other.own
+    else:
+        return False
+    return True
+
+
+def _borrow_number(draft: Draft, other: Draft) -> None:
+    known, op = other.bounds or other.tally, draft.plain_op
+    edge = (max if ">" in op else min)(known, key=lambda bound: bound.value)
+    if edge.unit == "seconds" and "said earlier" in draft.marks:
+        op = ">"  # earlier is longer ago
+    elif edge.unit == "version" and draft.marks & {"said older", "said newer"}:
+        op = "<" if op == ">" else ">"
+    elif op == ">=" and edge.op == ">":
+        op = ">"  # "gets that high"
+    if (op in ("==", "!=") and edge.op != "==") or (draft.tally and not other.bounds):
+        return
+    borrowed = list(known) if len(known) == 2 and op == "<=" else [edge.model_copy(update={"op": op})]
+    draft.op, draft.other = "", []
+    if not other.bounds:
+        draft.tally = borrowed
+        draft.extend(other.own)
+        return
+    draft.bounds = borrowed
+    if other.change:
+        draft.change, draft.per, draft.shapes = True, other.per, list(other.shapes)
+    if draft.nouns and all(stem(term.text) in other.stems for term in draft.nouns):
+        draft.terms += [term for term in other.nouns if stem(term.text) not in draft.stems]
+
+
+def _borrow_meaning(draft: Draft, others: list[Draft]) -> None:
+    """Read "if CPU is high" by the number that a sibling gives for CPU."""
+    source = next((other for other in others if len(other.bounds) == 1 and _shares_a_subject(draft, other)), None)
+    if source and source.bounds[0].op not in ("==", "!=") and not source.negated:
+        draft.negated ^= (">" in source.bounds[0].op) != (draft.level == "high")
+        draft.bounds, draft.level = list(source.bounds), ""
+
+
+def _deny_threshold(draft: Draft, others: list[Draft]) -> None:
+    """Read "memory is fine" as the opposite of a sibling's "memory is over 90%"."""
+    said = [term for term in draft.nouns if term.role == "predicate"]
+    if draft.tests or len(said) != 1 or said[0].kind != "word" or said[0].text not in kind("fine"):
+        return
+    subject = {stem(term.text) for term in draft.nouns if term.role != "predicate"}
+    tested = [other for other in others if other.bounds or other.level or other.op]
+    source = next((other for other in tested if subject & other.stems), None)
+    if source and not source.negated:
+        draft.terms, negated = source.own, draft.negated
+        draft.take_test(source)
+        draft.negated = not negated
+    elif tested and not subject and not draft.negated:
+        draft.marks.add("neither")
+
+
+def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
+    """Complete "if none is", "two or more" or "one in another state" with a sibling's test."""
+    marks = draft.marks
+    if "be" in marks and "auxiliary" not in marks and not (draft.nouns or draft.tally):
+        marks.add("human")  # "any still going" has a verb of its own
+    about_rows = "row" in marks and "be" not in marks
+    sees_things = "see" in marks and (draft.nouns or "row" in marks) and "pronoun" not in marks
+    candidates = [other for other in siblings if other.tests or other.nouns]
+    if about_rows or sees_things or not candidates:
+        return
+    kin = [other for other in candidates if _shares_a_subject(draft, other)]
+    source = (kin or candidates)[0]
+    if draft.tally and source.bounds and not source.counts and not marks & {"be", "bare one"}:
+        if not draft.nouns:
+            draft.bounds, draft.tally = draft.tally, []  # "with 1 or more", after "if it is 0"
+    elif kin and draft.negated and not draft.counts and source.tally and not source.tests:
+        draft.bounds, draft.terms = list(source.tally), source.own  # "without the traffic"
+    elif _can_take_test(draft, source, bool(kin)):
+        negated = draft.negated != ("other" in marks)
+        draft.take_test(source)
+        draft.negated ^= negated
+        draft.tally = draft.tally or (list(source.tally) if source.quantifier else [])
+        present = {stem(term.text) for term in draft.terms}
+        draft.terms += [term for term in source.own if stem(term.text) not in present]
+        if "pair" in marks and draft.quantifier == "none":
+            marks.add("neither")
+
+
+def _can_take_test(draft: Draft, source: Draft, akin: bool) -> bool:
+    elliptical = "be" in draft.marks
+    if source.level == "blank" and not (source.counts and elliptical):
+        return False
+    if draft.nouns and (source.shapes or (draft.tally and source.tally and not source.tests)):
+        return False
+    shared = all(stem(term.text) in source.stems or concepts(term.text) & {"host", "pod"} for term in draft.nouns)
+    return shared or elliptical or (akin and draft.negated and source.tests)
+
+
+def _is_a_count(draft: Draft, others: list[Draft]) -> bool:
+    """Whether a bare number counts things, as "2 to 5" does after "just one tenant"."""
+    bare = draft.bounds and not (draft.bounds[0].unit or draft.nouns or (draft.counts and "weak any" not in draft.marks))
+    nearest = next((other for other in others if other.tally or other.bounds), None)
+    return bool(bare and nearest and not nearest.bounds)
+
+
+def _borrow_units(draft: Draft, others: list[Draft]) -> None:
+    """ "10 or more", after "under 10 minutes"."""
+    united = {bound.written: bound for other in reversed(others) for bound in other.bounds if bound.unit}
+    for at, bound in enumerate(draft.bounds):
+        if bound.value and not bound.unit and bound.written in united:
+            draft.bounds[at] = united[bound.written].model_copy(update={"op": bound.op})
+
+
+def _subject(draft: Draft) -> list[Term]:
+    """The terms that say what a draft is about, as against the value that it tests for."""
+    if draft.tests:
+        return draft.own
+    valued = draft.has("predicate")
+    named = [term for term in draft.own if term.role != "predicate" or (term.kind == "hint" and not valued)]
+    return [term for term in named if not is_state(term.text.removeprefix("un")) and (valued or term.kind != "literal")]
+
+
+def _borrow_subject(draft: Draft, source: Draft, binding: bool) -> None:
+    """With no subject of its own, "if it is higher" must account for its sibling's. Otherwise that is only a hint."""
+    terms = [t.model_copy(update={"role": "subject"}) if t.role == "predicate" else t for t in _subject(source)]
+    valued = _names_a_value(draft) and not draft.tests
+    if valued and source.tests:
+        terms = [term for term in terms if term.kind != "literal"]
+    has_subject = bool(draft.nouns) if draft.tests else draft.has("subject", "counted", "scope")
+    refers = not valued or bool(draft.tally) or "pronoun" in draft.marks
+    draft.extend(terms if binding and refers and not has_subject and "row" not in draft.marks else inherited(terms))
+
+
+def _borrow_aggregate(draft: Draft, siblings: list[Draft], setting: Setting) -> None:
+    """ "If it is 30 s or more", after "if the worst replica is under 30 s"."""
+    open_ended = not draft.quantifier or (draft.quantifier == "any" and ("weak any" in draft.marks or setting.aggregate == "top"))
+    if draft.aggregate or draft.shapes or draft.tally or not open_ended:
+        return
+    kin = next((other for other in siblings if other.aggregate), None)
+    parallel = "auxiliary" in draft.marks and all(term.role == "subject" for term in draft.nouns)  # "if the build does"
+    subject = {stem(term.text) for term in draft.nouns if term.role == "subject" and term.kind == "word"}
+    draft.aggregate = kin.aggregate if kin and (parallel or subject <= kin.stems) else setting.aggregate

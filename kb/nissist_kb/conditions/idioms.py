@@ -1,0 +1,73 @@
+"""Resolve the words whose meaning depends on the rest of their clause."""
+
+from nissist_kb.conditions.draft import Draft
+from nissist_kb.conditions.types import Bound, Term
+
+
+def settle(draft: Draft) -> None:
+    if draft.bounds and not draft.other and draft.factor == 1 and "rest" not in draft.marks:
+        draft.op = ""  # "from 3.5 up to that": the sibling that owns the other edge is the narrower
+    _times(draft)
+    _groups(draft)
+    if draft.shapes:
+        draft.negated ^= draft.quantifier == "none"
+        draft.level = ""
+        if draft.quantifier == "none" or {"concentrated", "even"} & set(draft.shapes):
+            draft.quantifier = ""
+    _quantifiers(draft)
+
+
+def _times(draft: Draft) -> None:
+    marks = draft.marks
+    if draft.window and "moving" in marks:
+        draft.shapes, draft.negated = [], not draft.negated  # "changed today" is when, and not a trend
+    if {"yesterday", "when"} <= marks:
+        marks.add("human")  # "since yesterday" has no clear edge
+    if draft.window and draft.window.calendar and (draft.op or draft.shapes or draft.bounds):
+        draft.window = None  # beside a comparison, a day names a column or a row
+        if "today" in marks:
+            draft.hint("today")
+        if "yesterday" in marks and draft.op and not draft.other:
+            draft.other = [Term(text="yesterday")]
+    if "expir" in draft.stems and draft.bounds and draft.bounds[0].op == "==" and draft.bounds[0].unit:
+        draft.bounds = [draft.bounds[0].model_copy(update={"op": "<="})]  # "expires in 14 days"
+
+
+def _groups(draft: Draft) -> None:
+    """The many ways to say that something is concentrated, spread out, or of one kind."""
+    marks, everywhere = draft.marks, draft.quantifier == "all"
+    one = bool(draft.tally) and draft.tally[-1].value <= 3 and draft.tally[-1].op in ("==", "<=")
+    same = draft.op == "==" and not draft.other and marks & {"said the same", "said same"}
+    if draft.shapes == ["even"] and draft.quantifier in ("several", "many"):  # "spread over several nodes"
+        draft.shapes, draft.aggregate, draft.quantifier = [], "distinct", "several"
+    elif "rest" in marks and draft.op:  # "far above the others"
+        draft.shapes = ["even" if draft.op in ("==", "~") else "concentrated"]
+        draft.terms += draft.other
+        draft.op, draft.other = draft.op if draft.factor != 1 else "", []
+    elif "rest" in marks and (draft.bounds or draft.tally) and not draft.shapes:
+        marks.add("human")  # it sets some rows against the rest, in a way that was not read
+    elif same and everywhere and any(term.role != "subject" for term in draft.terms):  # "all on the same node"
+        draft.op, draft.aggregate, draft.tally, draft.quantifier = "", "distinct", [Bound(op="==", value=1)], ""
+    elif draft.op == "~" and everywhere and not draft.other:  # "all of similar size"
+        draft.shapes, draft.op = ["even"], ""
+    elif one and everywhere and not draft.tests:  # "one version throughout"
+        draft.aggregate, draft.quantifier = "distinct", ""
+    elif one and not draft.bounds and (draft.aggregate == "top" or draft.quantifier in ("most", "nearly_all", "all")):
+        draft.shapes, draft.aggregate = ["concentrated"], ""  # "one host dominates"
+    elif draft.quantifier == "none" and not draft.tests and (draft.aggregate == "top" or "also most" in marks):
+        draft.shapes, draft.aggregate, draft.tally = ["concentrated"], "", []  # "no code in the majority"
+
+
+def _quantifiers(draft: Draft) -> None:
+    marks = draft.marks
+    if draft.counts:
+        return
+    indefinite = "indefinite" in marks and not (draft.negated and "be" in marks and not draft.has("subject"))
+    unseen = draft.negated and "see" in marks and "except" not in marks and not draft.tests
+    if unseen and not (indefinite and draft.has("subject")):
+        draft.quantifier, draft.negated = "none", False  # "does not show X"
+    elif "only" in marks and draft.nouns and not draft.tests:
+        draft.quantifier = "only"
+    elif indefinite and not (draft.aggregate or draft.shapes) and draft.level != "blank":
+        draft.quantifier = "any"  # "a pod is Pending"
+        marks.add("weak any")

@@ -1,0 +1,56 @@
+"""What the prose before the branches says: what is expected or asked, and what to look at."""
+
+import re
+from dataclasses import replace
+
+from nissist_kb.conditions.compound import UNKNOWN, Compound, negate, read_compound
+from nissist_kb.conditions.cues import is_order
+from nissist_kb.conditions.draft import inherited
+from nissist_kb.conditions.tokens import Names
+from nissist_kb.conditions.types import Aggregate, Condition
+from nissist_kb.conditions.vocabulary import pattern
+
+
+class Setting:
+    def __init__(self, prose: str, names: Names | None, answered: bool) -> None:
+        """`answered` says that the first outcome is a bare yes or no, so that something here must be its question."""
+        sentences = [each.strip() for each in re.split(r"(?<=[.?!])\s+|\n\n", prose) if each.strip()][-4:]
+        asking = [each for each in sentences if _asks(each)]
+        if not asking and answered:
+            asking = [each for each in sentences[-1:] if not is_order(each)]  # "It may be suspended. If so, ..."
+        self.asks = bool(asking) and asking[-1].endswith("?")
+        self.expected = read_compound(pattern("<asks_whether>|<afterthought>").sub("", asking[-1]), names) if asking else None
+        nearest = [read_compound(each, names) for each in reversed(sentences[-2:])]
+        self.prose = [draft for compound in nearest for draft in compound.drafts]
+        self.topic = inherited([term for draft in self.prose for term in draft.terms + draft.other])
+        self.aggregate = _row_to_look_at(sentences[-2:], nearest)
+
+    def answer(self, yes: bool) -> Condition:
+        """The condition that the expectation is met, or that it is not."""
+        if not self.expected:
+            return UNKNOWN
+        groups = [[replace(draft, terms=list(draft.terms)) for draft in group] for group in self.expected.groups]
+        expected = Compound(groups, self.expected.negated)
+        for draft in expected.drafts:
+            draft.terms += [] if draft.nouns else self.topic
+            if not (self.asks or draft.counts or draft.aggregate) and (draft.bounds or draft.negated):
+                draft.quantifier = "all"  # what "should be" so, should be so in every row
+        return expected.condition() if yes else negate(expected.condition())
+
+
+def _asks(sentence: str) -> bool:
+    if pattern(r"\W*(?:why|what|which|who|when|where|how)\b").match(sentence):
+        return False
+    return sentence.endswith("?") or bool(pattern(r"\b<expectation>\b").search(sentence))
+
+
+def _row_to_look_at(sentences: list[str], nearest: list[Compound]) -> Aggregate:
+    """As in "Go by the most common result", but not "Show the latest of each"."""
+    if any(pattern(r"\bwith the (?:most|highest|largest|biggest)\b").search(each) for each in sentences):
+        return "top"
+    if not sentences or pattern(r"\b(?:each|every|per|first)\b").search(sentences[-1]):
+        return ""
+    which = pattern(r"\bwhich(?:ever)?\b").search(sentences[-1])
+    extremes = [draft.aggregate for draft in nearest[0].drafts if which and draft.aggregate in ("max", "min")]
+    picks = [draft.aggregate for each in nearest for draft in each.drafts if draft.aggregate in ("top", "latest", "worst")]
+    return (extremes + picks)[0] if extremes or picks else ""

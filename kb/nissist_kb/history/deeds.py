@@ -39,6 +39,7 @@ def find_deed(sentences: Sequence[Sentence]) -> Attempt | None:
 def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
     sentence = sentences[at]
     text = without_code(sentence.text)
+    is_vague = cue("pronoun").match(text) and not says("credit", text)
     is_deed = says("deed", text)
     is_rule = (sentence.kind == "fix" or says("supersedes", text) or says("instead", text)) and _orders(sentence.text)
     if (

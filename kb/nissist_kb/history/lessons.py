@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nissist_kb.conditions.split import find_branches
 from nissist_kb.guides import read_guide
-from nissist_kb.guides.words import plain, shorten
+from nissist_kb.guides.words import instructs, plain, shorten
 from nissist_kb.history.commands import only_looks, signature
 from nissist_kb.history.cues import ends_with, says
 from nissist_kb.history.evidence import is_named
@@ -61,7 +61,7 @@ def as_nodes(proposal: Proposal, runbook: str) -> list[Node]:
         Node(
             id=lesson_id(proposal, index),
             intent=_intent(proposal, action),
-            action=action.model_copy(update={"text": _words(proposal, action) if action.code else action.text}),
+            action=action.model_copy(update={"text": _words(proposal, action) if action.code else _by_hand(action)}),
             linker=(Link(outcome="", target=lesson_id(proposal, index + 1)),) * (index + 1 < len(proposal.actions)),
             source=lesson.source,
             runbook=runbook,
@@ -105,6 +105,11 @@ def _words(proposal: Proposal, action: Action) -> str:
     opening, comma, rest = text.partition(", ")
     is_trigger = proposal.place and comma and proposal.place.value and proposal.place.value in opening
     return rest[:1].upper() + rest[1:] if is_trigger and re.match(r"(?:so )?(?:when|if|for)", opening, re.I) else text
+
+
+def _by_hand(action: Action) -> str:
+    """A sentence from a story is not an instruction, and must not pass for one."""
+    return action.text if instructs(action.text) else f"What fixed it then: “{action.text}”"
 
 
 def _intent(proposal: Proposal, action: Action) -> str:

@@ -15,7 +15,6 @@ from nissist_kb.nodes import Link, Node, Runbook
 COVERED = 3.0  # this much evidence: an alert's name, or a branch's value and the service's name, and so on
 LONGEST_OUTCOME = 7  # words besides the value; a longer one tests more than that
 OPENING_WORDS = 100
-RELATED = 1.0
 CODE_LIKE = re.compile(r"[A-Za-z]+[-_]?\d[\w-]*|[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]+(?:[A-Z][a-z\d]*)+|[A-Z]{2,}[A-Za-z]+")
 
 
@@ -77,6 +76,12 @@ class Book:
             + min(1.0, 0.25 * len(described & opening))
         )
 
+    def is_named_in(self, incident: PastIncident) -> bool:
+        """Whether the incident opens with the name of this runbook's service, which its title and its path share."""
+        names = content_words(self.runbook.title) & content_words(self.runbook.source.path)
+        first = content_words(self.runbook.title.partition(" ")[0]) | content_words(self._folder)
+        return bool(names & first & content_words(" ".join(incident.prose.split()[:OPENING_WORDS])))
+
     @property
     def _folder(self) -> str:
         return PurePosixPath(self.runbook.source.path).parent.name
@@ -95,7 +100,8 @@ class Library:
         found = [*followed, *self._search(f"{incident.title} {incident.symptom}"), *self._search(incident.prose[:3000])]
         scored = [(book.evidence(incident), book) for book in map(self._book, dict.fromkeys(found))]
         evidence, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
-        return best if evidence >= RELATED else None, evidence >= COVERED
+        is_plain = evidence >= COVERED
+        return best if is_plain or (best and best.is_named_in(incident)) else None, is_plain
 
     def _book(self, node_id: str) -> Book:
         id_ = Node.model_validate_json(self._records[node_id]).runbook

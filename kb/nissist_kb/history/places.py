@@ -15,7 +15,7 @@ from nissist_kb.nodes import Link, Node
 
 NEAR = 45  # characters between a value and the word that says what it is a value of
 _STATED = re.compile(r"\b\w+(?: (?:is|was|were)(?: mostly)? | ?[=:] ?)$|\bmostly $")
-_POINTED_AT = re.compile(r"(?:`|\b(?:mostly|mainly|all|for|see|says?|shows?) )$")
+_POINTED_AT = re.compile(r"(?:`|\b(?:mostly|mainly|all|see|says?|shows?) |(?:^|\n)[Ff]or )$")
 _COLUMNS = re.compile(r"\bby ([\w, ]+)|\| *(?:project|distinct) ([\w, ]+)")
 
 

@@ -74,12 +74,12 @@ def propose(case: Case, fix: Attempt, rivals: list[Proposal]) -> Proposal | None
 
 
 def _finder(incident: PastIncident, fix: Attempt, values: Values, book: Book | None) -> tuple[Action, ...]:
-    """The check that found what the fix acts on, if the story has one that the guide lacks."""
+    """The query that found what the fix acts on, if the story has one that the guide lacks."""
     known = {signature(step.action) for step in book.steps} if book else set()
     checks = [
         a for a in incident.attempts if a.is_check and a.line <= fix.line and a.verdict != "failed" and not fix.is_check
     ]
-    for check in reversed(checks):
+    for check in (check for check in reversed(checks) if check.action.language in ("kusto", "sql")):
         action = values.action(check.action)
         wanted = {hole.name for hole in values.action(fix.action).parameters} - {h.name for h in action.parameters}
         listed = re.sub(r"[\W_]", "", action.code or "").lower()

@@ -136,9 +136,9 @@ class Values:
                 or value.isupper()
             ):
                 continue
-            is_setting = before[-1].startswith("-") and value.casefold() not in self._prose
+            is_setting = before[-1].startswith("-") and "=" not in before[-1] and value.casefold() not in self._prose
             if _IDENTIFIER.fullmatch(value) and not is_setting:
-                kinds = [found[1] or "", *reversed(before[1:]), value.partition("-")[0], _OBJECTS.get(before[-1], "")]
+                kinds = [found[1] or "", *reversed(before[1:]), _OBJECTS.get(before[-1], ""), value.partition("-")[0]]
                 yield value, next(filter(None, (self._name(kind) for kind in kinds if kind[:1] != "-")), "name")
 
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from nissist_kb.conditions.types import Claim
 from nissist_kb.conditions.vocabulary import concepts, name_parts
-from nissist_kernel.matching.bind import Binding
+from nissist_kernel.matching.binding import Binding
 from nissist_kernel.matching.columns import Mask, show_quantity
-from nissist_kernel.matching.measures import Measure, measures
+from nissist_kernel.matching.measures import measures
 from nissist_kernel.matching.quantify import COMPARE
+from nissist_kernel.matching.scales import Measure
 from nissist_kernel.matching.verdict import CannotTell, Verdict
 
 
@@ -18,7 +19,9 @@ def check_change(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         raise CannotTell(f"{measure.name} does not have two values to measure a change between")
     change = (after - before) * (1 if claim.shape in ("rising", "step_up", "spike") else -1)
     change *= (100 / abs(before) if relative else 1) * (claim.per / seconds if claim.per else 1)
-    holds = all(COMPARE[{"==": ">="}.get(b.op, b.op)](change, b.value if relative else measure.limit(b)) for b in claim.bounds)
+    holds = all(
+        COMPARE[{"==": ">="}.get(b.op, b.op)](change, b.value if relative else measure.limit(b)) for b in claim.bounds
+    )
     evidence = f"{measure.name} went from {measure.show(before)} to {measure.show(after)}"
     evidence += f" in {show_quantity(seconds, 'seconds')}" if seconds else ""
     return Verdict(holds != claim.negated, evidence, tests=frozenset({f"{measure.name} {claim.bounds}"}))
@@ -27,11 +30,11 @@ def check_change(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
 def ends(binding: Binding, scope: Mask, claim: Claim) -> tuple[Measure, float, float, float]:
     """The measure, its earlier and its later value, and the seconds between them if that is known."""
     sheet, rows = binding.sheet, np.flatnonzero(scope)
-    numeric = [column for column in sheet.columns if column.is_measure]
-    earlier = [column for column in numeric if _is_earlier(column.name)]
-    later = [column for column in numeric if column not in earlier]
-    if len(rows) == 1 and len(earlier) == 1 == len(later) and earlier[0].numbers is not None and later[0].numbers is not None:
-        return Measure(later[0].name, later[0].numbers, later[0]), earlier[0].numbers[rows[0]], later[0].numbers[rows[0]], 0.0
+    earlier = [column for column in sheet.measures if _is_earlier(column.name)]
+    later = [column for column in sheet.measures if column not in earlier]
+    if len(rows) == len(earlier) == len(later) == 1:
+        measure = Measure(later[0].name, later[0].amounts, later[0])
+        return measure, earlier[0].amounts[rows[0]], measure.values[rows[0]], 0.0
     found = measures(binding, next((bound for bound in claim.bounds if bound.unit != "percent"), None))
     seconds = 0.0
     if sheet.clock is not None and sheet.clock.times is not None:
@@ -50,4 +53,6 @@ def ends(binding: Binding, scope: Mask, claim: Claim) -> tuple[Measure, float, f
 
 def _is_earlier(name: str) -> bool:
     parts = name_parts(name)
-    return not {"this", "today", "now"} & set(parts) and any("baseline" in concepts(part) or part == "last" for part in parts)
+    return not {"this", "today", "now"} & set(parts) and any(
+        "baseline" in concepts(part) or part == "last" for part in parts
+    )

@@ -9,7 +9,12 @@ from nissist_kernel.matching.decision import Decision, Judgement
 from nissist_kernel.matching.verdict import Verdict
 
 
-def choose(verdicts: Sequence[Verdict], conditions: Sequence[Condition | None], measures: Sequence[str] = (), remarks: Sequence[int] = ()) -> Decision:
+def choose(
+    verdicts: Sequence[Verdict],
+    conditions: Sequence[Condition | None],
+    measures: Sequence[str] = (),
+    remarks: Sequence[int] = (),
+) -> Decision:
     """`measures` names the result's numeric columns, and `remarks` the branches that lead nowhere."""
     holding = [at for at, verdict in enumerate(verdicts) if verdict.holds]
     taught = [at for at in holding if (condition := conditions[at]) and condition.origin == "taught"]
@@ -18,7 +23,11 @@ def choose(verdicts: Sequence[Verdict], conditions: Sequence[Condition | None], 
     # Of two that hold, one may only remark on the result while the other says what to do.
     leaders = [at for at in leaders if at not in remarks] or leaders
     clear = len(leaders) == 1 and (
-        bool(taught) or not any(_is_rival(*pair, verdicts[leaders[0]], measures) or _is_twin(*pair, conditions[leaders[0]]) for pair in zip(verdicts, conditions, strict=True))
+        bool(taught)
+        or not any(
+            _is_rival(*pair, verdicts[leaders[0]], measures) or _is_twin(*pair, conditions[leaders[0]])
+            for pair in zip(verdicts, conditions, strict=True)
+        )
     )
     taken = leaders[0] if clear else None
     rows = verdicts[taken].rows if taken is not None else None
@@ -45,14 +54,19 @@ def _is_rival(verdict: Verdict, condition: Condition | None, leader: Verdict, me
     if condition is None:
         return not leader.quoted
     numeric = any(claim.bounds or claim.relation or claim.window for claim in condition.claims)
-    return not verdict.unread or (numeric and not leader.quoted and any(name not in leader.evidence for name in measures))
+    return not verdict.unread or (
+        numeric and not leader.quoted and any(name not in leader.evidence for name in measures)
+    )
 
 
 def _is_twin(verdict: Verdict, condition: Condition | None, leader: Condition | None) -> bool:
     """Whether a sibling names the same values as the leader, and differs from it in words that could not be read."""
     if verdict.holds or (verdict.holds is False and not verdict.loose) or not condition or not leader:
         return False
-    ours, theirs = ({t.text for claim in c.claims for t in claim.terms if t.kind == "literal" and not t.inherited} for c in (leader, condition))
+    ours, theirs = (
+        {t.text for claim in c.claims for t in claim.terms if t.kind == "literal" and not t.inherited}
+        for c in (leader, condition)
+    )
     return bool(ours) and ours <= theirs and not any(claim.bounds for claim in leader.claims)
 
 
@@ -70,7 +84,9 @@ def _judgement(verdict: Verdict, settled: bool) -> Judgement:
     """Words that are merely not found do not rule a branch out, unless a sibling accounts for the result."""
     holds = None if verdict.holds is False and verdict.loose and not settled else verdict.holds
     evidence = verdict.evidence
-    return Judgement(holds=holds, evidence=evidence[:1].upper() + evidence[1:] if evidence.split(" ")[0] in _OPENERS else evidence)
+    return Judgement(
+        holds=holds, evidence=evidence[:1].upper() + evidence[1:] if evidence.split(" ")[0] in _OPENERS else evidence
+    )
 
 
 _OPENERS = ("the", "no", "nothing", "it", "this", "some")  # a sentence that starts with a column's name keeps its case

@@ -2,6 +2,8 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +25,10 @@ _FEW = 2000  # distinct texts that are worth reading one by one
 
 
 class Column:
-    def __init__(self, name: str, series: "pd.Series[object]", block: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, name: str, series: "pd.Series[Any]", block: tuple[str, ...] = (), is_lines: bool = False
+    ) -> None:
+        self.is_lines = is_lines  # it holds the lines of printed text
         self.name = name
         self.series = series
         self.parts = name_parts(name)
@@ -34,9 +39,13 @@ class Column:
     @cached_property
     def concepts(self) -> frozenset[str]:
         parts = [part for part in self.parts if part != self._named_unit[2] or self._named_unit[0] == "percent"]
-        joined = [first + second for first, second in zip(parts, parts[1:], strict=False)]
+        joined = [first + second for first, second in pairwise(parts)]
         meant = frozenset(concept for part in parts + joined for concept in concepts(part))
-        timed = self._named_unit[0] == "seconds" and self._named_unit[1] <= 1 and not meant & {"age", "lag", "free", "expiry", "skew"}
+        timed = (
+            self._named_unit[0] == "seconds"
+            and self._named_unit[1] <= 1
+            and not meant & {"age", "lag", "free", "expiry", "skew"}
+        )
         return meant | {"latency"} if timed else meant
 
     @cached_property
@@ -73,7 +82,7 @@ class Column:
     def blank(self) -> Mask:
         if not self._is_stored_as_text or self.is_varied:
             return self.series.isna().to_numpy(dtype=bool)
-        return self.rows_with([not text or text.lower() in _blanks() for text in self.texts]) | (self.codes < 0)
+        return self.rows_with([not text or stem(text) in states("blank") for text in self.texts]) | (self.codes < 0)
 
     @property
     def _is_stored_as_text(self) -> bool:
@@ -82,19 +91,30 @@ class Column:
     @cached_property
     def _sample(self) -> list[str]:
         cells = (str(cell).strip() for cell in self.series.head(200).dropna().tolist())
-        return [cell for cell in cells if cell and cell.lower() not in _blanks() and cell != "<unknown>"]
+        return [
+            cell
+            for cell in cells
+            if cell and (len(cell) > 8 or stem(cell) not in states("blank")) and cell != "<unknown>"
+        ]
 
     @cached_property
     def _named_unit(self) -> tuple[Unit, float, str]:
         """The unit in the column's name, its size, and how it is spelt there."""
         for at, part in reversed(list(enumerate(self.parts))):
-            if at and ((len(part) == 1 and re.search(rf"\d{part}", self.name.lower())) or part in ("week", "month", "day", "year", "hour")):
+            if at and (
+                (len(part) == 1 and re.search(rf"\d{part}", self.name.lower()))
+                or part in ("week", "month", "day", "year", "hour")
+            ):
                 continue  # orders_last_week is not in weeks
             timed = any(concepts(other) & {"age", "lag", "latency", "wait", "free", "expiry"} for other in self.parts)
             doubtful = len(part) == 1 or part == "min"
             if part not in units() or (at and self.parts[at - 1] == "per") or "/" in self.name:
                 continue
-            if part == "%" or not doubtful or (at and at == len(self.parts) - 1 and (timed or self.name.endswith("_s"))):
+            if (
+                part == "%"
+                or not doubtful
+                or (at and at == len(self.parts) - 1 and (timed or self.name.endswith("_s")))
+            ):
                 return (*units()[part], part)
         return "", {"millions": 1e6, "thousands": 1e3}.get(self.parts[-1] if self.parts else "", 1.0), ""
 
@@ -156,7 +176,12 @@ class Column:
     def is_label(self) -> bool:
         """Whether its numbers name things, as status codes and partitions do."""
         thing = len(self.parts) == 1 and not self.key.endswith("s") and bool(self.concepts & kind("things"))
-        return bool(self.parts) and (self.parts[-1] in kind("labels") or thing) and not self.unit and "count" not in self.concepts
+        return (
+            bool(self.parts)
+            and (self.parts[-1] in kind("labels") or thing)
+            and not self.unit
+            and "count" not in self.concepts
+        )
 
     @cached_property
     def is_text(self) -> bool:
@@ -164,6 +189,25 @@ class Column:
         if self.times is not None:
             return False
         return self.numbers is None or self.is_label or (self._is_stored_as_text and "/" in "".join(self._sample[:1]))
+
+    @property
+    def is_prose(self) -> bool:
+        return any(text.count(" ") > 1 for text in self.texts[:20])
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it is named as a column of states or messages."""
+        return bool(self.concepts & {"status", "reason", "error", "message"})
+
+    @property
+    def is_deadline(self) -> bool:
+        return bool(self.concepts & {"expiry", "free"} or {"due", "deadline", "next"} & set(self.parts))
+
+    @property
+    def amounts(self) -> Numbers:
+        """Its numbers or times, and NaN if it has neither."""
+        known = self.times if self.numbers is None else self.numbers
+        return np.full(len(self.series), np.nan) if known is None else known
 
     @property
     def is_measure(self) -> bool:
@@ -182,15 +226,15 @@ def show_quantity(value: float, unit: Unit) -> str:
     """A quantity in the largest everyday unit that keeps it above 1."""
     if unit == "version":
         return "unknown" if np.isnan(value) else ".".join(str(int(value // size % 1e4)) for size in (1e11, 1e7, 1e3))
-    names = {"seconds": ("d", "h", "min", "s", "ms"), "bytes": ("TB", "GB", "MB", "KB", "B"), "bitrate": ("Gbps", "Mbps", "kbps", "bps")}.get(unit)
+    names = {
+        "seconds": ("d", "h", "min", "s", "ms"),
+        "bytes": ("TB", "GB", "MB", "KB", "B"),
+        "bitrate": ("Gbps", "Mbps", "kbps", "bps"),
+    }.get(unit)
     if not names:
         return f"{value:,.6g}" + {"percent": "%", "cores": " cores"}.get(unit, "")
     name = next((name for name in names if abs(value) >= units()[name.lower()][1]), names[-1])
     return f"{value / units()[name.lower()][1]:.3g} {name}"
-
-
-def _blanks() -> frozenset[str]:
-    return states("blank")
 
 
 def _amount(cell: str, cpu: bool) -> tuple[float, Unit] | None:
@@ -206,7 +250,9 @@ def _amount(cell: str, cpu: bool) -> tuple[float, Unit] | None:
     if _COMPOUND.fullmatch(cell):
         return sum(float(n) * units()[spelt][1] for n, spelt in re.findall(r"([\d.]+)([a-z]+)", cell)), "seconds"
     if found := _CLOCK.fullmatch(cell):
-        return sum(float(n or 0) * size for n, size in zip(found.groups(), (86400, 3600, 60, 1), strict=True)), "seconds"
+        return sum(
+            float(n or 0) * size for n, size in zip(found.groups(), (86400, 3600, 60, 1), strict=True)
+        ), "seconds"
     if found := _FRACTION.fullmatch(cell):
         return float(found[1]), "percent" if found[2] else ""
     return None

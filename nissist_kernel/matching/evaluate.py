@@ -33,10 +33,24 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     verdicts = judge(conditions, views, step_of(node, now, code))
     if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2:
         # The command's own complaint is no answer, unless a branch is about that very message.
-        verdicts = [v if v.holds and any(t.startswith("“") and t.lower() != "“error”" for t in v.tests) else Verdict(None, "the command printed an error") for v in verdicts]
+        verdicts = [
+            v
+            if v.holds and any(t.startswith("“") and t.lower() != "“error”" for t in v.tests)
+            else Verdict(None, "the command printed an error")
+            for v in verdicts
+        ]
     if not any(verdict.holds for verdict in verdicts):
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
-    return choose(verdicts, conditions, [c.name for c in views[0].columns if views[0].kind == "table" and c.is_measure], [at for at, link in enumerate(node.branches) if link.outcome in link.consequence and not (link.href or link.intent or instructs(link.consequence))])
+    return choose(
+        verdicts,
+        conditions,
+        [c.name for c in views[0].columns if views[0].kind == "table" and c.is_measure],
+        [
+            at
+            for at, link in enumerate(node.branches)
+            if link.outcome in link.consequence and not (link.href or link.intent or instructs(link.consequence))
+        ],
+    )
 
 
 def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Condition | None]:
@@ -54,7 +68,9 @@ def judge(conditions: Sequence[Condition | None], views: list[Sheet], step: Step
     verdicts = [check(condition, views, step) if condition else _FOR_A_PERSON for condition in conditions]
     rest = [at for at, condition in enumerate(conditions) if condition and condition.kind == "otherwise"]
     # What comes after an "otherwise" is an afterthought, and counts against it only if it holds.
-    others = [v for at, v in enumerate(verdicts) if at not in rest and (not rest or not rest[0] or at < rest[0] or v.holds)]
+    others = [
+        v for at, v in enumerate(verdicts) if at not in rest and (not rest or not rest[0] or at < rest[0] or v.holds)
+    ]
     return [_otherwise(others, len(rest)) if at in rest else verdict for at, verdict in enumerate(verdicts)]
 
 
@@ -98,10 +114,28 @@ def _both(parts: list[Verdict], condition: Condition) -> Verdict:
     masks = [part.rows for part in parts if part.rows is not None and part.rows.any()]
     rows = np.all(masks, axis=0) if masks else None
     later = [part.claim for part in condition.parts[1:] if part.claim]
-    if rows is not None and not rows.any() and any(not claim.quantifier and not claim.tally and not claim.aggregate and not any(t.role == "subject" and t.kind != "hint" and not t.inherited for t in claim.terms) for claim in later):
+    if (
+        rows is not None
+        and not rows.any()
+        and any(
+            not claim.quantifier
+            and not claim.tally
+            and not claim.aggregate
+            and not any(t.role == "subject" and t.kind != "hint" and not t.inherited for t in claim.terms)
+            for claim in later
+        )
+    ):
         return Verdict(False, f"{_together(parts)}, but never in the same row")
     tests = frozenset(test for part in parts for test in part.tests)
-    return Verdict(True, _together(parts), any(part.loose for part in parts), rows=rows, tests=tests, quoted=all(part.quoted for part in parts), reach=max(part.reach for part in parts))
+    return Verdict(
+        True,
+        _together(parts),
+        any(part.loose for part in parts),
+        rows=rows,
+        tests=tests,
+        quoted=all(part.quoted for part in parts),
+        reach=max(part.reach for part in parts),
+    )
 
 
 def _together(parts: list[Verdict]) -> str:

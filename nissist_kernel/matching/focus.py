@@ -10,15 +10,13 @@ from nissist_kb.conditions.passage import pieces
 from nissist_kb.conditions.types import Claim
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind, pattern
 from nissist_kernel.matching.bind import bind
+from nissist_kernel.matching.binding import matching_rows
 from nissist_kernel.matching.claims import check_on
 from nissist_kernel.matching.columns import Mask
-from nissist_kernel.matching.presence import matching_rows
 from nissist_kernel.matching.rows import leading_rows
 from nissist_kernel.matching.sheets import Sheet, names, table_sheet
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.verdict import CannotTell
-
-_POINTER = r"\b(?:the|any|whichever|each) (?:(?!\band (?:then )?<imperative>\b|\b(?:from|into|for the|in the next|to the|as the|then)\b)[^,;:()])+"
 
 
 def pick_rows(words: str, table: pd.DataFrame) -> tuple[int, ...] | None:
@@ -29,7 +27,11 @@ def pick_rows(words: str, table: pd.DataFrame) -> tuple[int, ...] | None:
     sentences = [words[piece.start : piece.end] for piece in pieces(words) if piece.kind == "sentence"]
     # What follows an "if" picks rows only when its branch is taken, and then the decision names them.
     plain = [sentence for sentence in sentences if not pattern(r"\b(?:if|unless|otherwise)\b").search(sentence)]
-    phrases = [re.sub(r"^(?:the )?(?:name|id|value) of ", "", found[0]) for s in plain for found in pattern(_POINTER).finditer(s)]
+    phrases = [
+        re.sub(r"^(?:the )?(?:name|id|value) of ", "", found[0])
+        for s in plain
+        for found in pattern("<pointer>").finditer(s)
+    ]
     picks = {tuple(np.flatnonzero(rows).tolist()) for phrase in phrases if (rows := _picked(phrase, sheet)) is not None}
     picks -= {()}
     return picks.pop() if len(picks) == 1 else None
@@ -55,7 +57,9 @@ def _rows_of(claim: Claim, sheet: Sheet) -> Mask | None:
     if claim.aggregate in ("max", "min", "top", "worst", "best", "latest", "first") and not claim.bounds:
         binding = bind(claim.terms, sheet, Step(), measuring=True)
         found = [value for value in binding.values if value.rows.any()]
-        unnamed = binding.left + [value.term for value in binding.values if not is_state(value.term.text) or value.term.text.endswith("s")]
+        unnamed = binding.left + [
+            value.term for value in binding.values if not is_state(value.term.text) or value.term.text.endswith("s")
+        ]
         if any(concepts(term.text) & kind("measures") for term in unnamed):
             return None
         scope = matching_rows(found) if found else sheet.everything

@@ -31,11 +31,18 @@ def settle(options: Sequence[Link], findings: Sequence[tuple[Node, Result]], now
     return choose(verdicts, conditions).model_copy(update={"rows": ()})
 
 
-def _by_wording(verdicts: list[Verdict], conditions: list[Condition | None], results: list[tuple[Node, list[Sheet]]]) -> list[Verdict]:
+def _by_wording(
+    verdicts: list[Verdict], conditions: list[Condition | None], results: list[tuple[Node, list[Sheet]]]
+) -> list[Verdict]:
     """Hold each option whose words are all in one error message: "errors related to rate limiting"."""
-    found = [max((in_complaints(condition, views) for _, views in results), default=(0.0, "")) if condition else (0.0, "") for condition in conditions]
+    found = [
+        max((in_complaints(condition, views) for _, views in results), default=(0.0, "")) if condition else (0.0, "")
+        for condition in conditions
+    ]
     return [
-        Verdict(True, f"a check says “{message[:160]}”", tests=frozenset({str(at)})) if share == 1 and verdict.loose else verdict
+        Verdict(True, f"a check says “{message[:160]}”", tests=frozenset({str(at)}))
+        if share == 1 and verdict.loose
+        else verdict
         for at, (verdict, (share, message)) in enumerate(zip(verdicts, found, strict=True))
     ]
 
@@ -53,7 +60,11 @@ def _across(condition: Condition, results: list[tuple[Node, list[Sheet]]], now: 
     """The option was not written for any one check, so only a named value or a measured test counts as evidence."""
     verdicts = [(node, check(condition, views, Step(now.timestamp()))) for node, views in results]
     telling = [(node, verdict) for node, verdict in verdicts if verdict.tests and not verdict.loose]
-    held = [(node, verdict) for node, verdict in telling if verdict.holds and (verdict.quoted or _is_measured(condition)) and not _is_absence(verdict)]
+    held = [
+        (node, verdict)
+        for node, verdict in telling
+        if verdict.holds and (verdict.quoted or _is_measured(condition)) and not _is_absence(verdict)
+    ]
     denied = [verdict for _, verdict in telling if verdict.holds is False and verdict.edge]
     if held and denied:
         return Verdict(None, f"the checks disagree: {held[0][1].evidence}, but {denied[0].evidence}")
@@ -64,11 +75,19 @@ def _across(condition: Condition, results: list[tuple[Node, list[Sheet]]], now: 
 
 def _is_measured(condition: Condition) -> bool:
     """Whether it is more than plain words, which some check or other is bound to have."""
-    stated = [term for claim in condition.claims for term in claim.terms if term.role == "predicate" and is_state(term.text)]
+    stated = [
+        term for claim in condition.claims for term in claim.terms if term.role == "predicate" and is_state(term.text)
+    ]
     vague = all(stem(term.text) in states("any_bad") for term in stated)
-    return condition.origin == "taught" or not vague or any(c.bounds or c.shape or c.relation or c.level for c in condition.claims)
+    return (
+        condition.origin == "taught"
+        or not vague
+        or any(c.bounds or c.shape or c.relation or c.level for c in condition.claims)
+    )
 
 
 def _is_absence(verdict: Verdict) -> bool:
     """That one check does not show a thing proves nothing, since it may not be the place to look."""
-    return "empty" in verdict.tests or (verdict.rows is None or not verdict.rows.any()) and all(test.startswith("not ") for test in verdict.tests)
+    return "empty" in verdict.tests or (
+        (verdict.rows is None or not verdict.rows.any()) and all(test.startswith("not ") for test in verdict.tests)
+    )

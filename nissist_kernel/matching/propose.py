@@ -6,33 +6,34 @@ from datetime import UTC, datetime
 import numpy as np
 
 from nissist_kb.conditions.notation import read_condition
-from nissist_kb.conditions.types import Claim, Condition
+from nissist_kb.conditions.types import OPPOSITE, Claim
 from nissist_kb.conditions.vocabulary import concepts
 from nissist_kb.conditions.writing import write_name, write_quantity, write_text
 from nissist_kb.errors import NissistError
 from nissist_kb.nodes import Node
 from nissist_kernel.engines.result import Result
-from nissist_kernel.matching.bind import naming
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.evaluate import check
+from nissist_kernel.matching.naming import naming
 from nissist_kernel.matching.sheets import Sheet, sheets
 from nissist_kernel.matching.step import Step
-
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 def propose(node: Node, branch_index: int, result: Result, now: datetime | None = None) -> str:
     """A condition in the short form that is true of this result, as near to the branch's own words as can be."""
     views, step = sheets(result), Step((now or datetime.now(UTC)).timestamp())
-    own = list(_claims(node.branches[branch_index].condition))
-    others = [claim for at, link in enumerate(node.branches) if at != branch_index for claim in _claims(link.condition)]
+    claims = [list(link.condition.claims) if link.condition else [] for link in node.branches]
+    own = claims.pop(branch_index)
+    others = [claim for sibling in claims for claim in sibling]
     columns = _by_likelihood(views, own or others, node)
     candidates = [
         *(text for claim in own for text in _from_claim(claim, columns, opposite=False)),
         *(text for claim in others for text in _from_claim(claim, columns, opposite=True)),
         *_from_result(views, columns),
     ]
-    return next((text for text in candidates if _holds(text, views, step)), "rows > 0" if views[-1].size else "rows == 0")
+    return next(
+        (text for text in candidates if _holds(text, views, step)), "rows > 0" if views[-1].size else "rows == 0"
+    )
 
 
 def _holds(text: str, views: list[Sheet], step: Step) -> bool:
@@ -41,13 +42,6 @@ def _holds(text: str, views: list[Sheet], step: Step) -> bool:
     except NissistError:  # a name that the short form cannot spell
         return False
     return bool(verdict.holds) and not verdict.loose
-
-
-def _claims(condition: Condition | None) -> Iterator[Claim]:
-    if condition and condition.claim:
-        yield condition.claim
-    for part in condition.parts if condition else ():
-        yield from _claims(part)
 
 
 def _by_likelihood(views: list[Sheet], claims: list[Claim], node: Node) -> list[Column]:
@@ -65,7 +59,7 @@ def _from_claim(claim: Claim, columns: list[Column], opposite: bool) -> Iterator
         name, several = write_name(column.name), len(column.series) > 1
         tests = []
         for bound in claim.bounds or claim.tally:
-            op = _OPPOSITE[bound.op] if opposite != claim.negated else bound.op
+            op = OPPOSITE[bound.op] if opposite != claim.negated else bound.op
             unit = bound.unit if bound.unit == column.unit else ""
             quantity = write_quantity(bound.value if unit or bound.written is None else bound.written, unit)
             tests.append(f"{f'max({name})' if several else name} {op} {quantity}")
@@ -84,7 +78,9 @@ def _from_claim(claim: Claim, columns: list[Column], opposite: bool) -> Iterator
 
 def _from_result(views: list[Sheet], columns: list[Column]) -> Iterator[str]:
     """What stands out in the result itself, when the guide's words give nothing to go on."""
-    states = [c for c in columns if c.is_text and c.concepts & {"status", "reason", "error"} and c.texts and not c.is_varied]
+    states = [
+        c for c in columns if c.is_text and c.concepts & {"status", "reason", "error"} and c.texts and not c.is_varied
+    ]
     for column in states:
         rarest = int(np.argmin(np.bincount(column.codes[column.codes >= 0])))
         yield _has(column, column.texts[rarest], "all" if len(column.texts) == 1 else "any")

@@ -19,6 +19,17 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+COMPARISON_WORDS = {
+    "<": "below",
+    "<=": "at most",
+    "==": "equal to",
+    "!=": "different from",
+    ">=": "at least",
+    ">": "above",
+}
+PLURAL = ("several", "many", "few")
+UNIVERSAL = ("all", "most", "nearly_all", "not_all", "only")  # these say nothing unless there is a test
+_DUAL: dict[Quantifier, Quantifier] = {"any": "all", "all": "any"}
 _REACH = {"several": 1, "many": 1, "most": 2, "nearly_all": 3, "all": 4, "only": 4, "none": 4}
 
 
@@ -41,9 +52,12 @@ def quantify(claim: Claim, test: RowTest, scope: Mask) -> Verdict:
     if claim.negated:
         passes = ~passes
     if not quantifier and not claim.tally and not claim.exact:
-        usual = test.usual
-        quantifier = {"any": "all", "all": "any"}.get(usual, usual) if claim.negated else usual  # type: ignore[assignment]
-    weighed = test.weights is not None and not claim.exact and (quantifier in ("most", "nearly_all", "few", "several", "many") or bool(claim.tally))
+        quantifier = _DUAL.get(test.usual, "") if claim.negated else test.usual
+    weighed = (
+        test.weights is not None
+        and not claim.exact
+        and (quantifier in ("most", "nearly_all", *PLURAL) or bool(claim.tally))
+    )
     weights = np.nan_to_num(test.weights[scope]) if test.weights is not None and weighed else np.ones(int(scope.sum()))
     unknown = test.unknown[scope]
     sure = float(weights[passes[scope] & ~unknown].sum())
@@ -87,7 +101,9 @@ def enough(quantifier: Quantifier, tally: tuple[Bound, ...], count: float, total
             return (True if count >= 5 or (count > 2 and share >= 0.5) else None if count > 1 else False), False
         case "few":
             small = count > 0 and (share <= 0.34 or (count <= 5 and share == 1) or (count <= 3 and share < 0.5))
-            return (True if small else None if count and (share < 0.5 or count <= 9) and share != 1 else False), count == 1 or share == 1
+            return (
+                True if small else None if count and (share < 0.5 or count <= 9) and share != 1 else False
+            ), count == 1 or share == 1
     return (share == 1 if share in (0, 1) else None), False
 
 

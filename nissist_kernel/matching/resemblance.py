@@ -12,18 +12,32 @@ _ENOUGH = 0.66  # of the outcome's words
 _LEAD = 0.3  # over the next best outcome
 
 
-def with_resemblance(verdicts: list[Verdict], branches: Sequence[Branch], conditions: Sequence[Condition | None], views: list[Sheet]) -> list[Verdict]:
+def with_resemblance(
+    verdicts: list[Verdict], branches: Sequence[Branch], conditions: Sequence[Condition | None], views: list[Sheet]
+) -> list[Verdict]:
     """The verdicts, with one made true if most of its words are in one message and no sibling's are."""
     messages = {text: _roots(text) for text in _messages(views)}
-    scores = [max(((_share(words, said), text) for text, said in messages.items()), default=(0.0, "")) if (words := _words(branch, condition)) else (0.0, "") for branch, condition in zip(branches, conditions, strict=True)]
+    scores = [
+        max(((_share(words, said), text) for text, said in messages.items()), default=(0.0, ""))
+        if (words := _words(branch, condition))
+        else (0.0, "")
+        for branch, condition in zip(branches, conditions, strict=True)
+    ]
     ranked = sorted(range(len(scores)), key=lambda at: -scores[at][0])
-    if not ranked or scores[ranked[0]][0] < _ENOUGH or (len(ranked) > 1 and scores[ranked[0]][0] - scores[ranked[1]][0] < _LEAD):
+    if (
+        not ranked
+        or scores[ranked[0]][0] < _ENOUGH
+        or (len(ranked) > 1 and scores[ranked[0]][0] - scores[ranked[1]][0] < _LEAD)
+    ):
         return verdicts
     best, message = ranked[0], scores[ranked[0]][1]
     if verdicts[best].holds is None and not verdicts[best].unread:
         return verdicts
     found = Verdict(True, f"the result says “{message[:160]}”", tests=frozenset({message}))
-    rest = [Verdict(False, found.evidence) if c and c.kind == "otherwise" else v for v, c in zip(verdicts, conditions, strict=True)]
+    rest = [
+        Verdict(False, found.evidence) if c and c.kind == "otherwise" else v
+        for v, c in zip(verdicts, conditions, strict=True)
+    ]
     return [found if at == best else verdict for at, verdict in enumerate(rest)]
 
 
@@ -32,17 +46,33 @@ def in_complaints(condition: Condition, views: list[Sheet]) -> tuple[float, str]
     claim = condition.claims[0] if condition.kind in ("claim", "and") and condition.claims else None
     if not claim or not _is_mention(claim) or claim.negated:
         return 0.0, ""
-    terms = [t for t in claim.terms if not t.inherited and stem(t.text) not in map(stem, kind("vague")) and not concepts(t.text) & kind("things")]
+    terms = [
+        t
+        for t in claim.terms
+        if not t.inherited and stem(t.text) not in map(stem, kind("vague")) and not concepts(t.text) & kind("things")
+    ]
     said = [term for term in terms if term.role != "subject"] or terms
     words = [part for term in said for part in name_parts(term.text) if any(t.kind != "hint" for t in said)]
-    complaints = [text for text in _messages(views) if pattern(r"\b(?:err|fail|warn|fatal|denied|refused|exception)").search(text)]
+    complaints = [
+        text for text in _messages(views) if pattern(r"\b(?:err|fail|warn|fatal|denied|refused|exception)").search(text)
+    ]
     # Addresses and field names repeat a system's vocabulary whatever is wrong with it.
-    scores = [(_share(words, _roots(pattern(r"\S+://\S+|\w+=|\S+\.\S+").sub(" ", text))), text) for text in complaints if words]
+    scores = [
+        (_share(words, _roots(pattern(r"\S+://\S+|\w+=|\S+\.\S+").sub(" ", text))), text)
+        for text in complaints
+        if words
+    ]
     return max(scores, default=(0.0, ""))
 
 
 def _messages(views: list[Sheet]) -> list[str]:
-    columns = [c for sheet in views if sheet.kind in ("table", "lines") for c in sheet.columns if len(c.series) <= 5000 and c.is_text]
+    columns = [
+        c
+        for sheet in views
+        if sheet.kind in ("table", "lines")
+        for c in sheet.columns
+        if len(c.series) <= 5000 and c.is_text
+    ]
     return [text for column in columns for text in column.texts[:_MOST_MESSAGES] if len(name_parts(text)) > 1]
 
 
@@ -65,10 +95,16 @@ def _words(branch: Branch, condition: Condition | None) -> list[str]:
 
 def _roots(text: str) -> frozenset[str]:
     parts = name_parts(text)
-    return frozenset(map(root, parts)) | {concept for part in parts for concept in concepts(part) & {"timeout", "reject", "error"}}
+    return frozenset(map(root, parts)) | {
+        concept for part in parts for concept in concepts(part) & {"timeout", "reject", "error"}
+    }
 
 
 def _share(words: list[str], said: frozenset[str]) -> float:
     """A number that differs makes it another message altogether."""
     found = [root(word) in said or bool(concepts(word) & said & {"timeout", "reject", "error"}) for word in words]
-    return 0.0 if any(word.isdigit() and not there for word, there in zip(words, found, strict=True)) else sum(found) / len(words)
+    return (
+        0.0
+        if any(word.isdigit() and not there for word, there in zip(words, found, strict=True))
+        else sum(found) / len(words)
+    )

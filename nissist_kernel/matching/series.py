@@ -25,12 +25,14 @@ def trend(values: Numbers) -> Fits | None:
     steady = abs(net) > 0.85 * travel and np.count_nonzero(steps) > 0.6 * len(steps)
     if size < _FLAT and not (steady and len(values) > 3):
         return {"flat": False}
-    if len(values) > 4 and np.ptp(scaled[-3:]) < 0.02 and 0.2 < 1 - np.abs(steps).max() and abs(net) > 0.6:
+    if len(values) > 4 and np.ptp(scaled[-3:]) < 0.02 and 1 - np.abs(steps).max() > 0.2 and abs(net) > 0.6:
         return None  # it moved, and has now stopped
     drift = abs(float(np.corrcoef(np.arange(len(values)), scaled)[0, 1]))
     if (abs(net) > 0.6 and (travel < 2.2 or drift > 0.7)) and (size >= _NOISY or drift > 0.7):
         sudden = float(np.abs(steps).max()) > 0.6
-        fits: Fits = {"rising": sudden, "step_up": not sudden} if net > 0 else {"falling": sudden, "step_down": not sudden}
+        fits: Fits = (
+            {"rising": sudden, "step_up": not sudden} if net > 0 else {"falling": sudden, "step_down": not sudden}
+        )
         if sudden:
             fits["spike" if net > 0 else "dip"] = True
         return fits if size > 0.03 else {"rising" if net > 0 else "falling": True, "flat": True}

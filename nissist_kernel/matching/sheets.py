@@ -33,6 +33,14 @@ class Sheet:
         return np.ones(self.size, dtype=bool)
 
     @cached_property
+    def texts(self) -> list[Column]:
+        return [column for column in self.columns if column.is_text]
+
+    @cached_property
+    def measures(self) -> list[Column]:
+        return [column for column in self.columns if column.is_measure]
+
+    @cached_property
     def clock(self) -> Column | None:
         """The column that puts the rows in time order."""
         return next((column for column in self.columns if column.times is not None), None)
@@ -47,7 +55,14 @@ def sheets(result: Result) -> list[Sheet]:
     views = [sheet for grid in _inner_grids(lines[:_MOST_FIELDS]) for sheet in _with_pivot(grid, "inner")]
     if len(lines) <= _MOST_FIELDS and (records := _records(result.text)):
         views.insert(0, _fields_sheet(records))
-    return [*views, Sheet("lines", (Column("output", pd.Series([line.strip() for line in lines], dtype=object)),), len(lines))]
+    return [
+        *views,
+        Sheet(
+            "lines",
+            (Column("output", pd.Series([line.strip() for line in lines], dtype=object), is_lines=True),),
+            len(lines),
+        ),
+    ]
 
 
 def names(views: list[Sheet]) -> Names:
@@ -72,10 +87,15 @@ def _with_pivot(table: pd.DataFrame, kind: Literal["table", "inner"]) -> Iterato
     columns = tuple(Column(str(name), series) for name, series in table.items())
     pair = _name_and_value(columns) if 0 < len(table) <= 200 else None
     if pair and pair[1].key == "status" and kind == "inner":
-        pair, columns = None, _fields_sheet([{(pair[0].text(row),): pair[1].text(row) for row in range(len(table))}]).columns
+        pair, columns = (
+            None,
+            _fields_sheet([{(pair[0].text(row),): pair[1].text(row) for row in range(len(table))}]).columns,
+        )
         yield Sheet("fields", columns, 1)
         return
-    yield Sheet(kind, columns, len(table), keyed=bool(pair) and len(table) > 1 and pair is not None and pair[0].key != "name")
+    yield Sheet(
+        kind, columns, len(table), keyed=bool(pair) and len(table) > 1 and pair is not None and pair[0].key != "name"
+    )
     if pair:
         yield _fields_sheet([{(pair[0].text(row),): pair[1].text(row) for row in range(len(table))}])
 
@@ -95,7 +115,9 @@ def _inner_grids(lines: list[str]) -> Iterator[pd.DataFrame]:
         if re.fullmatch(r"\s*-{2,}(\s+-{2,})+\s*", line):
             indent = len(line) - len(line.lstrip())
             rows = lines[at + 1 :]
-            end = next((i for i, row in enumerate(rows) if row[:indent].strip() or re.match(r"[\w ]+:(\s|$)", row)), None)
+            end = next(
+                (i for i, row in enumerate(rows) if row[:indent].strip() or re.match(r"[\w ]+:(\s|$)", row)), None
+            )
             if grid := printed_grid([row[indent:] for row in [lines[at - 1], line, *rows[:end]]]):
                 yield pd.DataFrame(grid[1:], columns=grid[0])
 

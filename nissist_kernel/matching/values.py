@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,11 @@ def equal_rows(column: Column, text: str) -> Mask:
     wanted = _squeezed(text)
     if column.is_varied:
         return column.rows_with([cell.lower() == text.lower() for cell in column.texts])
-    return column.rows_with([_squeezed(cell) == wanted or cell == text for cell in column.texts]) if wanted else column.rows_with([cell == text for cell in column.texts])
+    return (
+        column.rows_with([_squeezed(cell) == wanted or cell == text for cell in column.texts])
+        if wanted
+        else column.rows_with([cell == text for cell in column.texts])
+    )
 
 
 def containing_rows(column: Column, text: str) -> Mask:
@@ -29,7 +34,10 @@ def containing_rows(column: Column, text: str) -> Mask:
     chosen = np.zeros(len(column.texts), dtype=bool)
     longest = max(re.findall(r"[a-z]+", re.sub(r"<.*?>|xx", " ", text.lower())), key=len, default="")
     if longest in (lowered := blob.lower()):
-        chosen[:] = [longest in low and bool(wanted.search(cell)) for low, cell in zip(lowered.split("\n"), column.texts, strict=True)]
+        chosen[:] = [
+            longest in low and bool(wanted.search(cell))
+            for low, cell in zip(lowered.split("\n"), column.texts, strict=True)
+        ]
     return column.rows_with(chosen)
 
 
@@ -53,7 +61,9 @@ def word_rows(column: Column, word: str, whole: bool) -> Mask:
         said = _affirmed(cell)
         if whole and len(name_parts(cell)) != 1:
             return False
-        return wanted in said or any(concepts(part) & meant or (not whole and root(part) == root(word)) for part in said.values())
+        return wanted in said or any(
+            concepts(part) & meant or (not whole and root(part) == root(word)) for part in said.values()
+        )
 
     return column.rows_with([fits(cell) for cell in column.texts]) | exact
 
@@ -86,7 +96,7 @@ def _affirmed(cell: str) -> dict[str, str]:
     """The words of a value by stem, less those that it denies, as "NotReady" and "no errors" do."""
     parts = name_parts(cell)
     kept = [part for before, part in zip(["", *parts], parts, strict=False) if before not in _DENIALS]
-    joined = [first + second for first, second in zip(parts, parts[1:], strict=False)]
+    joined = [first + second for first, second in pairwise(parts)]
     return {stem(word): word for word in kept + joined}
 
 
@@ -104,7 +114,15 @@ def _search_pattern(text: str) -> re.Pattern[str]:
     pieces = re.split(r"\.\.\.|…|\*|(?<=\s)<[\w -]+>|\b[NXM]\b", text)
     body = ".*?".join(r"[\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", piece.strip()))) for piece in pieces)
     # A word may also start or end at a change of case, but "Ready" is not in "NotReady".
-    start = r"(?<![\d.])" if text[0].isdigit() else r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))" if text[0].isalpha() else ""
-    end = r"(?!\.?\d|ms)" if text[-1].isdigit() else (r"s?(?![A-Za-z])" if text.islower() else r"s?(?![a-z])") if text[-1].isalpha() else ""
+    start = (
+        r"(?<![\d.])" if text[0].isdigit() else r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))" if text[0].isalpha() else ""
+    )
+    end = (
+        r"(?!\.?\d|ms)"
+        if text[-1].isdigit()
+        else (r"s?(?![A-Za-z])" if text.islower() else r"s?(?![a-z])")
+        if text[-1].isalpha()
+        else ""
+    )
     end += r"(?![\w-])" if text.startswith("/") and text[-1].isalnum() else ""
     return re.compile(rf"(?<!Not)(?<!not )(?<!NOT )(?<!Not )(?<!NOT_)(?<!not_){start}(?i:{body}){end}")

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from typing import Literal, cast
 
+from nissist_kb.conditions.comparisons import DIRECTIONS, read_factor, read_number, read_op, read_quantity
 from nissist_kb.conditions.cursor import SMALL_WORDS, Cursor
 from nissist_kb.conditions.draft import Draft
-from nissist_kb.conditions.comparisons import DIRECTIONS, read_factor, read_number, read_op, read_quantity
 from nissist_kb.conditions.tokens import Token
 from nissist_kb.conditions.types import Aggregate, Bound, Op, Quantifier, Term, Window
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind
@@ -32,7 +32,9 @@ def _is_over(cursor: Cursor) -> bool:
         return False
     if token.value == "not" and token.text not in ("not", "no longer"):
         return True
-    if any(t.tag in ("number", "literal", "quantifier", "time") or (t.tag == "word" and is_state(t.text)) for t in rest):
+    if any(
+        t.tag in ("number", "literal", "quantifier", "time") or (t.tag == "word" and is_state(t.text)) for t in rest
+    ):
         return False
     unknown = token.tag == "word" and not concepts(token.text) and not cursor.comparing
     has_object = unknown and cursor.ahead(1).text in ("the", "a", "an", "its", "your", "our")
@@ -43,7 +45,12 @@ def _is_over(cursor: Cursor) -> bool:
 def _word(cursor: Cursor, token: Token) -> None:
     if token.text.lower() in ("up", "down"):
         verb, amount = cursor.previous, cursor.peek(*SMALL_WORDS, "op", "soft_op")
-        if token.text.islower() and verb.tag == "word" and verb.text.endswith(("ing", "ed")) and not concepts(verb.text):
+        if (
+            token.text.islower()
+            and verb.tag == "word"
+            and verb.text.endswith(("ing", "ed"))
+            and not concepts(verb.text)
+        ):
             return  # "racking up" is not the state "up"
         if amount.text == "by" or amount.unit == "percent":
             cursor.draft.shapes.append("rising" if token.text.lower() == "up" else "falling")
@@ -108,7 +115,11 @@ def _preposition(cursor: Cursor, token: Token) -> None:
             cursor.take()
     elif token.text in ("before", "after"):
         cursor.add(token.text, "word")
-    elif token.text == "for" and (draft.bounds or draft.other) and cursor.peek("op", "soft_op", "filler").unit == "seconds":
+    elif (
+        token.text == "for"
+        and (draft.bounds or draft.other)
+        and cursor.peek("op", "soft_op", "filler").unit == "seconds"
+    ):
         draft.window = Window(start=-cursor.take("op", "soft_op", "filler").number, end=0)  # "above 90% for an hour"
         draft.quantifier = draft.quantifier or "all"
     elif token.value != "of" and cursor.previous.tag != "verb":
@@ -182,7 +193,9 @@ def _aggregate(cursor: Cursor, token: Token) -> None:
 def _shape(cursor: Cursor, token: Token) -> None:
     draft, following = cursor.draft, cursor.peek(*SMALL_WORDS)
     brief = token.value in ("spike", "dip")
-    amount = following.text in (("by",) if brief else ("by", "of", "at")) and any(t.tag == "number" for t in cursor.rest[:4])
+    amount = following.text in (("by",) if brief else ("by", "of", "at")) and any(
+        t.tag == "number" for t in cursor.rest[:4]
+    )
     if token.value in DIRECTIONS and amount:
         draft.change = True  # "fell by 30%"
     elif token.value in (*DIRECTIONS, "moving") and (following.tag in ("op", "soft_op") or cursor.peek().text == "to"):
@@ -240,7 +253,9 @@ def _time(cursor: Cursor, token: Token) -> None:
 def _soft_op(cursor: Cursor, token: Token) -> None:
     """ "Over" compares in "over 5" and "over the limit", but not in "over the instances"."""
     following = cursor.peek(*SMALL_WORDS)
-    limit = any(t.text in kind("thresholds") or concepts(t.text) & {"limit", "baseline", "desired"} for t in cursor.rest)
+    limit = any(
+        t.text in kind("thresholds") or concepts(t.text) & {"limit", "baseline", "desired"} for t in cursor.rest
+    )
     column = following.tag == "literal" and cursor.previous.tag in ("verb", "filler", "degree")
     if limit or column or following.tag in ("number", "factor", "pronoun", ""):
         read_op(cursor, token)

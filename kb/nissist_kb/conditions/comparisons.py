@@ -70,7 +70,12 @@ def read_number(cursor: Cursor, token: Token) -> None:
 
 def _is_determiner(token: Token) -> bool:
     picks = token.text in ("the", "which") or token.text.endswith(("single", "every", "each", "any"))
-    return picks or token.tag in ("aggregate", "other", "level", "pronoun") or _is_comparative(token) or is_state(token.text)
+    return (
+        picks
+        or token.tag in ("aggregate", "other", "level", "pronoun")
+        or _is_comparative(token)
+        or is_state(token.text)
+    )
 
 
 def read_factor(cursor: Cursor, token: Token) -> None:
@@ -93,7 +98,9 @@ def _is_factor(cursor: Cursor, number: Token) -> bool:
     if number.unit == "percent" and rest[0].value == "of":
         return usual
     counted = rest[1].text.endswith("s") or rest[1].text in ("time", "total", "fleet")  # "half the pods"
-    return number.value == "fraction" and rest[0].text in ("the", "its", "as", "what", "that") and (usual or not counted)
+    return (
+        number.value == "fraction" and rest[0].text in ("the", "its", "as", "what", "that") and (usual or not counted)
+    )
 
 
 def read_quantity(cursor: Cursor, number: Token, op: str = "", between: bool = False) -> None:
@@ -211,4 +218,8 @@ def _read_excess(cursor: Cursor, bound: Bound) -> None:
 def _is_code(number: Token, previous: Token, following: Token, listed: bool) -> bool:
     """Whether a number is a label, as in "503 errors", "HTTP 404" and "401 or 403"."""
     named = stem(following.text) in map(stem, kind("codes")) or following.value == "capital"
-    return not number.unit and bool(_STATUS.fullmatch(number.text)) and (listed or named or previous.text.lower() in ("http", "a", "an"))
+    return (
+        not number.unit
+        and bool(_STATUS.fullmatch(number.text))
+        and (listed or named or previous.text.lower() in ("http", "a", "an"))
+    )

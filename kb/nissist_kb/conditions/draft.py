@@ -12,7 +12,21 @@ DOWNWARD = frozenset({"falling", "step_down"})
 
 _PLAIN_OPS = {"~": "==", "better": "<", "worse": ">", "outside": "!="}
 _LOOSE_ENDS = frozenset({"post_op", "when", "much", "rest", "except", "ours", "moved", "same"})
-_TEST_SLOTS = "bounds either change per tolerance op other factor roughly shapes level window negated".split()
+_TEST_SLOTS = [
+    "bounds",
+    "either",
+    "change",
+    "per",
+    "tolerance",
+    "op",
+    "other",
+    "factor",
+    "roughly",
+    "shapes",
+    "level",
+    "window",
+    "negated",
+]
 _SHAPES = ("concentrated", "even", "sawtooth", "dip", "spike", "step_down", "step_up", "rising", "falling", "flat")
 
 

@@ -158,7 +158,9 @@ def _can_take_test(draft: Draft, source: Draft, akin: bool) -> bool:
 
 def _is_a_count(draft: Draft, others: list[Draft]) -> bool:
     """Whether a bare number counts things, as "2 to 5" does after "just one tenant"."""
-    bare = draft.bounds and not (draft.bounds[0].unit or draft.nouns or (draft.counts and "weak any" not in draft.marks))
+    bare = draft.bounds and not (
+        draft.bounds[0].unit or draft.nouns or (draft.counts and "weak any" not in draft.marks)
+    )
     nearest = next((other for other in others if other.tally or other.bounds), None)
     return bool(bare and nearest and not nearest.bounds)
 
@@ -193,7 +195,9 @@ def _borrow_subject(draft: Draft, source: Draft, binding: bool) -> None:
 
 def _borrow_aggregate(draft: Draft, siblings: list[Draft], setting: Setting) -> None:
     """ "If it is 30 s or more", after "if the worst replica is under 30 s"."""
-    open_ended = not draft.quantifier or (draft.quantifier == "any" and ("weak any" in draft.marks or setting.aggregate == "top"))
+    open_ended = not draft.quantifier or (
+        draft.quantifier == "any" and ("weak any" in draft.marks or setting.aggregate == "top")
+    )
     if draft.aggregate or draft.shapes or draft.tally or not open_ended:
         return
     kin = next((other for other in siblings if other.aggregate), None)

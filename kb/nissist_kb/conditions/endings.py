@@ -52,7 +52,9 @@ def _is_complete(tokens: list[Token], following: str) -> bool:
     if last.text == "that" and "op" in tokens[-2].tag:
         return not pattern(r"an?\b").match(following)  # "beyond that the vendor has stopped"
     if last.tag == "op":
-        return last.text in _FINISHED_OPS or (last.text.startswith("match") and bool(subject) and following[:3] != "its")
+        return last.text in _FINISHED_OPS or (
+            last.text.startswith("match") and bool(subject) and following[:3] != "its"
+        )
     if last.tag == "literal" and pattern(r"(?:it|you|we|that|this|there)\b").match(following):
         return True
     if tokens[-2].tag == "verb" or tokens[-2].text == "its":

@@ -59,7 +59,11 @@ def _leading_columns(headings: list[str], rows: Rows) -> int:
 def _only_names(headings: list[str], rows: Rows) -> bool:
     """Whether the first column's tests tell the rows apart, so that the second ("good", "watch") only names them."""
     tests = _is_unique(rows) and all(likeness(row[0]) == 2 for row in rows)
-    return tests and not any(_KEY.search(row[1]) for row in rows) and bool(pattern("<advice_heading>").fullmatch(headings[-1]))
+    return (
+        tests
+        and not any(_KEY.search(row[1]) for row in rows)
+        and bool(pattern("<advice_heading>").fullmatch(headings[-1]))
+    )
 
 
 def _is_unique(rows: Rows) -> bool:

@@ -31,7 +31,9 @@ class _Layout:
         self.found = {at: this for at, this in self.found.items() if not self._leads_up(at, this)}
 
     def read(self) -> Openings:
-        taken = {at: this for at, this in self.found.items() if self._is_likely(at, this) or self._is_parallel(at, this)}
+        taken = {
+            at: this for at, this in self.found.items() if self._is_likely(at, this) or self._is_parallel(at, this)
+        }
         taken |= self._with_own_order(taken)
         for at, this in self.found.items():
             if at not in taken and at - 1 in taken and _closes_a_run(this, taken[at - 1]):
@@ -39,7 +41,9 @@ class _Layout:
         taken = self._outermost(self._flattened(dict(sorted(taken.items()))))
         if len(taken) == 1 and not self._suffices_alone(*next(iter(taken.items()))):
             return {}
-        return {at: replace(this, outcome="Otherwise") if this.form == "that case" else this for at, this in taken.items()}
+        return {
+            at: replace(this, outcome="Otherwise") if this.form == "that case" else this for at, this in taken.items()
+        }
 
     def _rest(self, at: int, this: Opening, until: int = 0) -> str:
         """The consequence within the sentence, or up to a later piece."""
@@ -53,7 +57,10 @@ class _Layout:
         answered = bool(following and pattern("<reply>").fullmatch(following.outcome))
         first = not any(before < at and other.strength > Strength.FAINT for before, other in self.found.items())
         stated = this.form in ("is", "means", "fragment") or " should " in text
-        if first and (pattern("<sets_the_test>").match(text) or (answered and stated and not instructs(text.partition(" should ")[0]))):
+        if first and (
+            pattern("<sets_the_test>").match(text)
+            or (answered and stated and not instructs(text.partition(" should ")[0]))
+        ):
             return True
         if not self._rest(at, this) and (heading := self._introduces(at, this, answered)) is not None:
             return heading
@@ -97,7 +104,11 @@ class _Layout:
         peers = {place: other for place, other in self.found.items() if place != at and other.form != "that case"}
         if piece.opens == "item" or piece.kind == "heading":
             level = (piece.opens, piece.depth, piece.kind)
-            alike = {p: other for p, other in peers.items() if level == (self.pieces[p].opens, self.pieces[p].depth, self.pieces[p].kind)}
+            alike = {
+                p: other
+                for p, other in peers.items()
+                if level == (self.pieces[p].opens, self.pieces[p].depth, self.pieces[p].kind)
+            }
             return self._is_parallel_item(at, this, alike)
         same = {place: other for place, other in peers.items() if other.form == this.form}
         if this.form == "fragment":
@@ -120,7 +131,11 @@ class _Layout:
             return continued and bool(company) and any(is_concrete(each.outcome) for each in (this, *peers.values()))
         if is_order(this.outcome):
             return False
-        if this.form == "label" and peers and all(other.form == "label" and other.length <= 3 for other in peers.values()):
+        if (
+            this.form == "label"
+            and peers
+            and all(other.form == "label" and other.length <= 3 for other in peers.values())
+        ):
             if 2 * sum(instructs(self._rest(place, other)) for place, other in peers.items()) >= len(peers):
                 return True
         return any(this.form != "is" or other.form in ("is", "means") for other in strong)
@@ -135,7 +150,11 @@ class _Layout:
             if this.form == "trailing":
                 fits = concrete
             else:
-                fits = (concrete or this.length <= 12) and not goes_on(this.outcome) and self._orders(at, this, taken, added)
+                fits = (
+                    (concrete or this.length <= 12)
+                    and not goes_on(this.outcome)
+                    and self._orders(at, this, taken, added)
+                )
             if fits:
                 added[at] = this
         paired = any(later in added and not self.pieces[later].opens for at in added for later in (at + 1, at + 2))
@@ -150,7 +169,9 @@ class _Layout:
         last = max((place for place in [*taken, *added] if place < at), default=None)
         if last is None:  # before the first branch, most sentences only introduce
             pointed = concrete or this.form == "question" or this.length < 5
-            return at < _NEAR and (within or (runs_on and pointed)) and (concrete or not this.outcome.startswith("The "))
+            return (
+                at < _NEAR and (within or (runs_on and pointed)) and (concrete or not this.outcome.startswith("The "))
+            )
         finished = instructs(self._rest(last, (taken | added)[last], at)) or (concrete and last in added)
         close = all(piece.opens in ("", "line") for piece in self.pieces[last + 1 : at + 1])
         close = close or (concrete and self.pieces[at].opens == self.pieces[last].opens and at - last < _NEAR)
@@ -159,7 +180,11 @@ class _Layout:
     def _runs_on_to_an_order(self, at: int, taken: Openings) -> bool:
         ahead = range(at + 1, min(at + 3, len(self.pieces)))
         run = takewhile(lambda later: later not in taken and self.pieces[later].opens in ("", "line"), ahead)
-        plain = [later for later in run if not (this := self.found.get(later)) or goes_on(this.outcome) or this.form in ("fragment", "is")]
+        plain = [
+            later
+            for later in run
+            if not (this := self.found.get(later)) or goes_on(this.outcome) or this.form in ("fragment", "is")
+        ]
         return at + 1 in plain and any(instructs(self.texts[later]) for later in plain)
 
     def _flattened(self, taken: Openings) -> Openings:
@@ -185,7 +210,9 @@ class _Layout:
         kept: Openings = {}
         for at, this in taken.items():
             last = max(kept, default=None)
-            if last is None or not (self._is_within_item(at, this, last, items) or self._elaborates(at, this, last, kept[last])):
+            if last is None or not (
+                self._is_within_item(at, this, last, items) or self._elaborates(at, this, last, kept[last])
+            ):
                 kept[at] = this
         return kept
 
@@ -194,7 +221,9 @@ class _Layout:
         depth = self.pieces[last].depth
         if last not in items or (this.form == "otherwise" and last == items[-1]):
             return False
-        inside = all(p.depth > depth or (p.depth == depth and p.opens != "item") for p in self.pieces[last + 1 : at + 1])
+        inside = all(
+            p.depth > depth or (p.depth == depth and p.opens != "item") for p in self.pieces[last + 1 : at + 1]
+        )
         return inside and sum(self.pieces[item].depth == depth for item in items) > 1
 
     def _elaborates(self, at: int, this: Opening, last: int, owner: Opening) -> bool:
@@ -204,7 +233,9 @@ class _Layout:
         if this.explicit:
             return False
         listed_under = piece.depth > self.pieces[last].depth and self.pieces[last].opens != "item"
-        if (listed_under and this.strength < Strength.SURE) or (piece.opens in ("", "line") and not self._rest(last, owner, at)):
+        if (listed_under and this.strength < Strength.SURE) or (
+            piece.opens in ("", "line") and not self._rest(last, owner, at)
+        ):
             return True
         # A guide that spells out its "if"s seldom drops one, so a plain sentence after one must be a short, clear test.
         plain = owner.form in ("if", "otherwise") and this.form in ("is", "means", "pause", "fragment", "label")
@@ -221,7 +252,9 @@ class _Layout:
 def _closes_a_run(this: Opening, before: Opening) -> bool:
     """The last of a run of labels may give only a verdict: "Guaranteed: the node itself is sick."."""
     alike = this.form in ("label", "question", "pause") and before.form in (this.form, "label")
-    return alike and this.length <= 3 and not goes_on(this.outcome) and (this.form != "pause" or is_concrete(this.outcome))
+    return (
+        alike and this.length <= 3 and not goes_on(this.outcome) and (this.form != "pause" or is_concrete(this.outcome))
+    )
 
 
 def _under(parent: Opening, child: Opening) -> Opening:

@@ -130,7 +130,9 @@ class _Parser:
     def _test(self) -> Claim:
         claim = Claim(terms=self._subject())
         loose = all(term.kind != "column" for term in claim.terms)
-        return claim if loose and self.peek().text.lower() in (")", "where", "and", "or", "") else self._predicate(claim)
+        return (
+            claim if loose and self.peek().text.lower() in (")", "where", "and", "or", "") else self._predicate(claim)
+        )
 
     def _subject(self) -> tuple[Term, ...]:
         if self.peek().text.lower() in CLOCKS and self.peek(1).text == "(":
@@ -183,7 +185,9 @@ class _Parser:
     def _quantity(self, op: Op) -> Bound:
         if self.peek().kind == "version":
             return Bound(op=op, value=version_number(self.take().text) or 0, unit="version")
-        found = re.fullmatch(r"(-?[\d.]+(?:e[-+]?\d+)?)(.*)", self.peek().text) if self.peek().kind == "number" else None
+        found = (
+            re.fullmatch(r"(-?[\d.]+(?:e[-+]?\d+)?)(.*)", self.peek().text) if self.peek().kind == "number" else None
+        )
         if not found or (found[2] and found[2].lower() not in units()):
             self.fail("a number, with or without a unit such as %, ms, s, m, h, d, MB or GB")
         self.at += 1

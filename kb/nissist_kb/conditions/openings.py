@@ -178,7 +178,11 @@ def _trailing(sentence: _Sentence) -> Opening | None:
 def _fragment(sentence: _Sentence) -> Opening | None:
     """A whole sentence as the outcome, with its consequence in the next: "No rows. Close the ticket."."""
     words, end = sentence.words[sentence.start :], len(sentence.text)
-    if len(words.split()) > _LONGEST_OUTCOME or is_order(words) or pattern(r"(?:<caption>|<aside>)\W*").fullmatch(words):
+    if (
+        len(words.split()) > _LONGEST_OUTCOME
+        or is_order(words)
+        or pattern(r"(?:<caption>|<aside>)\W*").fullmatch(words)
+    ):
         return None
     tags = [token.tag for token in tokenize(words)]
     if len(tags) > 3 and "op" in tags[0] and tags[1] == "number" and re.search(r"\s(the|an?|it)\s", sentence.text):

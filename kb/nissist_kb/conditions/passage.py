@@ -9,7 +9,6 @@ from typing import Literal
 from nissist_kb.conditions.vocabulary import pattern
 
 
-
 @dataclass(frozen=True)
 class Piece:
     kind: Literal["sentence", "fence", "table", "heading"]
@@ -30,10 +29,14 @@ class Span:
     end: int
 
 
-_PREFIX = re.compile(r"(?P<indent>[ \t]*(?:>(?![ ]?[\d=])[ \t]?)*[ \t]*)(?P<bullet>(?:[-*+•]|\d{1,2}[.)]|[a-z]\))[ \t]+(?:\[[ x]\] )?)?")
+_PREFIX = re.compile(
+    r"(?P<indent>[ \t]*(?:>(?![ ]?[\d=])[ \t]?)*[ \t]*)(?P<bullet>(?:[-*+•]|\d{1,2}[.)]|[a-z]\))[ \t]+(?:\[[ x]\] )?)?"
+)
 _FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
 _FURNITURE = re.compile(r"(?:!!!|\?\?\?\+?) .*|:::.*|\[![A-Z]+\]|[-*_]{3,}|!\[.*\)|</?\w+>")
-_OPAQUE = re.compile(r"`[^`]+`|\"[^\"\n]{1,200}\"|“[^”]{1,200}”|\]\([^)]*\)|https?://\S*\w|~~.*?~~|\b(?:e\.g|i\.e|vs|approx|incl)\.|\btl;dr")
+_OPAQUE = re.compile(
+    r"`[^`]+`|\"[^\"\n]{1,200}\"|“[^”]{1,200}”|\]\([^)]*\)|https?://\S*\w|~~.*?~~|\b(?:e\.g|i\.e|vs|approx|incl)\.|\btl;dr"
+)
 _WRAPPED = 68  # a line this long was probably broken by the editor
 _BRACKETS = re.compile(r"\([^()]*\)")
 _SENTENCE_END = re.compile(r"(?<=[.?!;])[*_)]*(?=\s)")
@@ -84,15 +87,15 @@ def _blocks(passage: str) -> list[Piece]:
     return blocks
 
 
-def _kind(body: str, fenced: bool, ahead: str, before: Piece | None) -> Literal["sentence", "fence", "table", "heading"]:
+def _kind(
+    body: str, fenced: bool, ahead: str, before: Piece | None
+) -> Literal["sentence", "fence", "table", "heading"]:
     if fenced:
         return "fence"
     ruled = re.match(r"[\s>|:]*-[-\s:]*\|[-\s|:]*$", ahead.partition("\n")[0])
     if "|" in body and (ruled or (before and before.kind == "table")):
         return "table"
     return "heading" if re.match(r"#{1,6} ", body) else "sentence"
-
-
 
 
 def _sentences(passage: str, block: Piece) -> Iterator[Piece]:

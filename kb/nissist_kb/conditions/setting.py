@@ -19,7 +19,9 @@ class Setting:
         if not asking and answered:
             asking = [each for each in sentences[-1:] if not is_order(each)]  # "It may be suspended. If so, ..."
         self.asks = bool(asking) and asking[-1].endswith("?")
-        self.expected = read_compound(pattern("<asks_whether>|<afterthought>").sub("", asking[-1]), names) if asking else None
+        self.expected = (
+            read_compound(pattern("<asks_whether>|<afterthought>").sub("", asking[-1]), names) if asking else None
+        )
         nearest = [read_compound(each, names) for each in reversed(sentences[-2:])]
         self.prose = [draft for compound in nearest for draft in compound.drafts]
         self.topic = inherited([term for draft in self.prose for term in draft.terms + draft.other])
@@ -52,5 +54,7 @@ def _row_to_look_at(sentences: list[str], nearest: list[Compound]) -> Aggregate:
         return ""
     which = pattern(r"\bwhich(?:ever)?\b").search(sentences[-1])
     extremes = [draft.aggregate for draft in nearest[0].drafts if which and draft.aggregate in ("max", "min")]
-    picks = [draft.aggregate for each in nearest for draft in each.drafts if draft.aggregate in ("top", "latest", "worst")]
+    picks = [
+        draft.aggregate for each in nearest for draft in each.drafts if draft.aggregate in ("top", "latest", "worst")
+    ]
     return (extremes + picks)[0] if extremes or picks else ""

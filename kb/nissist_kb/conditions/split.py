@@ -53,7 +53,9 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
 
 
 def _spans(prose: str, parts: list[Piece], openings: Openings) -> list[Span]:
-    tables = {at: rows for at, part in enumerate(parts) if part.kind == "table" and (rows := decision_rows(prose, part))}
+    tables = {
+        at: rows for at, part in enumerate(parts) if part.kind == "table" and (rows := decision_rows(prose, part))
+    }
     spans: list[Span] = []
     roomy = False  # whether the branches so far each run to several paragraphs
     for at, following in pairwise([*sorted([*openings, *tables]), len(parts)]):
@@ -116,7 +118,9 @@ def _expected_side(prose: str, before: list[Piece], spans: list[Span]) -> list[S
         stop, rest = (part.start + at for at in (link.span() if link else (len(text), len(text))))
         outcome = " ".join(prose[part.start : stop].split()).rstrip(".;")
         words = _tidied(prose[rest : before[-1].end])
-        follows = link or instructs(words) or pattern(r"\W*(?:in that case|then|th(?:at|is) means|good|great)\b").match(words)
+        follows = (
+            link or instructs(words) or pattern(r"\W*(?:in that case|then|th(?:at|is) means|good|great)\b").match(words)
+        )
         if words and follows and is_concrete(outcome):
             return [Span(outcome, words, part.margin, before[-1].end)]
     return []

@@ -70,7 +70,9 @@ def _entries(file: Path) -> dict[tuple[str, ...], str]:
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
-        raise NissistError(f"Cannot read the taught conditions in {file}: {error}. Mend or remove that file.") from error
+        raise NissistError(
+            f"Cannot read the taught conditions in {file}: {error}. Mend or remove that file."
+        ) from error
     names = (*_KEYS, "condition")
     if not isinstance(entries, list) or not all(
         isinstance(entry, dict) and all(isinstance(entry.get(name), str) for name in names) for entry in entries

@@ -36,7 +36,9 @@ _PIECE = re.compile(
     | (?P<sign>[<>=!]=|=>|<>|&&|\|\||\.\.|[<>=≥≤≠%+~&/,;:–×-])""",
     re.X,
 )
-_COMPARISON = re.compile(r"\s*([\w.%\[\]-]*)\s*(==|!=|>=|<=|=|>|<|: )\s*(\"[^\"]*\"|'[^']*'|[\w./%-]+(?: ?[a-zA-Z%]{1,3})?)\s*")
+_COMPARISON = re.compile(
+    r"\s*([\w.%\[\]-]*)\s*(==|!=|>=|<=|=|>|<|: )\s*(\"[^\"]*\"|'[^']*'|[\w./%-]+(?: ?[a-zA-Z%]{1,3})?)\s*"
+)
 _QUANTITY = re.compile(r"-?[\d,]*\.?\d+ ?(%|[a-zA-Z]{1,3})?")
 _IDENTIFIER = re.compile(r".*([a-z][A-Z]|[A-Z]{2}[a-z]{2}|[_.:/%]|\d).*")
 _CONTRACTIONS = [
@@ -52,7 +54,9 @@ _CONTRACTIONS = [
     (r"&gt;", ">"),
     (r"&lt;", "<"),
 ]
-_REWRITTEN = re.compile(r"['’°&(]|nt\b|\d ?[CFd]|cant|per cent|to.date|th(?:ere|at)s", re.I)  # a quick test for the above
+_REWRITTEN = re.compile(
+    r"['’°&(]|nt\b|\d ?[CFd]|cant|per cent|to.date|th(?:ere|at)s", re.I
+)  # a quick test for the above
 _NO_NAMES = Names()
 _LONGEST_PHRASE = 7
 _UNINFLECTED = {"hint", "human", "quantifier", "number", "aggregate", "preposition", "level"}
@@ -81,18 +85,30 @@ def _spelt_out(prose: str) -> str:
 def version_number(text: str) -> float | None:
     """A dotted version in the text, as a number that sorts the same way."""
     found = re.search(r"(?<![\d.])(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,3}))?(?![\d])", text)
-    return sum(int(part or 0) * size for part, size in zip(found.groups(), (1e11, 1e7, 1e3, 1), strict=True)) if found else None
+    return (
+        sum(int(part or 0) * size for part, size in zip(found.groups(), (1e11, 1e7, 1e3, 1), strict=True))
+        if found
+        else None
+    )
 
 
 def _versions(tokens: list[Token]) -> list[Token]:
     """A version beside a comparison is a quantity. Elsewhere it is a name."""
-    compared = any(token.tag in ("op", "soft_op", "post_op") and token.value != "==" or token.text == "before" for token in tokens)
-    about = any(stem(token.text) in ("version", "releas", "v") or token.text.endswith(("later", "newer", "earlier")) for token in tokens)
+    compared = any(
+        (token.tag in ("op", "soft_op", "post_op") and token.value != "==") or token.text == "before"
+        for token in tokens
+    )
+    about = any(
+        stem(token.text) in ("version", "releas", "v") or token.text.endswith(("later", "newer", "earlier"))
+        for token in tokens
+    )
     read = []
     for token in tokens:
         dotted = re.fullmatch(r"v?\d+(\.\d+){2,3}|v?\d+(\.\d+)+\.x|v\d+\.\d+" + r"|\d+\.\d+" * about, token.text)
         number = version_number(token.text) if compared and dotted and not token.unit else None
-        read.append(token if number is None else Token("number", token.text, number=number, unit="version", written=number))
+        read.append(
+            token if number is None else Token("number", token.text, number=number, unit="version", written=number)
+        )
     if any(token.unit == "version" for token in read):
         return [_of_versions(token) for token in read]
     return read
@@ -103,7 +119,9 @@ def _of_versions(token: Token) -> Token:
     if token.text == "before":
         return Token("op", "below", "<")
     if token.tag in ("op", "post_op") and re.search("older|newer", token.text):
-        return replace(token, text="", value=token.value.translate(str.maketrans("<>", "><")) if token.text != "or newer" else ">=")
+        return replace(
+            token, text="", value=token.value.translate(str.maketrans("<>", "><")) if token.text != "or newer" else ">="
+        )
     return token
 
 
@@ -169,7 +187,9 @@ def _word_tokens(word: str, first: bool) -> Iterator[Token]:
         yield Token("word", word.lower())
     elif word.isupper() and "-" in word:
         yield Token("literal", word)
-    elif re.fullmatch(r"[A-Za-z]+([-/][a-z]+)+|(sub|over|under)-\d+\w*", word, re.I) and not re.search(r"[a-z][A-Z]|\b\w/", word):
+    elif re.fullmatch(r"[A-Za-z]+([-/][a-z]+)+|(sub|over|under)-\d+\w*", word, re.I) and not re.search(
+        r"[a-z][A-Z]|\b\w/", word
+    ):
         yield from _pieces(word.replace("-", " ").replace("/", " / ").lower())
     elif _IDENTIFIER.fullmatch(word) or (word in "ABCD" and len(word) == 1 and not first):
         yield Token("literal", word)
@@ -212,7 +232,11 @@ def _ends_a_quantity(pieces: list[Token], at: int, length: int) -> bool:
 def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
     if text.lower() in names.values and tag in _YIELDS_TO_VALUES:
         return True
-    if len(text) > 3 and stem(text) in names.columns and (tag in _YIELDS_TO_COLUMNS or text.lower() in ("unique", "distinct")):
+    if (
+        len(text) > 3
+        and stem(text) in names.columns
+        and (tag in _YIELDS_TO_COLUMNS or text.lower() in ("unique", "distinct"))
+    ):
         return True
     if tag in ("capacity", "shape", "level", "human") and all(stem(word) in names.words for word in text.split()):
         return True
@@ -230,8 +254,14 @@ def _longest_phrase(pieces: list[Token], at: int) -> tuple[int, str, str]:
         following = pieces[at + length : at + length + 1]
         for ahead in ((), *((mark,) for mark in _marks(following))):
             # "Blocked" is not the noun "block", nor is "planning" the judgement "planned".
-            inflected = length == 1 and phrases().get(key, ("",))[0] in _UNINFLECTED and piece.text.endswith(("ed", "ing"))
-            if key + ahead in phrases() and (piece.tag == "word" or length > 1) and not (inflected and not is_listed(piece.text)):
+            inflected = (
+                length == 1 and phrases().get(key, ("",))[0] in _UNINFLECTED and piece.text.endswith(("ed", "ing"))
+            )
+            if (
+                key + ahead in phrases()
+                and (piece.tag == "word" or length > 1)
+                and not (inflected and not is_listed(piece.text))
+            ):
                 best = (length, *phrases()[key + ahead])
     return best
 
@@ -239,7 +269,11 @@ def _longest_phrase(pieces: list[Token], at: int) -> tuple[int, str, str]:
 def _marks(following: list[Token]) -> Iterator[str]:
     for token in following:
         tag = phrases().get((stem(token.text),), ("", ""))[0]
-        if token.tag == "number" or (tag in ("number", "fraction") and token.text != "one") or units().get(token.text, ("",))[0] == "seconds":
+        if (
+            token.tag == "number"
+            or (tag in ("number", "fraction") and token.text != "one")
+            or units().get(token.text, ("",))[0] == "seconds"
+        ):
             yield "#"
         if token.text.endswith("ing"):
             yield "#ing"

@@ -16,11 +16,50 @@ _STEMMER = Stemmer.Stemmer("english")
 _STEMMER_LOCK = threading.Lock()  # a stemmer keeps state, and checks run on several threads
 # Taking the ending off each of these would merge it with a word that means something else.
 _UNSTEMMED = frozenset(
-    "its ones zeros zeroes tops hundreds thousands millions dozens others maxed being evening pending outstanding means "
-    "topped lasted seconds leading reading listing setting running theirs planned agreed willing shared logged recorded "
-    "stale nines closed corresponding notes note none".split()
+    [
+        "its",
+        "ones",
+        "zeros",
+        "zeroes",
+        "tops",
+        "hundreds",
+        "thousands",
+        "millions",
+        "dozens",
+        "others",
+        "maxed",
+        "being",
+        "evening",
+        "pending",
+        "outstanding",
+        "means",
+        "topped",
+        "lasted",
+        "seconds",
+        "leading",
+        "reading",
+        "listing",
+        "setting",
+        "running",
+        "theirs",
+        "planned",
+        "agreed",
+        "willing",
+        "shared",
+        "logged",
+        "recorded",
+        "stale",
+        "nines",
+        "closed",
+        "corresponding",
+        "notes",
+        "note",
+        "none",
+    ]
 )
-_NAME_PART = re.compile(r"[Pp]\d\d+|\dxx|[KMGT]i?B(?![a-z])|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|%|[^\W\d_]+")
+_NAME_PART = re.compile(
+    r"[Pp]\d\d+|\dxx|[KMGT]i?B(?![a-z])|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|%|[^\W\d_]+"
+)
 
 
 @cache
@@ -122,7 +161,9 @@ def contrasts() -> tuple[frozenset[str], ...]:
 
 def plain_levels(unit: Unit, meant: frozenset[str]) -> tuple[float, float]:
     """The values up to which anyone would call such a measure low, and from which high."""
-    fitting = (level for level in _data("concepts")["levels"] if level["unit"] == unit and meant & set(level["of"].split()))
+    fitting = (
+        level for level in _data("concepts")["levels"] if level["unit"] == unit and meant & set(level["of"].split())
+    )
     level = next(fitting, {"low": 0, "high": float("inf")})
     return level["low"], level["high"]
 

@@ -3,7 +3,7 @@
 import re
 
 from nissist_kb.conditions.notation import CLOCKS, KEYWORDS
-from nissist_kb.conditions.types import Bound, Claim, Condition, Term, Unit
+from nissist_kb.conditions.types import OPPOSITE, Bound, Claim, Condition, Term, Unit
 from nissist_kb.conditions.vocabulary import units
 
 _SPELLINGS = {
@@ -19,7 +19,10 @@ def write_condition(condition: Condition) -> str:
     """A taught condition reads back the same. One from prose keeps the guide's words, as in `~"error rate" > 5%`."""
     if condition.claim:
         return _claim(condition.claim)
-    parts = [write_condition(part) if part.claim or part.kind in ("not", "unknown") else f"({write_condition(part)})" for part in condition.parts]
+    parts = [
+        write_condition(part) if part.claim or part.kind in ("not", "unknown") else f"({write_condition(part)})"
+        for part in condition.parts
+    ]
     if condition.kind == "not":
         return f"not {parts[0]}"
     return f" {condition.kind} ".join(parts) if parts else condition.kind
@@ -36,7 +39,11 @@ def write_text(text: str) -> str:
 def write_quantity(value: float, unit: Unit) -> str:
     """In the largest unit that the value is a whole number of."""
     if unit == "version":
-        return "v" + ".".join(str(int(value // size % 1e4)) for size in (1e11, 1e7, 1e3)) + f".{int(value % 1e3)}" * bool(value % 1e3)
+        return (
+            "v"
+            + ".".join(str(int(value // size % 1e4)) for size in (1e11, 1e7, 1e3))
+            + f".{int(value % 1e3)}" * bool(value % 1e3)
+        )
     names = _SPELLINGS.get(unit, ("",))
     sizes = {name: units().get(name.lower(), ("", 1.0))[1] for name in names}
     name = next((name for name in names if value and round(value / sizes[name], 9) % 1 == 0), names[-1])
@@ -46,7 +53,13 @@ def write_quantity(value: float, unit: Unit) -> str:
 def _claim(claim: Claim) -> str:
     terms = [term for term in claim.terms if not term.inherited]
     where = "".join(f" where {_test(each, list(each.terms))}" for each in claim.where)
-    if claim.change or claim.last or claim.level in ("high", "low") or len(claim.bounds) > 1 or (claim.window and claim.window.calendar):
+    if (
+        claim.change
+        or claim.last
+        or claim.level in ("high", "low")
+        or len(claim.bounds) > 1
+        or (claim.window and claim.window.calendar)
+    ):
         return _beyond(claim)
     if claim.shape:
         subjects = ", ".join(write_name(term.text) for term in terms) if _is_exact(terms) else _subject(terms)
@@ -56,9 +69,15 @@ def _claim(claim: Claim) -> str:
         return f"{claim.aggregate}({subject}{where}){predicate}" if predicate else "unknown"
     if claim.tally:
         function = claim.aggregate or ("share" if claim.tally[0].unit else "count")
-        counted = f"{function}({_subject(terms) if claim.aggregate else _test(claim, terms)}{where})" if terms else "rows"
+        counted = (
+            f"{function}({_subject(terms) if claim.aggregate else _test(claim, terms)}{where})" if terms else "rows"
+        )
         return _each(counted, claim.tally, "and")
-    if claim.quantifier == "any" and [term.kind for term in terms] == ["literal"] and not (where or claim.negated or claim.bounds):
+    if (
+        claim.quantifier == "any"
+        and [term.kind for term in terms] == ["literal"]
+        and not (where or claim.negated or claim.bounds)
+    ):
         return f"contains({write_text(terms[0].text)})"
     return f"{claim.quantifier}({_test(claim, terms)}{where})" if claim.quantifier else _test(claim, terms) + where
 
@@ -84,11 +103,11 @@ def _halves(claim: Claim, terms: list[Term]) -> tuple[str, str]:
     """What the claim is about, and what it says of that."""
     if claim.bounds:
         bound = claim.bounds[0]
-        op = _OPPOSITE[bound.op] if claim.negated else bound.op
+        op = OPPOSITE[bound.op] if claim.negated else bound.op
         return _subject(terms), f" {op} {write_quantity(bound.value, bound.unit)}"
     if relation := claim.relation:
         factor = f"{relation.factor:.12g} * " * (relation.factor != 1)
-        op = _OPPOSITE[relation.op] if claim.negated else relation.op
+        op = OPPOSITE[relation.op] if claim.negated else relation.op
         return _subject(terms), f" {op} {factor}{_subject(list(relation.other))}"
     if window := claim.window:
         ahead = (window.end or 0) > 0 or (window.end is None and (window.start or 0) >= 0)
@@ -102,7 +121,10 @@ def _halves(claim: Claim, terms: list[Term]) -> tuple[str, str]:
     if len(values) != 1 or not (claim.negated or _is_exact(terms) or len(terms) > 1):
         return _subject(terms), ""
     sign = "!=" if claim.negated else "contains" if values[0].kind == "literal" and _is_exact(terms) else "=="
-    return _subject([term for term in terms if term not in values]), f" {sign} {values[0].text if values[0].text in ('true', 'false') and sign != 'contains' else write_text(values[0].text)}"
+    return (
+        _subject([term for term in terms if term not in values]),
+        f" {sign} {values[0].text if values[0].text in ('true', 'false') and sign != 'contains' else write_text(values[0].text)}",
+    )
 
 
 def _is_exact(terms: list[Term]) -> bool:
@@ -115,6 +137,3 @@ def _subject(terms: list[Term]) -> str:
     name = write_name(terms[0].text)
     clock = next((function for function, hint in CLOCKS.items() if Term(text=hint, kind="hint") in terms), "")
     return f"{clock}({name})" if clock else name
-
-
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}

@@ -1,0 +1,74 @@
+"""Check claims that something is missing, and any claim against an empty result."""
+
+import numpy as np
+
+from nissist_kb.conditions.types import Bound, Claim
+from nissist_kb.conditions.vocabulary import is_state, kind
+from nissist_kernel.matching.binding import Binding
+from nissist_kernel.matching.columns import Mask
+from nissist_kernel.matching.mentions import check_values
+from nissist_kernel.matching.naming import WHOLE, naming
+from nissist_kernel.matching.presence import check_presence
+from nissist_kernel.matching.quantify import UNIVERSAL, RowTest, enough, quantify
+from nissist_kernel.matching.step import Step
+from nissist_kernel.matching.thresholds import check_bounds
+from nissist_kernel.matching.verdict import CannotTell, Verdict
+
+_NO_ROWS = "the result has no rows"
+
+
+def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
+    """ "The result is empty", "ENDPOINTS is blank", "`key` is missing", "a silent broker"."""
+    sheet, counted = binding.sheet, claim.quantifier or claim.tally
+    if binding.values and not binding.own:
+        return check_values(
+            claim.but(level="", quantifier="any" if claim.negated else "none", negated=False), binding, scope
+        )
+    spelt = [column for column in sheet.columns if any(naming(term.text, column) >= WHOLE for term in claim.own)]
+    named = binding.best(binding.named(sheet.columns) + spelt)
+    of_things = all((c.concepts & kind("things") or c is sheet.columns[0]) and not c.blank[scope].any() for c in named)
+    if counted and of_things and not claim.exact and sum(not column.unit for column in sheet.measures) == 1:
+        return check_bounds(claim.but(bounds=(Bound(op="==", value=0),)), binding, scope)
+    for column in named[:1]:
+        scope = scope & (column.codes >= 0) if sheet.kind == "fields" else scope
+        single = f"{column.name} is {column.text(int(np.argmax(scope))) or 'empty'}"
+        return quantify(
+            claim, RowTest(column.blank, ~sheet.everything, f"no {column.name}", "any", single=single), scope
+        )
+    if binding.unknown or counted:
+        raise CannotTell("it is not clear what would be missing", unread=True)
+    return check_presence(claim.but(negated=not claim.negated, level=""), binding, scope)
+
+
+def check_empty(claim: Claim, step: Step) -> Verdict:
+    """An empty result answers "are there any?", and says nothing about the value of a row that is not there."""
+    if claim.exact and claim.terms:
+        counts = (claim.quantifier in ("any", "none") or claim.tally) and claim.aggregate in ("", "distinct")
+        return Verdict(enough(claim.quantifier, claim.tally, 0, 0)[0] if counts else None, _NO_ROWS)
+    about_count = claim.own and all(term.text in ("count", "row", "rows", "result", "results") for term in claim.own)
+    if about_count and claim.bounds and not claim.bounds[0].unit:
+        claim = claim.but(tally=claim.bounds, bounds=())
+    counted = bool(claim.quantifier or claim.tally)
+    strange = [term for term in claim.nouns if not step.mentions(term.text)]
+    named = any(term.kind == "literal" for term in strange)
+    tested = claim.measures or claim.aggregate not in ("", "distinct", "latest")
+    if claim.level == "blank" and not tested:
+        return Verdict(not claim.negated, _NO_ROWS, loose=named and not claim.negated)
+    valued = any(term.role == "predicate" and (term.kind == "literal" or is_state(term.text)) for term in strange)
+    described = valued and any(term.role == "subject" for term in claim.nouns)  # "no pods are Pending"
+    denied = claim.negated and (counted or named or any(is_state(term.text) for term in claim.nouns))
+    if tested or described or denied or claim.quantifier in UNIVERSAL:
+        return Verdict(False, _NO_ROWS, loose=True)
+    holds, _ = enough(claim.quantifier or ("none" if claim.negated else "any"), claim.tally, 0, 0)
+    doubtful = named or (not counted and any(is_state(term.text) for term in strange))
+    return Verdict(
+        holds, _NO_ROWS, doubtful, tests=frozenset({"empty"}), reach=int(claim.quantifier == "none" and not claim.nouns)
+    )
+
+
+def check_none_in_range(claim: Claim) -> Verdict:
+    """A window or a `where` that leaves no rows."""
+    evidence = "no row is in that range"
+    if claim.tally or claim.quantifier in ("any", "none"):
+        return Verdict(enough(claim.quantifier, claim.tally, 0, 0)[0], evidence)
+    return Verdict(None if claim.measures or claim.quantifier or claim.exact else claim.negated, evidence)

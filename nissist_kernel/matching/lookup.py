@@ -1,0 +1,147 @@
+"""Look a term up as a value: which column it belongs in, and which rows have it."""
+
+import re
+
+import numpy as np
+
+from nissist_kb.conditions.types import Term
+from nissist_kb.conditions.vocabulary import is_state, name_parts, states, stem
+from nissist_kernel.matching.binding import Binding, Value
+from nissist_kernel.matching.columns import Column, Mask
+from nissist_kernel.matching.naming import PART, WHOLE, names_any, naming
+from nissist_kernel.matching.values import containing_rows, equal_rows, health, substring_rows, word_rows
+
+TRUTH_WORDS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def look_up(term: Term, binding: Binding) -> Value | None:
+    """None if the term is not a value. One that is a value but is absent has no rows."""
+    if (not binding.pinned or term.text in ("true", "false")) and (flag := _flag(term, binding)):
+        return flag
+    for column in binding.pinned[:1]:
+        rows = (equal_rows if term.kind == "value" else substring_rows)(column, term.text)
+        return Value(term, rows, column, unknown=column.codes < 0)
+    columns = _places(term, binding)
+    return _word(term, columns, binding) if term.kind == "word" else _literal(term, columns, binding)
+
+
+def _places(term: Term, binding: Binding) -> list[Column]:
+    """The columns to look in, the likeliest first."""
+    texts = sorted(binding.sheet.texts, key=lambda column: -binding.score(column))
+    former = [c for c in texts if {"status", "baseline"} <= c.concepts and not binding.own.get(c)]  # PrevState
+    if any("status" in column.concepts for column in texts if column not in former):
+        texts = [column for column in texts if column not in former]
+    fields = binding.sheet.kind == "fields"
+    named = [column for column in texts if binding.own.get(column, 0) >= (PART if fields else WHOLE)]
+    if fields:
+        return binding.best(named or texts)
+    if named and term.role == "predicate":
+        spelt = any(each.kind == "literal" and naming(each.text, named[0]) >= WHOLE for each in binding.terms)
+        if spelt or named[0].concepts & {"status", "reason"}:
+            return [column for column in texts if column in named or column.is_prose]
+    return texts
+
+
+def _literal(term: Term, columns: list[Column], binding: Binding) -> Value | None:
+    text = term.text
+    for column in columns:
+        if (rows := equal_rows(column, text)).any():
+            within = column.is_prose and not column.is_varied and not is_state(text)
+            return Value(term, rows | containing_rows(column, text) if within else rows, column)
+    for column in columns:
+        if (rows := containing_rows(column, text)).any():
+            return Value(term, rows, column)
+    fragment = text.islower() and text.isalpha() and not is_state(text) and term.role != "subject"
+    for column in columns if fragment and binding.sheet.kind == "table" else ():
+        if (rows := substring_rows(column, text) & ~substring_rows(column, f"un{text}")).any():
+            return Value(term, rows, column)  # `bot` in Googlebot
+    if term.role in ("subject", "counted") and names_any(text, binding.sheet.columns):
+        return None
+    for column in columns if _is_general(text) else ():
+        if (rows := word_rows(column, text, whole=True)).any():
+            return Value(term, rows, column)
+    return Value(term, ~binding.sheet.everything)
+
+
+def _is_general(word: str) -> bool:
+    """Whether a word means any good state, or any bad one."""
+    return stem(word) in states("any_good") | states("any_bad")
+
+
+def _word(term: Term, columns: list[Column], binding: Binding) -> Value | None:
+    text, sheet = term.text, binding.sheet
+    graded = _state_column(text, columns, binding)
+    if graded and _is_general(text):
+        return _general_state(term, *graded)
+    for column in columns:
+        if (rows := word_rows(column, text, whole=True)).any():
+            return Value(term, rows, column)
+    for column in columns if is_state(text) or sheet.kind == "lines" or not names_any(text, sheet.columns) else ():
+        labels = all(len(name_parts(cell)) <= 2 for cell in column.texts[:30])
+        qualified = labels and is_state(text) and stem(text) not in states("bad")  # half_open is not open
+        if not qualified and (rows := word_rows(column, text, whole=False)).any():
+            return Value(term, rows, column, exact=False)
+    if graded and ("status" in graded[0].concepts or binding.score(graded[0]) or len(columns) <= 3):
+        return Value(term, ~sheet.everything, graded[0])
+    return None
+
+
+def _state_column(word: str, columns: list[Column], binding: Binding) -> tuple[Column, Mask, Mask] | None:
+    """The column that a word for a state is about, with its good rows and its bad ones."""
+
+    def fit(graded: tuple[Column, Mask, Mask]) -> tuple[bool, float, bool, int]:
+        column, good, bad = graded
+        has_it = bool(word_rows(column, word, whole=True).any())
+        return has_it, binding.score(column), "status" in column.concepts, int((good | bad).sum())
+
+    found = [(column, *rows) for column in columns if is_state(word) and (rows := health(column))]
+    return max(found, key=fit, default=None)
+
+
+def _general_state(term: Term, column: Column, good: Mask, bad: Mask) -> Value:
+    """ "Healthy" or "failing", where the column may say Ok or Crashed. Pending is neither."""
+    same = word_rows(column, term.text, whole=True)
+    if same.any() and (stem(term.text) in states("any_good") or term.text.lower() == "failed"):
+        return Value(term, same, column)
+    if stem(term.text) in states("any_good"):
+        return Value(term, good, column, unknown=~good & ~bad)
+    return Value(
+        term, bad | same, column, unknown=None if stem(term.text) in states("failure") else ~(good | bad | same)
+    )
+
+
+def _flag(term: Term, binding: Binding) -> Value | None:
+    """A term as the name of a true-or-false column ("healthy", "unhealthy"), or as the truth of one."""
+    sheet, word = binding.sheet, term.text.lower()
+    flags = [column for column in sheet.columns if column.truths is not None]
+    if not flags:
+        return None
+    if word in TRUTH_WORDS:
+        chosen, wanted = (
+            binding.best(flags) or (flags if len(flags) == 1 and not binding.own else []),
+            TRUTH_WORDS[word],
+        )
+    elif sheet.kind != "fields" and any(equal_rows(c, word).any() for c in sheet.texts if c not in flags):
+        return None
+    else:
+        chosen, wanted = _named_flags(word, flags, binding)
+    if not chosen:
+        return None
+    rows = np.any([column.truths == wanted for column in chosen], axis=0)
+    unknown = np.all([column.blank | equal_rows(column, "unknown") for column in chosen], axis=0)
+    return Value(term, rows & ~unknown, chosen[0], unknown=unknown)
+
+
+def _named_flags(word: str, flags: list[Column], binding: Binding) -> tuple[list[Column], bool]:
+    """The flags that a word names, and the truth that it gives them."""
+    affirmed = names_any(word, flags, PART)
+    name = word if affirmed else re.sub(r"^(un|not|non|dis|in)(?=\w{4})", "", word)
+    nouns = [term.text for term in binding.terms if not term.inherited and term.kind != "hint"]
+    cover = {c: sum(naming(noun, c) for noun in nouns) for c in flags if naming(name, c) >= PART}
+    if cover:
+        return [column for column in cover if cover[column] >= max(cover.values()) - 0.2], affirmed
+    graded = [c for c in flags if c.parts and stem(c.parts[-1]) in states("good") | states("bad")]
+    stated = any(health(column) for column in binding.sheet.texts if column not in flags)
+    if len(graded) == 1 and not stated and (_is_general(word) or stem(word) in states("off")):
+        return graded, (stem(word) in states("good")) == (stem(graded[0].parts[-1]) in states("good"))
+    return [], False

@@ -1,0 +1,162 @@
+"""Check claims that rows have a value or a message: "all pods are Running", "the log says `no such host`"."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nissist_kb.conditions.types import Claim, Quantifier, Term
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, states, stem
+from nissist_kernel.matching.binding import Binding, Value, matching_rows, quoted
+from nissist_kernel.matching.columns import Column, Mask
+from nissist_kernel.matching.naming import is_thing, names_any
+from nissist_kernel.matching.presence import check_presence
+from nissist_kernel.matching.quantify import RowTest, quantify
+from nissist_kernel.matching.rows import leading_rows, weights
+from nissist_kernel.matching.verdict import CannotTell, Verdict
+
+
+def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
+    sheet = binding.sheet
+    values = [value for value in binding.values if not _is_incidental(value, binding)]
+    if not values:
+        return check_presence(claim, binding, scope)
+    about, tested = _halves(claim, values, binding)
+    if about and not (scope := scope & matching_rows(about)).any():
+        if claim.quantifier == "only":
+            return Verdict(False, f"no row has {about[0].term.text}")
+        raise CannotTell(f"the result has no {about[0].term.text}", unread=True)
+    column = (
+        None if sheet.kind == "lines" else next((v.column for v in tested if v.column), None) or _likely_column(binding)
+    )
+    if column and sheet.kind == "fields":
+        scope = scope & (column.codes >= 0)
+    picks = claim.aggregate not in ("", "sum", "avg", "distinct", "median") and claim.quantifier in ("", "any")
+    if picks and not claim.tally and sheet.kind != "lines":
+        scope = leading_rows(claim.aggregate, binding, scope, column)
+    test = _row_test(tested, column, binding, scope)
+    denied = claim.negated or claim.quantifier == "none"
+    ignored = _ignored(tested, binding, denied)
+    if ignored and test.passes[scope].any():
+        return Verdict(False, f"nothing in the result says {quoted(ignored)}", loose=True)
+    if sheet.kind == "lines" and claim.quantifier in ("all", "most", "nearly_all") and 0 < test.passes.mean() < 1:
+        raise CannotTell(f"the output is not a table, so {test.says} cannot be counted", unread=True)
+    verdict = quantify(claim, test, scope)
+    if verdict.holds is None and column and test.unknown.any() and not column.blank[scope].any():
+        state = column.text(int(np.argmax(test.unknown)))
+        raise CannotTell(f"it is not clear whether {state} counts as {tested[0].term.text}", unread=True)
+    if ignored and verdict.holds:
+        raise CannotTell(f"nothing in the result stands for {quoted(ignored)}", unread=True)
+    literal = any(value.term.kind == "literal" and value.found for value in tested)
+    return replace(
+        verdict, quoted=literal and not denied, loose=verdict.loose or (bool(ignored) and verdict.holds is False)
+    )
+
+
+def _is_incidental(value: Value, binding: Binding) -> bool:
+    """Whether a word only says what the rows are, as one does that every row has, or "errors" beside a message."""
+    text, values, lines = value.term.text, binding.values, binding.sheet.kind == "lines"
+    if value.term.kind == "word" and any(other.term.kind == "literal" for other in values):
+        if stem(text) in states("trouble") or (lines and not value.exact):
+            return True
+    if is_state(text):
+        return False
+    if not value.found:
+        described = value.term.role != "predicate" and any(other.term.role == "predicate" for other in values)
+        return described and binding.sheet.kind == "table" and binding.step.mentions(text)
+    beside_a_test = value.term.role != "subject" and any(other.exact for other in values)
+    topical = not value.exact and (binding.step.mentions(text) or is_thing(text))
+    return topical and (lines or beside_a_test or bool(value.rows.all()))
+
+
+def _halves(claim: Claim, values: list[Value], binding: Binding) -> tuple[list[Value], list[Value]]:
+    """Values in the subject say which rows are meant, if other values say what is true of them."""
+    tested = [value for value in values if value.term.role == "predicate"]
+    about = [value for value in values if value not in tested]
+    if not tested or not about or binding.sheet.kind == "lines":
+        return [], values
+    if claim.quantifier == "only":
+        return tested, about  # "only replicas are down": whatever is down is a replica
+    one_row = claim.quantifier == "any" or (binding.sheet.size == 1 and not (claim.quantifier or claim.tally))
+    return ([], values) if one_row and any(value.is_flag for value in about) else (about, tested)
+
+
+def _likely_column(binding: Binding) -> Column | None:
+    """The column that a value which is nowhere to be found would have been in."""
+    texts = binding.sheet.texts
+    if not texts:
+        raise CannotTell("the result has no text to look in", unread=True)
+    named = binding.best(column for column in texts if not column.concepts & kind("things"))
+    likely = named or [column for column in texts if column.is_telling] or texts
+    return likely[0] if len(likely) == 1 or binding.score(likely[0]) else None
+
+
+def _row_test(tested: list[Value], column: Column | None, binding: Binding, scope: Mask) -> RowTest:
+    passes = matching_rows(tested)
+    doubts = [value.unknown for value in tested if value.unknown is not None]
+    if column and ("status" in column.concepts or column.blank[scope].all()):
+        doubts.append(column.codes < 0)
+    wanted = (" or " if any(value.term.alternative for value in tested) else " ").join(v.term.text for v in tested)
+    says = f"“{wanted}”"
+    if column and (column.truths is None or wanted in ("true", "false")):
+        says = f"{column.name} {wanted}"
+    single = f"{column.name} is {column.text(int(np.argmax(scope)))[:120] or 'empty'}" if column else ""
+    unknown = np.any(doubts, axis=0) & ~passes
+    return RowTest(passes, unknown, says, _usual(tested, binding), weights(binding, column), single)
+
+
+def _usual(tested: list[Value], binding: Binding) -> Quantifier:
+    """A good state is said of every row, and anything else of any row."""
+    column = tested[0].column
+    good = all(stem(value.term.text) in states("good") for value in tested)
+    if column and column.truths is not None:
+        wanted = any(stem(part) in states("good") for part in column.parts)
+        good = wanted == bool((tested[0].rows == column.truths).all())
+    return "all" if good and binding.sheet.kind != "lines" else "any"
+
+
+def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
+    """The words that a test of these values would pass over, and that may matter."""
+    sheet, unknown = binding.sheet, binding.unknown
+    found = any(value.found for value in tested)
+    if not found and sheet.kind != "lines" and (missing := _missing_subject(tested, binding)):
+        return missing
+    if not found and denied and any(value.term.role == "scope" for value in tested):
+        if verbs := [term for term in unknown if term.role == "predicate"]:
+            return verbs  # "does not resolve via `dig`" is not about whether the result says "dig"
+    general = all(stem(value.term.text) in states("any_bad") | states("any_good") for value in tested)
+    if general and any(column.is_prose for column in sheet.texts):
+        if subject := [term for term in unknown if term.role == "subject"]:
+            return subject  # "readiness failing" is not just any failure
+    exact = all(value.exact for value in tested)
+    if unknown and not exact:
+        unknown = [term for term in binding.left if not is_thing(term.text)]
+    literal = any(value.term.kind == "literal" for value in tested)
+    unknown = [
+        term for term in unknown if not term.alternative and not (literal and stem(term.text) in states("trouble"))
+    ]
+    weighty = [term for term in unknown if not exact or _is_weighty(term, tested, binding)]
+    return weighty or (unknown if len(unknown) > 2 else [])
+
+
+def _missing_subject(tested: list[Value], binding: Binding) -> list[Term]:
+    """That a value is absent means something only if the result has the column that it would be in."""
+    sheet = binding.sheet
+    telling = any(column.is_telling for column in sheet.columns)
+    fields = [term for term in binding.terms if term.kind == "hint" and term.role == "subject" and not term.inherited]
+    subject = [term for term in binding.unknown if term.role == "subject"] + [
+        term
+        for term in fields
+        if concepts(term.text) & {"status", "reason"} and not (telling or names_any(term.text, sheet.columns))
+    ]
+    has_states = telling or any(is_state(text) for column in sheet.texts for text in column.texts[:30])
+    if not has_states and all(is_state(value.term.text) and not value.column for value in tested):
+        return subject or [tested[0].term]
+    return [] if binding.own else subject
+
+
+def _is_weighty(term: Term, tested: list[Value], binding: Binding) -> bool:
+    if is_state(term.text) or concepts(term.text) & kind("measures") - {"request", "error", "connection"}:
+        return True
+    first = tested[0]
+    unsaid = all(value.term.role == "subject" for value in tested) and (not first.found or first.is_flag)
+    return binding.sheet.kind != "lines" and (term.role == "scope" or (unsaid and term.role == "predicate"))

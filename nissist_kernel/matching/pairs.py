@@ -1,0 +1,88 @@
+"""Find the two columns that a claim sets against each other."""
+
+from itertools import combinations, permutations
+
+import numpy as np
+
+from nissist_kb.conditions.types import Claim, Relation
+from nissist_kb.conditions.vocabulary import concepts, kind
+from nissist_kernel.matching.bind import bind
+from nissist_kernel.matching.binding import TIE, Binding
+from nissist_kernel.matching.columns import Column
+from nissist_kernel.matching.naming import names_any
+from nissist_kernel.matching.scales import Measure
+from nissist_kernel.matching.verdict import CannotTell
+
+Pair = tuple[Column, Column]
+
+
+def alike(first: Column, second: Column) -> bool:
+    return (first.numbers is None, first.times is None, first.unit) == (
+        second.numbers is None,
+        second.times is None,
+        second.unit,
+    )
+
+
+def column_pairs(relation: Relation, subject: Binding, other: Binding) -> list[Pair]:
+    """Every pair that fits equally well, with the subject's column first."""
+    if subject.pinned and other.pinned:
+        return [(subject.pinned[0], other.pinned[0])]
+    equality = relation.op in ("==", "!=")
+    columns = [c for c in subject.sheet.columns if equality or c.numbers is not None or c.times is not None]
+    orders = combinations if equality and not relation.other else permutations
+    pairs = [(a, b) for a, b in orders(columns, 2) if alike(a, b)]
+    score, own, hinted = subject.score, subject.own.get, subject.hinted.get
+    if relation.other:
+        scores = {
+            (a, b): score(a) + other.score(b) + 0.1 * score(b) + 0.05 * len(a.stems & b.stems)
+            for a, b in _against_named(pairs, relation, subject, other)
+        }
+    elif equality:  # "they differ"
+        lone = len(pairs) == 1 and pairs[0][0].is_measure
+        scores = {(a, b): score(a) + score(b) for a, b in pairs if lone or (score(a) and score(b)) or a.stems & b.stems}
+    else:  # "fewer are ready"
+        fitting = [(a, b) for a, b in pairs if own(a, 0) > own(b, 0) and (hinted(b) or len(pairs) == 2)]
+        scores = {(a, b): 2 * own(a, 0) + hinted(b, 0) for a, b in fitting}
+    return [pair for pair in scores if scores[pair] > max(scores.values()) - TIE]
+
+
+def _against_named(pairs: list[Pair], relation: Relation, subject: Binding, other: Binding) -> list[Pair]:
+    pairs = [(a, b) for a, b in pairs if other.score(b) and not subject.contradicts(a) and not other.contradicts(b)]
+    if any(subject.score(a) for a, _ in pairs):
+        limited = [(a, b) for a, b in pairs if "limit" in b.concepts - a.concepts]
+        return limited if limited and any("limit" in concepts(term.text) for term in relation.other) else pairs
+    # The subject names none of them. It may still be plain: "has reached the limit", of Used and Limit.
+    elsewhere = any(not other.own.get(column) for column in subject.named(subject.sheet.measures))
+    if elsewhere or len(subject.unknown) > 1:
+        return []
+    pairs = [(a, b) for a, b in pairs if a.concepts & {"used", "current"} or len(pairs) == 1]
+    return [(a, b) for a, b in pairs if not subject.own.get(b, 0) > other.own.get(b, 0) - 0.3 > 0]
+
+
+def gap(claim: Claim, binding: Binding) -> Measure | None:
+    """The distance between two columns, for "a gap of over 1,000" or "two short". None if the claim is not about one."""
+    sheet, relation = binding.sheet, claim.relation
+    said = any(term.text.lower() in kind("gaps") and not names_any(term.text, sheet.columns) for term in claim.own)
+    if not said and not (relation and relation.other):
+        return None
+    other = bind(relation.other if relation else (), sheet, binding.step, measuring=True)
+    columns = [column for column in sheet.columns if column.is_measure or column.times is not None]
+    ours = [column for column in columns if binding.own.get(column, 0) > other.own.get(column, 0)]
+    named = ours + other.best(column for column in other.named(columns) if column not in ours)
+    rollout = [column for column in columns if column.key in ("desired", "ready")]
+    pair = next((each for each in (named, rollout, columns) if len(each) == 2), None)
+    if not pair or not alike(*pair):
+        if relation:
+            raise CannotTell("it is not clear which two columns the difference is between", unread=True)
+        return None
+    first, second = pair
+    lead = (first.amounts - second.amounts) * (-1 if relation and "<" in relation.op else 1)
+    values = lead if relation and relation.op not in ("==", "!=") else np.abs(lead)
+    name, wanted = f"the gap between {first.name} and {second.name}", claim.bounds[0].unit
+    unit = "seconds" if first.times is not None else first.unit
+    if wanted == "percent" != unit:
+        return Measure(name, 100 * values / np.maximum(first.amounts, second.amounts).clip(1e-9), first, "percent")
+    if wanted not in ("", unit):
+        raise CannotTell(f"{name} is not in that unit", unread=True)
+    return Measure(name, values, first, wanted)

@@ -1,0 +1,111 @@
+"""Settle what the grammar alone cannot: whether a number is a count, a threshold or a name, in this result."""
+
+from nissist_kb.conditions.types import Bound, Claim, Term
+from nissist_kb.conditions.vocabulary import is_state, kind, stem
+from nissist_kernel.matching.bind import bind
+from nissist_kernel.matching.naming import PART, names_any
+from nissist_kernel.matching.sheets import Sheet
+from nissist_kernel.matching.step import Step
+from nissist_kernel.matching.values import equal_rows
+
+
+def reread(claim: Claim, sheet: Sheet) -> Claim:
+    if claim.exact or (sheet.kind == "lines" and sheet.measures):
+        return claim
+    readings = (reading(claim, sheet) for reading in (_as_row_count, _as_value, _as_trend, _as_code, _as_gap))
+    return next((reading for reading in readings if reading), claim)
+
+
+def _as_row_count(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "The row count is 3", or a small number when no column has any."""
+    small = claim.bounds and not any(bound.unit or bound.value > sheet.size for bound in claim.bounds)
+    if not small or claim.tally or claim.quantifier or sheet.size == 1:
+        return None
+    numeric = [column for column in sheet.columns if column.numbers is not None and column.truths is None]
+    said = any(term.text in ("count", "number", "rows", "row") for term in claim.own)
+    if any(names_any(term.text, numeric) for term in claim.own) or not (said or not any(c.is_measure for c in numeric)):
+        return None
+    values = [bound.value for bound in claim.bounds]
+    span = (Bound(op=">=", value=min(values)), Bound(op="<=", value=max(values)))
+    return claim.but(tally=span if claim.either else claim.bounds, bounds=(), either=False)
+
+
+def _as_value(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "Equals `Ready`" and "reaches `installing`" compare with a value, when that names no column or other row."""
+    relation = claim.relation
+    if not relation or relation.op not in ("==", "!=", ">=") or relation.factor != 1:
+        return None
+    named = [term.text for term in relation.other if term.kind == "literal" or is_state(term.text)]
+    columns = [column for column in sheet.columns if column.truths is None]
+    rows = sheet.size > 1 and any(
+        equal_rows(c, t.text).any() for t in claim.terms if t.kind == "literal" for c in sheet.texts
+    )
+    if not named or rows or any(names_any(text, columns) for text in named):
+        return None
+    values = tuple(term.model_copy(update={"role": "predicate"}) for term in relation.other)
+    return claim.but(relation=None, terms=claim.terms + values, negated=claim.negated != (relation.op == "!="))
+
+
+def _as_trend(claim: Claim, sheet: Sheet) -> Claim | None:
+    """A bare "up" or "down", of a series that has no states."""
+    shape = {"up": "rising", "down": "falling"}.get(" ".join(term.text.lower() for term in claim.nouns))
+    stateless = shape and not claim.bounds and sheet.clock and not sheet.texts
+    return claim.but(terms=(), shape=shape) if stateless and all(c.truths is None for c in sheet.columns) else None
+
+
+def _as_code(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "Is 137" asks for 137 as a value in text that has no such number to measure, and so does "most are 403"."""
+    if not claim.bounds or any(bound.op != "==" or bound.unit for bound in claim.bounds):
+        return None
+    least = min(bound.value for bound in claim.bounds)
+    numeric = [column for column in sheet.columns if column.numbers is not None]
+    labels = [column for column in numeric if column.is_label]
+    statuses = 100 <= least < 600 and any(column.parts[-1] in ("code", "status") for column in labels)
+    in_text = not numeric or (least >= 100 and not labels and any(column.is_telling for column in sheet.texts))
+    unnamed = not any(names_any(term.text, numeric) for term in claim.own)
+    fits = (statuses and claim.quantifier in ("most", "nearly_all", "all")) or (in_text and unnamed)
+    if not fits or (sheet.kind == "lines" and least < 10):
+        return None
+    codes = [
+        Term(text=f"{b.value:.15g}", kind="literal", role="predicate", alternative=at > 0)
+        for at, b in enumerate(claim.bounds)
+    ]
+    return claim.but(bounds=(), either=False, terms=(*claim.terms, *codes))
+
+
+def _as_gap(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "Ahead of the sink by over 1,000 entries"."""
+    apart = claim.relation and claim.relation.other and claim.tally and not claim.bounds
+    return as_threshold(claim) if apart and sheet.size == 1 and claim.tally[0].value > 1 else None
+
+
+def as_threshold(claim: Claim) -> Claim:
+    return claim.but(bounds=claim.tally, tally=())
+
+
+def counts_a_measure(claim: Claim, sheet: Sheet) -> bool:
+    """Whether "more than 5 restarts" is a threshold on a column, where "more than 5 pods" counts rows."""
+    nouns = [term for term in claim.nouns if term.role == "counted"]
+    flags = [column for column in sheet.columns if sheet.size > 1 and column.truths is not None]
+    measures = [column for column in sheet.measures if column not in flags]
+    if claim.exact or not claim.tally or any(names_any(term.text, sheet.texts + flags, PART) for term in nouns[-1:]):
+        return False
+    if sheet.size == 1 and len(measures) > 1 and any(term.text in kind("gaps") for term in claim.own):
+        return True
+    if claim.tally[0].unit:
+        valued = any(value.column or value.term.kind == "literal" for value in bind(claim.own, sheet, Step()).values)
+        return bool(measures) and not valued and all(term.kind != "literal" for term in claim.own)
+    predicates = [term for term in claim.own if term.role == "predicate"]
+    if nouns or any(stem(term.text) in map(stem, kind("rows")) for term in claim.own):
+        nouns += predicates if sheet.size == 1 else []
+    elif claim.quantifier or not predicates:
+        nouns = [term for term in claim.terms if (term.role, term.kind) != ("predicate", "literal")]
+    return any(names_any(term.text, measures) for term in nouns)
+
+
+def has_two_measures(claim: Claim, sheet: Sheet) -> bool:
+    """ "Above 10% on at least 100 requests" holds two columns against two numbers."""
+    if claim.exact or not (claim.tally and claim.bounds) or claim.tally[0].unit:
+        return False
+    both = any(term.role == "counted" for term in claim.nouns) and any(term.role == "subject" for term in claim.own)
+    return (sheet.size == 1 and claim.tally[0].value > 1) or (both and counts_a_measure(claim, sheet))

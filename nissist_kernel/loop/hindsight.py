@@ -11,7 +11,7 @@ from nissist_widgets.markup import code_block, escape, sentence
 def remarks_on(world: World, node: Node) -> Iterator[ev.Choice]:
     if lesson := node.learned:
         where = ", ".join(map(str, filter(None, [lesson.source, lesson.date])))
-        yield ev.Choice(label="Learned from", detail=escape(f"{lesson.title} ({where}). {sentence(lesson.reason)}"))
+        yield ev.Choice(label="Learned from", detail=escape(f"{lesson.title} ({where}): {lesson.reason}"))
         if lesson.replaced:
             is_code = lesson.replaces and world.kb.node(lesson.replaces).action.code
             yield ev.Choice(label="The guide says", detail=code_block(lesson.replaced) if is_code else lesson.replaced)

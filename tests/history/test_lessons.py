@@ -144,3 +144,20 @@ def test_history_that_lies_among_the_guides_is_not_a_guide(archive, tmp_path):
     archive.add_samples()
     archive.guides = tmp_path
     assert [file.path for file in archive.build().manifest.files] == ["guide.md"]
+
+
+def test_a_replaced_query_keeps_its_branches_and_the_guides_own_can_still_be_had(archive):
+    query = 'TokenRequestsV2 | where Tenant == "{tenant}" | summarize count() by ErrorCode'
+    (archive.history.parent / "guides").mkdir()
+    archive.guides = archive.history.parent / "guides"
+    (archive.guides / "keywarden.md").write_text(
+        '# Keywarden sign-ins failing\n\n```kusto\nTokenRequests | where Tenant == "<tenant>" | count\n```\n\n'
+        "If there are no rows, close the ticket. Otherwise page Identity.\n"
+    )
+    add_ticket(archive, 1, f"The `TokenRequests` table is no longer written. From now on use `{query}`.")
+    kb = archive.build()
+    node = kb.search("Keywarden sign-ins failing")[0].node
+    written = kb.node(node.learned.replaces)
+    assert node.action.code == query.format(tenant="<tenant>")
+    assert written.action.code.startswith("TokenRequests |")
+    assert node.linker == written.linker != ()

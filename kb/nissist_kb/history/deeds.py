@@ -42,13 +42,7 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
     is_vague = cue("pronoun").match(text) and not says("credit", text)
     is_deed = says("deed", text)
     is_rule = (sentence.kind == "fix" or says("supersedes", text) or says("instead", text)) and _orders(sentence.text)
-    if (
-        not (is_deed or is_rule)
-        or cue("pronoun").match(text)
-        or sentence.kind in ("plans", "failed")
-        or asks(text)
-        or sentence.commands
-    ):
+    if not (is_deed or is_rule) or is_vague or sentence.kind in ("plans", "failed") or asks(text) or sentence.commands:
         return _Plainness.NONE
     told = outcome([text, *following_texts(sentences, at, at + REACH)], Action(text=text))
     if told == "failed" or any(says(name, text) for name in ("doubt", "failure", "blame")):

@@ -18,6 +18,10 @@ def lint(
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     ignore: Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    rewrite: Annotated[
+        bool, typer.Option("--rewrite", help="Have the language model reformat them into the five sections instead.")
+    ] = False,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where --rewrite writes.")] = Path("rewritten"),
 ) -> None:
     """Check guides against the quality criteria, or show how they were understood."""
     from nissist_kb.errors import NissistError
@@ -27,6 +31,10 @@ def lint(
     if unknown := [rule for rule in ignore or () if rule not in RULES]:
         raise NissistError(f"There is no rule called {unknown[0]}. The rules are {', '.join(RULES)}.")
     chosen = _by_folder(guides or [])
+    if rewrite:
+        from nissist_kernel.frontends.cli.modelling import rewrite_guides
+
+        raise typer.Exit(0 if rewrite_guides(chosen, out) else 1)
     if show:
         for folder, paths in chosen.items():
             for path in paths:

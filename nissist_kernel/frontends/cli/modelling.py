@@ -10,7 +10,7 @@ from nissist_kb.llm.client import LanguageModel
 from nissist_kb.llm.enrich import enrich
 from nissist_kb.llm.rewrite import rewrite
 from nissist_kernel.models import NO_MODEL, model_for_building
-from nissist_kernel.settings import Settings
+from nissist_kernel.settings import Settings, load_settings
 
 
 def amend(kb: KnowledgeBase, settings: Settings, progress: Progress) -> str:
@@ -24,8 +24,9 @@ def amend(kb: KnowledgeBase, settings: Settings, progress: Progress) -> str:
     return "\n".join(filter(None, [f"{amended} {_cost(model)}", failure or ""]))
 
 
-def rewrite_guides(chosen: dict[Path, list[str]], out: Path, settings: Settings) -> bool:
+def rewrite_guides(chosen: dict[Path, list[str]], out: Path) -> bool:
     """Whether every one was written."""
+    settings = load_settings()
     if any(out.resolve().is_relative_to(folder) for folder in settings.guides):
         raise NissistError(f"{out} is among your guides, so the rewrites would be used unreviewed. Give another --out.")
     model, is_whole = _model(settings, settings.kb), True

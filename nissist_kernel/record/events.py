@@ -1,9 +1,8 @@
 """An incident is one append-only list of these events. They are the stored format: add fields, never change one."""
 
-from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from nissist_kb.frozen import Frozen
 from nissist_kernel.record.outputs import Output
@@ -85,7 +84,7 @@ class Step(Frozen):
     ahead: tuple[str, ...] = ()
     place: str = ""
     connection: str | None = None
-    clock: datetime | None = None  # None while relative times count from the present
+    clock: AwareDatetime | None = None  # None while relative times count from the present
     clearance: Clearance = Clearance()
     origin: Literal["guide", "learned", "drafted"] = "guide"
     remarks: tuple[Choice, ...] = ()  # what past incidents, the post processor or a model say of it
@@ -106,7 +105,7 @@ class Step(Frozen):
 
 class Stamped(Frozen):
     n: int = 0
-    at: datetime | None = None
+    at: AwareDatetime | None = None
     by: str = ""  # who was at the keyboard
     cell: str = ""  # the key of the notebook cell that shows it
 
@@ -114,7 +113,7 @@ class Stamped(Frozen):
 class Opened(Stamped):
     kind: Literal["opened"] = "opened"
     incident: IncidentId
-    clock: datetime | None = None
+    clock: AwareDatetime | None = None
 
 
 class Reported(Stamped):
@@ -124,7 +123,7 @@ class Reported(Stamped):
     text: str
     summary: str
     facts: tuple[Fact, ...] = ()
-    started: datetime | None = None
+    started: AwareDatetime | None = None
     guide: str | None = None  # if it was named, and not searched for
     similar: tuple[Choice, ...] = ()  # past incidents
 
@@ -205,7 +204,7 @@ class Performed(Stamped):
     kind: Literal["performed"] = "performed"
     step: str
     outcome: str = ""  # in their words, with any links
-    when: datetime | None = None
+    when: AwareDatetime | None = None
     output: Output | None = None
 
 
@@ -272,7 +271,7 @@ class Pinned(Stamped):
     """The engineer moved the clock or picked a connection."""
 
     kind: Literal["pinned"] = "pinned"
-    clock: datetime | None
+    clock: AwareDatetime | None
     connection: str | None
 
 

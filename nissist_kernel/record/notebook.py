@@ -54,7 +54,7 @@ def incidents_in(cells: list[SavedCell]) -> list[str]:
 def read_records(path: Path) -> list[Record]:
     """Every incident in a notebook file."""
     cells = saved_cells(path)
-    return [Record.of(events_of(cells, incident)) for incident in incidents_in(cells)]
+    return [Record.of(events_of(cells, incident), incident) for incident in incidents_in(cells)]
 
 
 def _parts(cell: dict[str, Any]) -> Iterator[dict[str, Any]]:

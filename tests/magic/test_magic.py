@@ -2,8 +2,10 @@ import json
 import shutil
 import time
 
+import nbformat
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
+from nbclient import NotebookClient
 
 from nissist_kernel.frontends.magic import keep_text_whole
 from nissist_kernel.record import events as ev
@@ -266,3 +268,21 @@ def test_mistakes_get_a_card_that_names_the_mend(notebook, team):
     (team.folder / "nissist.toml").write_text("")
     shutil.rmtree(team.folder / ".nissist")
     assert "nissist init" in notebook.type(INCIDENT).text
+
+
+def test_an_incident_that_was_never_saved_resumes_from_the_journal(notebook, team):
+    at_the_mitigation(notebook)
+    notebook.restart()
+    assert SCALE in notebook.type("%nissist --resume").text
+    team.run("the mail queue is backing up in namespace mail-us")
+    notebook.restart()
+    assert "Name one" in notebook.type("%nissist --resume").text
+
+
+def test_nbclient_replays_the_steps_of_a_shared_notebook(open_notebook, team):
+    team.run(INCIDENT.removeprefix("%nissist "), out="shared.ipynb")
+    shutil.rmtree(team.folder / ".nissist")
+    shared = nbformat.read("shared.ipynb", 4)
+    NotebookClient(shared, kernel_name="nissist").execute()
+    assert "5200" in shared.cells[2].outputs[0].data["text/plain"]
+    assert team.calls == [CHECK]

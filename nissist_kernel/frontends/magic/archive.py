@@ -10,6 +10,8 @@ from nissist_kernel.record.notebook import SavedCell, events_of, incidents_in, s
 from nissist_kernel.record.record import Record
 from nissist_kernel.record.stored import merge, read_stored
 
+RECENT_JOURNALS = 10
+
 
 def incident_for(cell: Cell) -> str:
     """The incident of a step's cell, or the one that this cell would open."""
@@ -25,8 +27,9 @@ class Archive:
     def recall(self, cell: Cell, journals: Path) -> tuple[Record, str] | None:
         """The record that holds this cell's work, and the cell's key in it."""
         saved = _saved(cell)
-        # VS Code's cell ids do not outlast a session, so there a cell is known by what it says.
-        candidates = [part for c in saved if c.id == cell.id or ":" in cell.id or not cell.text for part in c.parts]
+        # VS Code's cell ids do not outlast a session, and nbclient sends none: there, what it says must do.
+        has_lasting_id = cell.text and cell.id and ":" not in cell.id
+        candidates = [part for c in saved if c.id == cell.id or not has_lasting_id for part in c.parts]
         for part in (cell.stored, *candidates):
             if isinstance(part, dict) and (
                 part.get("text") == cell.text if cell.text else part.get("cell") == cell.key
@@ -41,16 +44,20 @@ class Archive:
         return None
 
     def unfinished(self, cell: Cell, journals: Path, wanted: str) -> Record:
-        """The incident to resume: the one named, or this notebook's latest that is still open."""
-        saved = saved_cells(cell.notebook) if cell.notebook else []
-        known = [wanted] if wanted else list(dict.fromkeys([*incidents_in(saved), *self._events]))
-        records = [record for incident in known if (record := self._record(incident, saved, journals)).events]
-        if not records:
-            recent = sorted(journals.glob("*.jsonl"), key=lambda path: -path.stat().st_mtime)[:5]
-            listed = f" The journal's latest are: {', '.join(path.stem for path in recent)}." if recent else ""
-            what = f"incident {wanted} here or in the journal" if wanted else "incident in this notebook as saved"
-            raise NissistError(f"There is no {what}.{listed} Name one: %nissist --resume INCIDENT")
-        return next((r for r in reversed(records) if not isinstance(r.head, ev.Resolved)), records[-1])
+        """The incident to resume: the one named, this notebook's latest open one, or the only one left open."""
+        saved = saved_cells(cell.notebook) if cell.notebook else _nearby()
+        own = [wanted] if wanted else [*incidents_in(saved if cell.notebook else []), *self._events]
+        if records := [record for name in dict.fromkeys(own) if (record := self._record(name, saved, journals)).events]:
+            return next((record for record in reversed(records) if _is_open(record)), records[-1])
+        if wanted:
+            raise NissistError(f"There is no incident {wanted} here or in the journal. Its id is on its first card.")
+        recent = sorted(journals.glob("*.jsonl"), key=lambda path: -path.stat().st_mtime)[:RECENT_JOURNALS]
+        others = dict.fromkeys([*(path.stem for path in recent), *incidents_in(saved)])
+        found = [record for name in others if _is_open(record := Archive()._record(name, saved, journals))]
+        if len(found) == 1:
+            return found[0]
+        listed = "".join(f"\n%nissist --resume {r.id}    {r.reports[0].summary}" for r in found)
+        raise NissistError(f"This notebook, as saved, has no incident. {listed and 'Name one:'}{listed}")
 
     def _record(self, incident: str, saved: list[SavedCell], journals: Path) -> Record:
         if not is_incident_id(incident):
@@ -64,8 +71,23 @@ class Archive:
             self._events[incident] = merge(self._events.get(incident, ()), events)
 
 
+def _is_open(record: Record) -> bool:
+    return bool(record.reports) and not isinstance(record.head, ev.Resolved)
+
+
 def _saved(cell: Cell) -> list[SavedCell]:
+    if cell.notebook:
+        return _readable(cell.notebook)
+    return [] if cell.text else _nearby()  # A step's id is unique, so any notebook that has it is the right one.
+
+
+def _nearby() -> list[SavedCell]:
+    """For a front end that does not say which notebook it is running, such as nbclient."""
+    return [cell for path in sorted(Path().glob("*.ipynb")) for cell in _readable(path)]
+
+
+def _readable(notebook: Path) -> list[SavedCell]:
     try:
-        return saved_cells(cell.notebook) if cell.notebook else []
+        return saved_cells(notebook)
     except NissistError:
         return []  # It is being written, or is not saved as .ipynb; the other copies remain.

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +13,7 @@ from nissist_kb.frozen import Frozen
 from nissist_kb.masking import mask
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.digest import MAX_IMAGES, clip
-from nissist_kernel.record.notebook import KEY, events_of, incidents_in, saved_cells
+from nissist_kernel.record.notebook import KEY, read_records
 from nissist_kernel.record.outputs import Output
 from nissist_kernel.record.record import Record
 from nissist_kernel.record.stored import read_stored
@@ -65,12 +64,7 @@ class Incident:
 
 def records_in(path: Path) -> list[Record]:
     """A question that was answered from the guides is not an incident. One whose first cell was deleted is."""
-    cells = saved_cells(path)
-    records = [Record.of(events_of(cells, incident), incident) for incident in incidents_in(cells)]
-    fields = (value for record in records for event in record.events for _, value in event)
-    if any(isinstance(value, datetime) and value.utcoffset() is None for value in fields):
-        raise NissistError(f"The record in {path} is damaged: a time has no zone. Open an earlier copy of it.")
-    return [record for record in records if record.reports or record.steps]
+    return [record for record in read_records(path) if record.reports or record.steps]
 
 
 def incidents_of(path: Path) -> list[Record]:

@@ -34,14 +34,15 @@ def output_blocks(output: Output) -> Iterator[c.Block]:
         yield c.Prose(f"[Open this query in the web UI](<{quote(output.link, safe=':/?=&%+')}>)")
 
 
-def judged(decided: ev.Decided) -> c.Items:
+def judged(decided: ev.Decided, with_words: bool = True) -> c.Items:
     """The branch taken stands out with its evidence and the guide's words; the rest say why not."""
     items = []
     for branch in decided.branches:
         taken = branch.index == decided.taken
         mark = "✓" if taken else SIGNS[branch.holds]
         tone: c.Tone = "good" if taken else "quiet"
-        items.append(c.Item(mark, branch.label, branch.evidence, sentence(branch.detail) if taken else "", tone, taken))
+        words = sentence(branch.detail) if taken and with_words else ""
+        items.append(c.Item(mark, branch.label, branch.evidence, words, tone, taken))
     if decided.taken is None:
         by_model = decided.judge == "model"
         return c.Items(tuple(items), "No branch holds, as a language model judged" if by_model else "No branch taken")
@@ -52,7 +53,7 @@ def judged(decided: ev.Decided) -> c.Items:
 def _grid(table: Table) -> c.Grid:
     cut = [f"{len(table.rows)} of {table.total:,} rows"] * (len(table.rows) < table.total)
     cut += [f"{len(table.columns)} of {table.width} columns"] * (len(table.columns) < table.width)
-    caption = f"The first {' and '.join(cut)}. The whole result went into df." if cut else ""
+    caption = f"The first {' and '.join(cut)}. In the notebook, df gets all of it." if cut else ""
     if table.total and not table.rows:
         caption = f"{table.total:,} rows, left out."
     return c.Grid(table.columns, table.rows, table.numeric, caption)

@@ -8,6 +8,8 @@ from nissist_kb.conditions.types import Condition
 from nissist_kernel.matching.decision import Decision, Judgement
 from nissist_kernel.matching.verdict import Verdict
 
+_OPENERS = ("the", "no", "nothing", "it", "this", "some", "a")  # a sentence that starts with a name keeps its case
+
 
 def choose(
     verdicts: Sequence[Verdict],
@@ -22,14 +24,13 @@ def choose(
     leaders = [at for at in leaders if not any(_is_narrower(verdicts[other], verdicts[at]) for other in leaders)]
     # Of two that hold, one may only remark on the result while the other says what to do.
     leaders = [at for at in leaders if at not in remarks] or leaders
-    clear = len(leaders) == 1 and (
-        bool(taught)
-        or not any(
-            _is_rival(*pair, verdicts[leaders[0]], measures) or _is_twin(*pair, conditions[leaders[0]])
-            for pair in zip(verdicts, conditions, strict=True)
-        )
-    )
-    taken = leaders[0] if clear else None
+    taken = leaders[0] if len(leaders) == 1 else None
+    if taken is not None and not taught:
+        for verdict, condition in zip(verdicts, conditions, strict=True):
+            if _is_rival(verdict, condition, verdicts[leaders[0]], measures) or _is_twin(
+                verdict, condition, conditions[leaders[0]]
+            ):
+                taken = None
     rows = verdicts[taken].rows if taken is not None else None
     return Decision(
         judgements=tuple(_judgement(verdict, taken is not None) for verdict in verdicts),
@@ -87,9 +88,6 @@ def _judgement(verdict: Verdict, settled: bool) -> Judgement:
     return Judgement(
         holds=holds, evidence=evidence[:1].upper() + evidence[1:] if evidence.split(" ")[0] in _OPENERS else evidence
     )
-
-
-_OPENERS = ("the", "no", "nothing", "it", "this", "some")  # a sentence that starts with a column's name keeps its case
 
 
 def _unlikeliness(verdict: Verdict) -> int:

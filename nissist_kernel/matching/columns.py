@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nissist_kb.conditions.quantities import version_text
 from nissist_kb.conditions.types import Unit
 from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, states, stem, units
 
@@ -101,37 +102,35 @@ class Column:
     def _named_unit(self) -> tuple[Unit, float, str]:
         """The unit in the column's name, its size, and how it is spelt there."""
         for at, part in reversed(list(enumerate(self.parts))):
-            if at and (
-                (len(part) == 1 and re.search(rf"\d{part}", self.name.lower()))
-                or part in ("week", "month", "day", "year", "hour")
-            ):
-                continue  # orders_last_week is not in weeks
-            timed = any(concepts(other) & {"age", "lag", "latency", "wait", "free", "expiry"} for other in self.parts)
-            doubtful = len(part) == 1 or part == "min"
-            if part not in units() or (at and self.parts[at - 1] == "per") or "/" in self.name:
-                continue
-            if (
-                part == "%"
-                or not doubtful
-                or (at and at == len(self.parts) - 1 and (timed or self.name.endswith("_s")))
-            ):
+            if part in units() and self._is_unit(at):
                 return (*units()[part], part)
         return "", {"millions": 1e6, "thousands": 1e3}.get(self.parts[-1] if self.parts else "", 1.0), ""
+
+    def _is_unit(self, at: int) -> bool:
+        """Not in a rate (PerMin), a period (reads_30d, last_week) or MinReplicas."""
+        part = self.parts[at]
+        rate = "/" in self.name or self.parts[at - 1 : at] == ["per"]
+        period = at > 0 and (part in kind("periods") or (len(part) == 1 and re.search(rf"\d{part}", self.name.lower())))
+        if rate or period:
+            return False
+        timed = any(concepts(other) & {"age", "lag", "latency", "wait", "free", "expiry"} for other in self.parts)
+        closes = 0 < at == len(self.parts) - 1 and (timed or self.name.endswith("_s"))
+        return part == "%" or closes or (len(part) > 1 and part != "min")
 
     @cached_property
     def _measured(self) -> tuple[Numbers, Unit, float] | None:
         unit, size, _ = self._named_unit
         if self.series.dtype.kind == "m":
-            return (self.series / pd.Timedelta(seconds=1)).to_numpy(dtype=float, na_value=np.nan), "seconds", 1.0
+            return _seconds(self.series), "seconds", 1.0
         if self.series.dtype.kind in "iuf":
             return self.series.to_numpy(dtype=float, na_value=np.nan) * size, unit, size
         cpu = "cpu" in self.concepts or unit == "cores"
         if not self._is_stored_as_text or not self._sample or not all(_amount(cell, cpu) for cell in self._sample[:20]):
             return None
-        amounts = [_amount(text, cpu) or (np.nan, "") for text in self.texts]
-        printed = next((found for _, found in amounts if found), "")
+        amounts: list[tuple[float, Unit]] = [_amount(text, cpu) or (np.nan, "") for text in self.texts]
+        printed = [found for _, found in amounts if found]
         values = np.array([value * (1 if found else size) for value, found in amounts] + [np.nan])
-        return values[self.codes], printed or unit, size
+        return values[self.codes], printed[0] if printed else unit, size
 
     @property
     def numbers(self) -> Numbers | None:
@@ -155,7 +154,7 @@ class Column:
             return None
         iso = not dated or self._sample[0][0].isdigit()
         stamps = pd.to_datetime(self.series, utc=True, errors="coerce", format="ISO8601" if iso else "mixed")
-        return ((stamps - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(seconds=1)).to_numpy(dtype=float, na_value=np.nan)
+        return _seconds(stamps - pd.Timestamp(0, tz="UTC"))
 
     @cached_property
     def truths(self) -> Mask | None:
@@ -225,7 +224,7 @@ class Column:
 def show_quantity(value: float, unit: Unit) -> str:
     """A quantity in the largest everyday unit that keeps it above 1."""
     if unit == "version":
-        return "unknown" if np.isnan(value) else ".".join(str(int(value // size % 1e4)) for size in (1e11, 1e7, 1e3))
+        return "unknown" if np.isnan(value) else version_text(value)
     names = {
         "seconds": ("d", "h", "min", "s", "ms"),
         "bytes": ("TB", "GB", "MB", "KB", "B"),
@@ -235,6 +234,12 @@ def show_quantity(value: float, unit: Unit) -> str:
         return f"{value:,.6g}" + {"percent": "%", "cores": " cores"}.get(unit, "")
     name = next((name for name in names if abs(value) >= units()[name.lower()][1]), names[-1])
     return f"{value / units()[name.lower()][1]:.3g} {name}"
+
+
+def _seconds(spans: "pd.Series[Any]") -> Numbers:
+    return np.asarray(
+        pd.to_timedelta(spans).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan), dtype=np.float64
+    )
 
 
 def _amount(cell: str, cpu: bool) -> tuple[float, Unit] | None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from nissist_kb.conditions.cues import instructs
 from nissist_kb.conditions.parse import parse_outcomes
-from nissist_kb.conditions.types import Branch, Condition
-from nissist_kb.nodes import Node
+from nissist_kb.conditions.types import Branch, Claim, Condition
+from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.choose import choose, undecided
 from nissist_kernel.matching.claims import check_claim
@@ -21,6 +21,7 @@ from nissist_kernel.matching.step import Step, step_of
 from nissist_kernel.matching.verdict import Verdict
 
 _FOR_A_PERSON = Verdict(None, "this takes a person's judgement")
+_COMPLAINT = Verdict(None, "the command printed an error")
 _COMMAND_ERROR = re.compile(r"error: |Error from server|Unable to connect to the server|The connection to the server")
 
 
@@ -33,24 +34,16 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     verdicts = judge(conditions, views, step_of(node, now, code))
     if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2:
         # The command's own complaint is no answer, unless a branch is about that very message.
-        verdicts = [
-            v
-            if v.holds and any(t.startswith("“") and t.lower() != "“error”" for t in v.tests)
-            else Verdict(None, "the command printed an error")
-            for v in verdicts
-        ]
+        verdicts = [verdict if verdict.holds and verdict.quoted else _COMPLAINT for verdict in verdicts]
     if not any(verdict.holds for verdict in verdicts):
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
-    return choose(
-        verdicts,
-        conditions,
-        [c.name for c in views[0].columns if views[0].kind == "table" and c.is_measure],
-        [
-            at
-            for at, link in enumerate(node.branches)
-            if link.outcome in link.consequence and not (link.href or link.intent or instructs(link.consequence))
-        ],
-    )
+    measures = [column.name for column in views[0].measures] if views[0].kind == "table" else []
+    return choose(verdicts, conditions, measures, [at for at, link in enumerate(node.branches) if _only_remarks(link)])
+
+
+def _only_remarks(link: Link) -> bool:
+    """As in "Anything up to 1% is ordinary congestion"."""
+    return link.outcome in link.consequence and not (link.href or link.intent or instructs(link.consequence))
 
 
 def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Condition | None]:
@@ -68,9 +61,8 @@ def judge(conditions: Sequence[Condition | None], views: list[Sheet], step: Step
     verdicts = [check(condition, views, step) if condition else _FOR_A_PERSON for condition in conditions]
     rest = [at for at, condition in enumerate(conditions) if condition and condition.kind == "otherwise"]
     # What comes after an "otherwise" is an afterthought, and counts against it only if it holds.
-    others = [
-        v for at, v in enumerate(verdicts) if at not in rest and (not rest or not rest[0] or at < rest[0] or v.holds)
-    ]
+    end = rest[0] if rest and rest[0] else len(verdicts)
+    others = [verdict for at, verdict in enumerate(verdicts) if at not in rest and (at < end or verdict.holds)]
     return [_otherwise(others, len(rest)) if at in rest else verdict for at, verdict in enumerate(verdicts)]
 
 
@@ -113,18 +105,8 @@ def _both(parts: list[Verdict], condition: Condition) -> Verdict:
         return min(open_parts, key=lambda part: (part.holds is None, part.unread))
     masks = [part.rows for part in parts if part.rows is not None and part.rows.any()]
     rows = np.all(masks, axis=0) if masks else None
-    later = [part.claim for part in condition.parts[1:] if part.claim]
-    if (
-        rows is not None
-        and not rows.any()
-        and any(
-            not claim.quantifier
-            and not claim.tally
-            and not claim.aggregate
-            and not any(t.role == "subject" and t.kind != "hint" and not t.inherited for t in claim.terms)
-            for claim in later
-        )
-    ):
+    same_row = any(_goes_on(part.claim) for part in condition.parts[1:] if part.claim)
+    if rows is not None and not rows.any() and same_row:
         return Verdict(False, f"{_together(parts)}, but never in the same row")
     tests = frozenset(test for part in parts for test in part.tests)
     return Verdict(
@@ -136,6 +118,11 @@ def _both(parts: list[Verdict], condition: Condition) -> Verdict:
         quoted=all(part.quoted for part in parts),
         reach=max(part.reach for part in parts),
     )
+
+
+def _goes_on(claim: Claim) -> bool:
+    """Whether a clause has no subject of its own, and so is about the same row as the clause before it."""
+    return not (claim.quantifier or claim.tally or claim.aggregate or any(t.role == "subject" for t in claim.nouns))
 
 
 def _together(parts: list[Verdict]) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nissist_kb.conditions.tokens import version_number
+from nissist_kb.conditions.quantities import version_number
 from nissist_kb.conditions.types import Bound, Unit
 from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern, stem, units
 from nissist_kernel.matching.binding import TIE, Binding, quoted

@@ -55,9 +55,9 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
 def _is_incidental(value: Value, binding: Binding) -> bool:
     """Whether a word only says what the rows are, as one does that every row has, or "errors" beside a message."""
     text, values, lines = value.term.text, binding.values, binding.sheet.kind == "lines"
-    if value.term.kind == "word" and any(other.term.kind == "literal" for other in values):
-        if stem(text) in states("trouble") or (lines and not value.exact):
-            return True
+    beside_a_name = value.term.kind == "word" and any(other.term.kind == "literal" for other in values)
+    if beside_a_name and (stem(text) in states("trouble") or (lines and not value.exact)):
+        return True
     if is_state(text):
         return False
     if not value.found:
@@ -120,13 +120,12 @@ def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
     found = any(value.found for value in tested)
     if not found and sheet.kind != "lines" and (missing := _missing_subject(tested, binding)):
         return missing
-    if not found and denied and any(value.term.role == "scope" for value in tested):
-        if verbs := [term for term in unknown if term.role == "predicate"]:
-            return verbs  # "does not resolve via `dig`" is not about whether the result says "dig"
+    verbs, subject = ([term for term in unknown if term.role == role] for role in ("predicate", "subject"))
+    if verbs and denied and not found and any(value.term.role == "scope" for value in tested):
+        return verbs  # "does not resolve via `dig`" is not about whether the result says "dig"
     general = all(stem(value.term.text) in states("any_bad") | states("any_good") for value in tested)
-    if general and any(column.is_prose for column in sheet.texts):
-        if subject := [term for term in unknown if term.role == "subject"]:
-            return subject  # "readiness failing" is not just any failure
+    if subject and general and any(column.is_prose for column in sheet.texts):
+        return subject  # "readiness failing" is not just any failure
     exact = all(value.exact for value in tested)
     if unknown and not exact:
         unknown = [term for term in binding.left if not is_thing(term.text)]

@@ -61,7 +61,7 @@ def _against_named(pairs: list[Pair], relation: Relation, subject: Binding, othe
 
 
 def gap(claim: Claim, binding: Binding) -> Measure | None:
-    """The distance between two columns, for "a gap of over 1,000" or "two short". None if the claim is not about one."""
+    """The distance between two columns, for "a gap of over 1,000" or "two short". None for other claims."""
     sheet, relation = binding.sheet, claim.relation
     said = any(term.text.lower() in kind("gaps") and not names_any(term.text, sheet.columns) for term in claim.own)
     if not said and not (relation and relation.other):

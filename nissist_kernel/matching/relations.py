@@ -34,9 +34,9 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
         measure, before, after, _ = ends(binding, scope, claim)
         evidence = f"{measure.name} went from {measure.show(before)} to {measure.show(after)}"
         return Verdict(_holds(claim, relation, after, before), evidence, tests=frozenset({evidence}))
-    if not relation.other and relation.op in ("==", "!=") and int(scope.sum()) > 1:
-        if named := binding.best(column for column in sheet.columns if column.key != "name"):
-            return agreed([_down_one_column(claim, relation, column, scope) for column in named], _WHICH_COLUMN)
+    named = binding.best(column for column in sheet.columns if column.key != "name")
+    if named and not relation.other and relation.op in ("==", "!=") and int(scope.sum()) > 1:
+        return agreed([_down_one_column(claim, relation, column, scope) for column in named], _WHICH_COLUMN)
     reason = f"the result has no {quoted(relation.other)} to compare with" if relation.other else _WHICH_COLUMN
     raise CannotTell(reason, unread=True)
 

@@ -55,14 +55,8 @@ def sheets(result: Result) -> list[Sheet]:
     views = [sheet for grid in _inner_grids(lines[:_MOST_FIELDS]) for sheet in _with_pivot(grid, "inner")]
     if len(lines) <= _MOST_FIELDS and (records := _records(result.text)):
         views.insert(0, _fields_sheet(records))
-    return [
-        *views,
-        Sheet(
-            "lines",
-            (Column("output", pd.Series([line.strip() for line in lines], dtype=object), is_lines=True),),
-            len(lines),
-        ),
-    ]
+    output = Column("output", pd.Series([line.strip() for line in lines], dtype=object), is_lines=True)
+    return [*views, Sheet("lines", (output,), len(lines))]
 
 
 def names(views: list[Sheet]) -> Names:
@@ -86,18 +80,13 @@ def _with_pivot(table: pd.DataFrame, kind: Literal["table", "inner"]) -> Iterato
     """The table, and for one of names and values, a second view with a column for each name."""
     columns = tuple(Column(str(name), series) for name, series in table.items())
     pair = _name_and_value(columns) if 0 < len(table) <= 200 else None
-    if pair and pair[1].key == "status" and kind == "inner":
-        pair, columns = (
-            None,
-            _fields_sheet([{(pair[0].text(row),): pair[1].text(row) for row in range(len(table))}]).columns,
-        )
-        yield Sheet("fields", columns, 1)
+    if not pair:
+        yield Sheet(kind, columns, len(table))
         return
-    yield Sheet(
-        kind, columns, len(table), keyed=bool(pair) and len(table) > 1 and pair is not None and pair[0].key != "name"
-    )
-    if pair:
-        yield _fields_sheet([{(pair[0].text(row),): pair[1].text(row) for row in range(len(table))}])
+    name, value = pair
+    if kind == "table" or value.key != "status":  # a block of conditions is only flags
+        yield Sheet(kind, columns, len(table), keyed=len(table) > 1 and name.key != "name")
+    yield _fields_sheet([{(name.text(row),): value.text(row) for row in range(len(table))}])
 
 
 def _name_and_value(columns: tuple[Column, ...]) -> tuple[Column, Column] | None:

@@ -15,7 +15,11 @@ from nissist_kb.nodes import Link, Parameter
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.evaluate import match
 
-PODS = "NAME   READY   STATUS    RESTARTS     AGE\na      1/1     Running   0            3h12m\nb      0/1     Pending   7 (2m ago)   2d1h\n"
+PODS = """\
+NAME   READY   STATUS    RESTARTS     AGE
+a      1/1     Running   0            3h12m
+b      0/1     Pending   7 (2m ago)   2d1h
+"""
 DESCRIBED = "State:        Waiting\n  Reason:     CrashLoopBackOff\nLast State:   Terminated\n  Reason:     OOMKilled\n"
 
 
@@ -196,7 +200,8 @@ def test_thresholds_agree_with_arithmetic_at_their_edges(bench, wording, unit, n
     assert decision.taken == (0 if holds else 1)
 
 
-WORDS = "no all most one 3 of the rows hosts lag status is are not over under than that 5 30% `Failed` and or rising same top last minutes empty twice spread high by a day between , in"
+WORDS = """no all most one 3 of the rows hosts lag status is are not over under than that 5 30% `Failed` and or
+rising same top last minutes empty twice spread high by a day between , in"""
 RESULTS = [
     "Host,Status,LagSeconds | a,Failed,3 | b,,",
     "Count | 0",

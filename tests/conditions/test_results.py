@@ -45,7 +45,7 @@ def test_named_values(text):
     ],
 )
 def test_pick_rows(words, rows):
-    text = "NAME   STATUS    RESTARTS     AGE\na      Running   0            9d\nb      Pending   2            5m\nc      Running   11 (1m ago)  3h"
+    text = "NAME  STATUS  RESTARTS  AGE\na  Running  0  9d\nb  Pending  2  5m\nc  Running  11 (1m ago)  3h"
     assert pick_rows(words, as_table(Result(text=text))) == rows
 
 

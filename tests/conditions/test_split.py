@@ -78,7 +78,10 @@ def test_a_matter_of_judgement_is_a_branch_with_no_condition():
     assert [each.branch.condition for each in found] == [None, None]
 
 
-WORDS = 'if If otherwise not no rows is over under 5 30% `X` " ( ) , . : ; ? → | - \n \n\n ``` and or than of a the restart mostly to twice <!-- --> nissist: should one'
+WORDS = (
+    'if If otherwise not no rows is over under 5 30% `X` " ( ) , . : ; ? → | - \n \n\n ``` and or than of a the '
+    "restart mostly to twice <!-- --> nissist: should one"
+)
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)

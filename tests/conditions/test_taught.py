@@ -166,7 +166,7 @@ def test_an_author_can_write_the_condition_beside_the_branch(bench, passage):
 
 def test_an_authors_mistake_is_reported_and_leaves_the_branch_to_a_person():
     (found,) = find_branches("If lag is over 30 s, reseed it. <!-- nissist: max(Lag >= 30 -->")
-    assert found.branch.condition is None
+    assert found.branch.condition.kind == "unknown"
     assert "expected `)`" in found.problem
 
 

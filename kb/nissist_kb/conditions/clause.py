@@ -10,7 +10,7 @@ from typing import Literal, cast
 from nissist_kb.conditions.comparisons import DIRECTIONS, read_factor, read_number, read_op, read_quantity
 from nissist_kb.conditions.cursor import SMALL_WORDS, Cursor
 from nissist_kb.conditions.draft import Draft
-from nissist_kb.conditions.tokens import Token
+from nissist_kb.conditions.lexer import Token
 from nissist_kb.conditions.types import Aggregate, Bound, Op, Quantifier, Term, Window
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind
 

@@ -5,7 +5,7 @@ from typing import cast
 
 from nissist_kb.conditions.cursor import NOUNS, SMALL_WORDS, Cursor
 from nissist_kb.conditions.draft import DOWNWARD, UPWARD
-from nissist_kb.conditions.tokens import Token
+from nissist_kb.conditions.lexer import Token
 from nissist_kb.conditions.types import Bound, Op
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind, stem, units
 

@@ -7,7 +7,8 @@ from nissist_kb.conditions.clause import read_clause
 from nissist_kb.conditions.cursor import NOUNS
 from nissist_kb.conditions.draft import Draft, inherited
 from nissist_kb.conditions.idioms import settle
-from nissist_kb.conditions.tokens import Names, Token, tokenize
+from nissist_kb.conditions.lexer import Token
+from nissist_kb.conditions.tokens import Names, tokenize
 from nissist_kb.conditions.types import Condition
 from nissist_kb.conditions.vocabulary import is_state, pattern
 

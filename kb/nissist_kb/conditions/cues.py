@@ -2,8 +2,9 @@
 
 from itertools import pairwise
 
+from nissist_kb.conditions.lexer import Token
 from nissist_kb.conditions.passage import masked
-from nissist_kb.conditions.tokens import Token, tokenize
+from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import concepts, is_state, pattern
 
 _TESTS = ("bound", "op", "post_op", "shape", "capacity", "factor", "time")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from nissist_kb.conditions.draft import Draft
-from nissist_kb.conditions.tokens import Token
+from nissist_kb.conditions.lexer import Token
 from nissist_kb.conditions.types import Term
 
 NOUNS = ("word", "literal", "hint")

@@ -3,7 +3,8 @@
 import re
 
 from nissist_kb.conditions.cues import is_concrete, is_order
-from nissist_kb.conditions.tokens import Token, tokenize
+from nissist_kb.conditions.lexer import Token
+from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import is_state, kind, pattern
 
 _UNFINISHED = ("that", "than", "what", "of", "as", "which", "when", "where", "if", "the")
@@ -11,7 +12,7 @@ _FINISHED_OPS = ("equal", "differ", "identical", "higher", "lower", "the same")
 
 
 def end_of_condition(sentence: str, text: str, start: int) -> tuple[int, int]:
-    """Where the clause that begins at `start` ends, and where what follows it begins. `text` is the sentence, masked."""
+    """Where the clause at `start` ends, and where what follows it begins. `text` is the sentence, masked."""
     marks = (mark for mark in pattern("<pause>").finditer(text, start) if not _is_inside(mark, sentence, text))
     end, rest = next((mark.span() for mark in marks), (len(text), len(text)))
     # A hurried writer leaves out the comma, so look for a new subject or an order after a complete test.
@@ -57,9 +58,8 @@ def _is_complete(tokens: list[Token], following: str) -> bool:
         )
     if last.tag == "literal" and pattern(r"(?:it|you|we|that|this|there)\b").match(following):
         return True
-    if tokens[-2].tag == "verb" or tokens[-2].text == "its":
-        if pattern("that.?s|it.s").match(following):
-            return True
+    if (tokens[-2].tag == "verb" or tokens[-2].text == "its") and pattern("that.?s|it.s").match(following):
+        return True  # "if its heic thats the hang"
     return _ends_a_test(tokens) or _precedes_an_order(tokens, following)
 
 

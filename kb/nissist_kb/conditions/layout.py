@@ -131,13 +131,10 @@ class _Layout:
             return continued and bool(company) and any(is_concrete(each.outcome) for each in (this, *peers.values()))
         if is_order(this.outcome):
             return False
-        if (
-            this.form == "label"
-            and peers
-            and all(other.form == "label" and other.length <= 3 for other in peers.values())
-        ):
-            if 2 * sum(instructs(self._rest(place, other)) for place, other in peers.items()) >= len(peers):
-                return True
+        labels = bool(peers) and all(other.form == "label" and other.length <= 3 for other in peers.values())
+        orders = sum(instructs(self._rest(place, other)) for place, other in peers.items())
+        if this.form == "label" and labels and 2 * orders >= len(peers):
+            return True
         return any(this.form != "is" or other.form in ("is", "means") for other in strong)
 
     def _with_own_order(self, taken: Openings) -> Openings:

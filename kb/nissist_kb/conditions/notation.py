@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NoReturn, cast, get_args
 
-from nissist_kb.conditions.tokens import version_number
+from nissist_kb.conditions.quantities import version_number
 from nissist_kb.conditions.types import Bound, Claim, Condition, Op, Relation, Shape, Term
 from nissist_kb.conditions.vocabulary import units
 from nissist_kb.errors import NissistError

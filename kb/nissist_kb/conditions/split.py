@@ -145,6 +145,6 @@ def _with_note(found: Found, note: Note) -> Found:
     try:
         condition, problem = read_condition(note.text), ""
     except NissistError as error:
-        condition, problem = None, str(error)
+        condition, problem = read_condition("unknown"), str(error)
     branch = found.branch.model_copy(update={"condition": condition})
     return Found(branch, min(found.start, note.start), max(found.end, note.end), problem)

@@ -179,6 +179,11 @@ def is_state(word: str) -> bool:
 
 
 @cache
+def rewrites() -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(old, re.I), new) for old, new in _data("prose")["rewrites"]]
+
+
+@cache
 def _wording(name: str) -> str:
     """An entry of prose.toml or patterns.toml as one regular expression."""
     entry = (_data("prose") | _data("patterns"))[name]

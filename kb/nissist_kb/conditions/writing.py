@@ -3,6 +3,7 @@
 import re
 
 from nissist_kb.conditions.notation import CLOCKS, KEYWORDS
+from nissist_kb.conditions.quantities import version_text
 from nissist_kb.conditions.types import OPPOSITE, Bound, Claim, Condition, Term, Unit
 from nissist_kb.conditions.vocabulary import units
 
@@ -39,11 +40,7 @@ def write_text(text: str) -> str:
 def write_quantity(value: float, unit: Unit) -> str:
     """In the largest unit that the value is a whole number of."""
     if unit == "version":
-        return (
-            "v"
-            + ".".join(str(int(value // size % 1e4)) for size in (1e11, 1e7, 1e3))
-            + f".{int(value % 1e3)}" * bool(value % 1e3)
-        )
+        return f"v{version_text(value)}"
     names = _SPELLINGS.get(unit, ("",))
     sizes = {name: units().get(name.lower(), ("", 1.0))[1] for name in names}
     name = next((name for name in names if value and round(value / sizes[name], 9) % 1 == 0), names[-1])
@@ -121,10 +118,9 @@ def _halves(claim: Claim, terms: list[Term]) -> tuple[str, str]:
     if len(values) != 1 or not (claim.negated or _is_exact(terms) or len(terms) > 1):
         return _subject(terms), ""
     sign = "!=" if claim.negated else "contains" if values[0].kind == "literal" and _is_exact(terms) else "=="
-    return (
-        _subject([term for term in terms if term not in values]),
-        f" {sign} {values[0].text if values[0].text in ('true', 'false') and sign != 'contains' else write_text(values[0].text)}",
-    )
+    text = values[0].text
+    written = text if text in ("true", "false") and sign != "contains" else write_text(text)
+    return _subject([term for term in terms if term not in values]), f" {sign} {written}"
 
 
 def _is_exact(terms: list[Term]) -> bool:

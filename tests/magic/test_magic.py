@@ -243,7 +243,7 @@ def test_pasted_output_decides_the_branch_when_the_tool_is_not_installed(noteboo
     done = notebook.type(
         f"%%nissist --done {notebook.token} at=2026-03-10T11:58Z from the jump box\nNAME  DEPTH\nmail  12"
     )
-    assert "close the alert as noise" in done.text
+    assert "Close the alert as noise" in done.text
     assert "11:58" in done.text
 
 

@@ -197,7 +197,7 @@ def test_a_notebook_whose_first_cell_was_deleted_still_gives_a_report(resolved):
 
 def test_a_time_without_a_zone_is_damage(resolved):
     doctor(resolved.events[0].at.isoformat().replace("+00:00", "Z"), "2026-03-10T12:00:00")
-    with pytest.raises(NissistError, match="a time has no zone"):
+    with pytest.raises(NissistError, match="should have timezone info"):
         report("md")
 
 

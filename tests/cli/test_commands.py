@@ -1,0 +1,64 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from nissist_kernel.demo import INCIDENT, lay_out
+
+NISSIST = Path(sys.executable).with_name("nissist")
+
+
+def nissist(*arguments, cwd, stdin=""):
+    return subprocess.run([NISSIST, *arguments], cwd=cwd, input=stdin, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    return lay_out(tmp_path_factory.mktemp("sample"), regional=True).parent
+
+
+def test_the_headless_demo_writes_a_valid_notebook_that_waits_at_the_mitigation(tmp_path):
+    done = nissist("demo", "--headless", "--dir", "sample", cwd=tmp_path)
+    (path,) = tmp_path.glob("incident-*.ipynb")
+    notebook = nbformat.read(path, 4)
+    nbformat.validate(notebook)
+    assert "Status: approval" in done.stdout
+    assert notebook.cells[-1].source.endswith('disable_rule("deny-east-west", cluster="fir-02")')
+    assert "data:image/png" in notebook.cells[2].outputs[0].data["text/html"]
+
+
+def test_the_demo_never_overwrites_a_folder(sample):
+    done = nissist("demo", "--headless", "--dir", ".", cwd=sample)
+    assert (done.returncode, "is not empty" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize("argument", [INCIDENT, "alert.txt", "-"])
+def test_run_takes_text_a_file_or_standard_input(sample, argument):
+    (sample / "alert.txt").write_text(INCIDENT, encoding="utf-8-sig")
+    outcome = json.loads(nissist("run", argument, "--json", "--out", "out.ipynb", cwd=sample, stdin=INCIDENT).stdout)
+    assert (outcome["status"], [step["ran"] for step in outcome["steps"]]) == ("approval", [True, True, True, False])
+    assert 'drain_resolver("dns-north-2")' in outcome["advice"]
+
+
+def test_run_uses_what_build_made_from_any_folder(sample, tmp_path):
+    nissist("build", sample / "guides", "--kb", "kb", cwd=tmp_path)
+    (tmp_path / "empty").mkdir()
+    done = nissist("run", INCIDENT, "--kb", "kb", "--data", "empty", "--now", "2026-03-10T12:00Z", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "Status: failed" in done.stdout
+    assert "2026-03-10 12:00:00 UTC" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "import nissist_kernel.frontends.cli",
+        "import IPython; IPython.InteractiveShell().run_line_magic('load_ext', 'nissist_kernel')",
+    ],
+)
+def test_starting_imports_nothing_heavy(start):
+    script = f"{start}; import sys; print(sorted({{'pandas', 'pydantic', 'numpy', 'llama_index'}} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"

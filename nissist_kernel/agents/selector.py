@@ -50,8 +50,7 @@ def select(kb: KnowledgeBase, text: str, names: Sequence[str] = (), links: Seque
             return Selection("close", close, f"More than one guide answers to {named[0].named_by}.")
         return Selection("chosen", _distinct(kb, hits), f"It is the guide for {named[0].named_by}.")
 
-    evidence = kb.index.evidence(kb.index.read(text), [hit.node.id for hit in hits]) if hits else []
-    plausible = [(hit, odds) for hit, odds in zip(hits, map(log_odds, evidence), strict=True) if odds > UNRELATED]
+    plausible = _with_odds(kb, text, hits)
     if not plausible:
         return Selection("none", tuple(hits), "No guide covers this.")
     standing = [(hit.score + ODDS_TO_SCORE * odds, odds, hit) for hit, odds in plausible]
@@ -63,6 +62,16 @@ def select(kb: KnowledgeBase, text: str, names: Sequence[str] = (), links: Seque
     if odds < RELATED or plausible[0][0] is not hits[0]:
         return Selection("close", _distinct(kb, [best, hits[0]]), "No guide clearly fits, though some come near.")
     return Selection("chosen", _distinct(kb, [best, *hits]), "It fits the incident clearly better than any other.")
+
+
+def related(kb: KnowledgeBase, text: str) -> tuple[Hit, ...]:
+    """Every runbook that is likely to be about the incident, without the nearest misses."""
+    return _distinct(kb, [hit for hit, odds in _with_odds(kb, text, kb.search(text, CANDIDATES)) if odds > RELATED])
+
+
+def _with_odds(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> list[tuple[Hit, float]]:
+    evidence = kb.index.evidence(kb.index.read(text), [hit.node.id for hit in hits]) if hits else []
+    return [(hit, odds) for hit, odds in zip(hits, map(log_odds, evidence), strict=True) if odds > UNRELATED]
 
 
 def log_odds(evidence: Evidence) -> float:

@@ -2,7 +2,7 @@
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.engines.result import Result
-from nissist_kernel.loop import branching, consulting, intake, proposal
+from nissist_kernel.loop import board, branching, consulting, intake, pointers, proposal
 from nissist_kernel.loop import commands as do
 from nissist_kernel.loop.world import World
 from nissist_kernel.models import NO_MODEL
@@ -14,12 +14,13 @@ from nissist_kernel.record.values import Fact
 from nissist_widgets.markup import plain
 
 RECENT_STEPS = 20
+LINKED = "Link: "
 UNKNOWN = "The kernel stopped while this step ran, so it may or may not have taken effect. Check before you repeat it."
 
 
 def fill(record: Record, world: World, values: dict[str, str]) -> Record:
     step = _pending(record)
-    names = {value.name.casefold(): value.name for value in step.values}
+    names = {value.name.casefold(): value.name for value in (*step.values, *board.wanted_later(record, world))}
     if unknown := [name for name in values if name.casefold() not in names]:
         raise NissistError(f"Step {step.number} has no value {unknown[0]!r}. It has: {', '.join(names.values())}.")
     if step.edited:
@@ -72,6 +73,8 @@ def choose(record: Record, world: World, position: int) -> Record:
     choice = record.choices[position]
     if choice.node:
         return go_to(record, world, choice.node, choice.detail)
+    if isinstance(record.head, ev.Asked) and record.head.about == "guide":
+        return record.then(ev.Concluded(status="done", advice=choice.detail))
     step = record.steps[-1]
     if choice.index is None:
         decided = ev.Decided(step=step.id, branches=_judged(step), judge="engineer")
@@ -142,6 +145,9 @@ def detours(record: Record, world: World) -> list[tuple[str, do.Command]]:
     lesson = world.kb.node(step.node).learned if (step := record.pending) and step.node in world.kb else None
     if lesson and lesson.replaces:
         found.append((f"The guide's own step: {world.kb.node(lesson.replaces).intent}", do.GoTo(lesson.replaces)))
+    if step and step.node in world.kb:
+        links = pointers.linked(record, world, [world.kb.node(step.node)])
+        found += [(f"{LINKED}{plain(link.label)}", do.GoTo(link.node)) for link in links if link.node]
     past = [step for step in reversed(record.steps[-RECENT_STEPS:]) if step is not record.pending]
     for step in past:
         found.append((f"Back to step {step.number}: {step.intent}", do.GoTo(step.node)))

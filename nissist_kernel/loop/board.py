@@ -1,39 +1,40 @@
 """Checks that stand side by side, and the menu of fixes that their findings lead to."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from nissist_kb.nodes import Link
-from nissist_kernel.agents.interpreter import interpret
+from nissist_kb.nodes import Link, Node, Runbook
 from nissist_kernel.agents.memory import Memory
-from nissist_kernel.agents.planner import fill_words
-from nissist_kernel.agents.selector import select
+from nissist_kernel.agents.planner import fill_words, plan
 from nissist_kernel.agents.window import misses_incident
 from nissist_kernel.engines.result import Result
-from nissist_kernel.loop import consulting, intake, proposal
+from nissist_kernel.loop import consulting, pointers, proposal
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.menu import settle
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
+from nissist_kernel.record.values import Value
 from nissist_kernel.safety.approval import runs_unasked
 from nissist_widgets.markup import escape
 
-OTHER_GUIDES = 2
+EXPLAINS = re.compile(r"hypothes|cause", re.I)
 
 
 def survey(record: Record, world: World, runbook_id: str) -> tuple[Record, Link | None]:
     """Lay the findings out. Return the fix that they settle, or the record with the question of which to try."""
     latest = {step.node: step for step in record.steps if step.runbook == runbook_id and step.role == "check"}
     checks = list(latest.values())
-    if len(checks) > 1:
-        record = record.then(ev.Surveyed(steps=tuple(step.id for step in checks)))
     runbook = world.kb.runbook(runbook_id)
+    if len(checks) > 1:
+        record = record.then(ev.Surveyed(steps=tuple(step.id for step in checks), notes=_notes(world, runbook)))
     menu, memory = runbook.mitigations, world.memory(record, world.node(runbook.entry))
     evidence = [step for step in checks if _is_evidence(record, world, step)]
     findings = [(world.node(step.node), world.results[step.id]) for step in evidence]
     decision = settle(menu, findings, world.clock(record)) if menu and findings else Decision()
-    fixes = with_evidence([_offered(fix, n, memory) for n, fix in enumerate(menu)], decision)
+    offered = [_offered(fix, n, memory) for n, fix in enumerate(menu)]
+    fixes = with_evidence(offered, decision) if len(menu) > 1 or any(f.condition for f in menu) else tuple(offered)
     tried = any(step.runbook == runbook_id and step.role == "mitigation" for step in record.steps)
     if decision.taken is not None and not tried:
         return record.then(ev.Settled(fix=fixes[decision.taken])), menu[decision.taken]
@@ -45,14 +46,77 @@ def survey(record: Record, world: World, runbook_id: str) -> tuple[Record, Link 
         return record.then(ev.Settled(fix=fix, judge="model")), ruling.link
     record = record.then(ev.Summed(text=ruling.summary)) if ruling.summary else record
     ranked = sorted(likeliest_first(fixes, decision), key=lambda fix: -_backing(fix, checks))
-    left = (
-        ev.Choice(label=f"Go back to: {escape(s.intent)}", evidence=s.skipped.reason, node=s.node)
-        for s in checks
-        if s.skipped and s.skipped.reason
+    visited = {step.node for step in record.steps}
+    untried = [fix for fix in ranked if menu[fix.index or 0].target not in visited]
+    choices = (*untried, *_set_aside(checks), *pointers.elsewhere(record, world, runbook_id))
+    question = f"The checks have run out. {_question(menu, untried)}"
+    return record.then(ev.Asked(about="fix", question=question, choices=choices)), None
+
+
+def _question(menu: Sequence[Link], untried: Sequence[ev.Choice]) -> str:
+    if not untried:
+        return f"The guide names no {'other ' * bool(menu)}mitigation. Go on elsewhere, or close the incident."
+    if len(menu) == 1:
+        return "The guide has one mitigation. Do the findings call for it?"
+    return "Which mitigation do the findings point to?"
+
+
+def _set_aside(checks: Sequence[StepRecord]) -> Iterator[ev.Choice]:
+    """Checks with the same code are one choice. So are those that lack the same values, which bring them all back."""
+    groups: dict[object, list[StepRecord]] = {}
+    for step in checks:
+        if step.skipped and step.skipped.reason:
+            groups.setdefault(step.skipped.reason if step.missing else step.code or step.id, []).append(step)
+    for first, *others in groups.values():
+        more = f", and {len(others)} more" if others else ""
+        reason = first.skipped.reason if first.skipped else ""
+        yield ev.Choice(label=f"Go back to: {escape(first.intent)}{more}", evidence=reason, node=first.node)
+
+
+def _notes(world: World, runbook: Runbook) -> tuple[ev.Choice, ...]:
+    """The guide's prose among its checks, and on the likely causes, which no step has shown."""
+    notes = (node for node in map(world.kb.node, runbook.nodes) if node.type == "note" and not node.action.code)
+    return tuple(
+        ev.Choice(label=note.intent, detail=note.action.text)
+        for note in notes
+        if note.intent in runbook.sections.get("flow", ()) or EXPLAINS.search(note.intent)
     )
-    question = "Which mitigation do the findings point to?" if menu else "The guide names no mitigation. Where to now?"
-    choices = (*ranked, *left, *_other_guides(record, world))
-    return record.then(ev.Asked(about="fix", question=f"The checks have run out. {question}", choices=choices)), None
+
+
+def wanted_later(record: Record, world: World) -> list[Value]:
+    """The values that several of the coming checks lack, so that one form can ask for them all."""
+    step = record.pending
+    if not (step and step.sibling) or step.by_hand or step.edited:
+        return []
+    nodes = [node for node in _siblings_after(world, world.node(step.node)) if node.action.parameters]
+    memory = world.memory(record, nodes[0]) if nodes else None
+    values = [v for node in nodes if memory for v in plan(node, memory).values if v.value is None]
+    uses = Counter(value.name for value in values)
+    own = {value.name for value in step.values}
+    return list({value.name: value for value in values if uses[value.name] > 1 and value.name not in own}.values())
+
+
+def still_to_do(record: Record, world: World, node: Node) -> Node | None:
+    """After going back to a check, the first from this one on that has not had its turn or can now have it."""
+    latest = {step.node: step for step in record.steps}
+    for each in (node, *_siblings_after(world, node)) if node.sibling else (node,):
+        earlier = latest.get(each.id)
+        if not (each.sibling and earlier):
+            return each
+        fresh = proposal.draft(record, world, each)
+        if fresh.code != earlier.code and not (fresh.missing or earlier.edited):
+            return each
+    following = world.kb.follow(each, each.onward) if each.onward else None
+    return None if following and following.sibling else following
+
+
+def _siblings_after(world: World, node: Node) -> Iterator[Node]:
+    seen = {node.id}
+    while node.onward and (following := world.kb.follow(node, node.onward)):
+        if following.id in seen or not following.sibling:
+            return
+        seen.add(following.id)
+        yield (node := following)
 
 
 def obstacle(record: Record, world: World) -> str:
@@ -101,7 +165,9 @@ def is_empty(result: Result) -> bool:
 
 def _offered(fix: Link, index: int | None, memory: Memory) -> ev.Choice:
     return ev.Choice(
-        label=fix.outcome or "The guide's mitigation", detail=fill_words(fix.consequence, memory), index=index
+        label=fill_words(fix.outcome, memory) or "The guide's mitigation",
+        detail=fill_words(fix.consequence, memory),
+        index=index,
     )
 
 
@@ -116,15 +182,11 @@ def _backing(fix: ev.Choice, checks: Sequence[StepRecord]) -> int:
     """How many words a fix shares with the checks marked as confirmed, less those shared with the ones ruled out."""
     words = _words(f"{fix.label} {fix.detail}")
     marked = ((step, step.marked.verdict) for step in checks if step.marked)
-    return sum(len(words & _words(step.intent)) * (1 if verdict == "confirmed" else -1) for step, verdict in marked)
+    return sum(
+        len(words & _words(f"{step.intent} {step.hypothesis}")) * (1 if verdict == "confirmed" else -1)
+        for step, verdict in marked
+    )
 
 
 def _words(text: str) -> set[str]:
     return {word[:6] for word in re.findall(r"\w{4,}", text.casefold())}
-
-
-def _other_guides(record: Record, world: World) -> list[ev.Choice]:
-    visited = {step.runbook for step in record.steps}
-    hits = select(world.kb, interpret(record.reports[-1].text).query).hits
-    others = [intake.as_choice(world, hit.node) for hit in hits if hit.node.runbook not in visited]
-    return [other.model_copy(update={"label": f"Another guide: {other.label}"}) for other in others[:OTHER_GUIDES]]

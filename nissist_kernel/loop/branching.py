@@ -77,9 +77,19 @@ def doubt_about(record: Record, world: World, step: StepRecord) -> str:
     if step.edited:
         whose = "A language model wrote" if step.origin == "drafted" else "You edited"
         return f"{whose} the code, so the guide's branches may no longer fit its result."
+    used = {value.value for value in step.values}
+    guessed = next((f for f in record.facts if f.origin == "guess" and f.step == step.number and used & {*f.values}), None)
+    if guessed and _shows_nothing(world.results[step.id]):
+        return f"Nothing came back, and the incident does not say outright that {guessed.values[0]} is the {guessed.name}."
     if board.is_empty(world.results[step.id]):
         return misses_incident(step.language, step.code or "", world.clock(record), record.started)
     return ""
+
+
+def _shows_nothing(result: Result) -> bool:
+    """No rows, or the one row of zeros and nulls that a count over no rows gives."""
+    cells = (cell for table in result.tables for cell in table.head(2).fillna(0).to_numpy().flat)
+    return not any(cells) and (not result.text.strip() or result.text.startswith("No resources found"))
 
 
 def take(record: Record, world: World, step: StepRecord, link: Link, rows: tuple[int, ...] | None = None) -> Record:
@@ -105,12 +115,21 @@ def follow(record: Record, world: World, node: Node, link: Link, why: str = "") 
         if target.runbook != node.runbook:
             return intake.enter(record, world, target, why=why)
         return proposal.propose(record, world, target, why)
-    if link.intent:
-        selection = select_next(world.kb, node, link)
-        selection, by_model = consulting.on_guides(world, selection, plain(why), link.intent, node.runbook)
-        if selection.verdict == "chosen":
-            others = intake.candidates(world, selection)[1:]
-            return intake.enter(record, world, selection.hits[0].node, others, why, by_model)
+    return _cross(record, world, node, link, why)
+
+
+def _cross(record: Record, world: World, node: Node, link: Link, why: str) -> Record:
+    """Go into the guide that the words describe. If they describe none, they are the verdict."""
+    selection, by_model = select_next(world.kb, node, link), ""
+    if link.intent or selection.verdict == "close":
+        selection, by_model = consulting.on_guides(world, selection, plain(why), link.intent or plain(why), node.runbook)
+    choices = intake.candidates(world, selection)
+    if selection.verdict == "chosen":
+        return intake.enter(record, world, selection.hits[0].node, choices[1:], why, by_model)
+    if selection.verdict == "close":
+        stay = ev.Choice(label="No other guide: take these words as the advice", detail=why)
+        question = f"The guide says “{plain(why)}” {selection.reason}"
+        return record.then(ev.Asked(about="guide", question=question, choices=(*choices, stay)))
     return record.then(ev.Concluded(status="done", advice=why))
 
 
@@ -119,6 +138,8 @@ def go_on(record: Record, world: World, step: StepRecord) -> Record:
     node = world.node(step.node)
     if onward := node.onward:
         target = world.kb.follow(node, onward)
+        if target and step.sibling and (due := board.still_to_do(record, world, target)) is not target:
+            return proposal.propose(record, world, due) if due else survey(record, world, node)
         same_branch = target and target.action.text and plain(target.action.text) in plain(step.why)
         return follow(record, world, node, onward, step.why if same_branch else "")
     latest = record.step(step.id) or step

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from nissist_kb.nodes import Node
+from nissist_kernel.agents.gleaning import lone_identifier
 from nissist_kernel.agents.planner import fill_words, plan
 from nissist_kernel.loop import consulting
 from nissist_kernel.loop.clearance import cleared
@@ -11,6 +12,7 @@ from nissist_kernel.loop.hindsight import remarks_on
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
+from nissist_kernel.record.values import Fact
 from nissist_widgets.markup import escape
 
 STEPS_SHOWN_AHEAD = 8
@@ -43,6 +45,7 @@ def draft(record: Record, world: World, node: Node, why: str = "", repeats: int 
         reading=filled.reading,
         example=node.example,
         warnings=node.warnings,
+        hypothesis=node.hypothesis,
         supports=node.supports,
         weakens=node.weakens,
         terms=_terms(world, node),
@@ -63,9 +66,22 @@ def draft(record: Record, world: World, node: Node, why: str = "", repeats: int 
 def prepare(record: Record, world: World, node: Node, why: str = "") -> tuple[Record, ev.Step]:
     """The step that does come next, and so is worth asking a model about."""
     step = draft(record, world, node, why)
-    if (supplied := consulting.on_values(record, world, step)) is not record:
-        step = draft(supplied, world, node, why)
-    return supplied, consulting.on_code(supplied, world, step)
+    for find_values in (consulting.on_values, _guess):
+        if (supplied := find_values(record, world, step)) is not record:
+            record, step = supplied, draft(supplied, world, node, why)
+    return record, consulting.on_code(record, world, step)
+
+
+def _guess(record: Record, world: World, step: ev.Step) -> Record:
+    """Try the report's one spare name in the first check's one hole. Only a result that has rows bears it out."""
+    if len(step.missing) != 1 or step.role != "check" or any(earlier.ran for earlier in record.steps):
+        return record
+    node, name = world.node(step.node), step.missing[0].name
+    value = lone_identifier(node, name, world.memory(record, node))
+    if value is None or value in (known.value for known in step.values):
+        return record
+    guessed = record.then(ev.Learned(facts=(Fact(name=name, values=(value,), origin="guess", step=step.number),)))
+    return guessed if draft(guessed, world, node).clearance.read_only else record
 
 
 def propose(record: Record, world: World, node: Node, why: str = "") -> Record:

@@ -76,6 +76,7 @@ class Step(Frozen):
     reading: str = ""
     example: str = ""
     warnings: tuple[str, ...] = ()
+    hypothesis: str = ""
     supports: tuple[str, ...] = ()
     weakens: tuple[str, ...] = ()
     terms: tuple[Choice, ...] = ()
@@ -242,6 +243,7 @@ class Surveyed(Stamped):
 
     kind: Literal["surveyed"] = "surveyed"
     steps: tuple[str, ...]
+    notes: tuple[Choice, ...] = ()  # what else the guide says to look at, in words that are no step
 
 
 class Settled(Stamped):

@@ -9,6 +9,7 @@ from markdown_it.token import Token
 
 COMMENT = re.compile(r"(`+).*?\1|(<!--.*?-->)", re.DOTALL)
 EMBEDDED_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
+SCHEME = re.compile(r"[a-z][a-z\d+.-]*:", re.IGNORECASE)
 STYLES = {
     "paragraph_open": "margin:3px 0",
     "bullet_list_open": "margin:3px 0",
@@ -43,6 +44,8 @@ def to_html(markdown: str, inline: bool = False) -> str:
     tokens = parse(markdown, inline)
     for token in tokens:
         for styled in (token, *(token.children or ())):
+            if styled.type == "link_open" and not SCHEME.match(str(styled.attrs["href"])):
+                styled.attrs = {"title": styled.attrs["href"], "style": "color:inherit"}  # it is relative to a guide
             if styled.type in STYLES:
                 styled.attrSet("style", STYLES[styled.type])
     return str(_parser().renderer.render(tokens, _parser().options, {}))

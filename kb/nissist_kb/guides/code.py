@@ -169,9 +169,15 @@ def _cut_output(content: str, language: str) -> Snippet:
     lines = content.split("\n")
     for index, line in enumerate(lines[1:40], 1):
         above_rule = index + 1 < len(lines) and _RULE.fullmatch(lines[index + 1])
-        if (_TABLE_HEADER.match(line) or above_rule) and not is_unfinished(code := "\n".join(lines[:index]).rstrip()):
+        is_shown = _TABLE_HEADER.match(line) or above_rule or _is_excerpt(lines[index:])
+        if is_shown and not is_unfinished(code := "\n".join(lines[:index]).rstrip()):
             return Snippet(language, code, "\n".join(lines[index:]))
     return Snippet(language, content)
+
+
+def _is_excerpt(lines: list[str]) -> bool:
+    """Whether these lines show part of a file or of some output, with the rest left out."""
+    return lines[0].strip() in ("...", "…") and not any(map(_is_known_command, lines))
 
 
 def inline_commands(markdown: str) -> list[tuple[int, int, Snippet]]:

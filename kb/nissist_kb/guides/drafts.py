@@ -44,6 +44,7 @@ class Draft:
     code: str | None = None
     label: str = ""  # a better name than its part's, if it has one
     block: int = -1  # where its code block starts, which the commands of one block share
+    is_for_a_list: bool = False  # its code carries out a whole list, so no one item names it
     prompt: str = ""
     type: Literal["step", "faq", "term", "note"] = "note"  # it becomes a step once the flow can reach it
     is_fix: bool = False

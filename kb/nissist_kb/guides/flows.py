@@ -17,6 +17,7 @@ from nissist_kb.guides.words import (
     instructs,
     is_conditional,
     is_instruction,
+    plain,
     words,
 )
 
@@ -28,7 +29,7 @@ def read_flow(top: Heading, outline: Outline) -> Flow:
     for earlier, part in pairwise(parts):
         if part.heading is earlier.heading:
             part.supports, part.weakens = part.supports or earlier.supports, part.weakens or earlier.weakens
-    _fold_introductions(flow)
+    _fold_introductions(flow, outline)
     fixes = group_fixes(flow)
     in_a_fix = {part for fix in fixes for part in fix}
     checks = [part for part in parts if part not in in_a_fix and _is_among_checks(part, outline.page.is_notebook)]
@@ -60,7 +61,7 @@ def _without_afterthoughts(checks: list[Part], fixes: list[list[Part]]) -> list[
     return before if is_prose else checks
 
 
-def _fold_introductions(flow: Flow) -> None:
+def _fold_introductions(flow: Flow, outline: Outline) -> None:
     """Words that only lead up to a step become its text, so that they do not stop autopilot."""
     for index in range(len(flow.parts) - 2, -1, -1):
         part = flow.parts[index]
@@ -89,11 +90,20 @@ def _fold_introductions(flow: Flow) -> None:
                 and part.heading is not flow.heading
             )
         if folds and not ((part.is_item or part.number) and judgements(intro)):
-            step.label = step.label or (step.text if following.is_item else "")
+            if part.is_item and not step.is_fix and _is_below_the_list(step, outline):
+                for command in (other for other in following.steps if other.block == step.block):
+                    command.is_for_a_list = True
+            step.label = step.label or (step.text if following.is_item and not step.is_for_a_list else "")
             step.text = f"{intro.text}\n\n{step.text}".strip()
             step.warnings[:0] = intro.warnings
             part.steps = []
             flow.drafts.remove(intro)
+
+
+def _is_below_the_list(step: Draft, outline: Outline) -> bool:
+    """Whether code follows a numbered list as a whole, and not an item that introduces it."""
+    blocks = outline.between(step.block, step.block + 1, "code")
+    return bool(blocks) and blocks[0].depth == 0 and step.text.endswith(".") and "following" not in step.text
 
 
 def _is_mentioned(part: Part, flow: Flow) -> bool:
@@ -158,7 +168,8 @@ def _flatten_closer_looks(flow: Flow) -> None:
         for edge in reversed(fork.branches if fork.part.heading.kind in DIAGNOSING else []):
             steps = onward_from(edge.target) if edge.is_own else []
             if steps and all(step.only_looks for step in steps):
-                steps[0].text = f"{edge.branch.outcome}: {steps[0].text}"
+                if plain(edge.branch.outcome).casefold() not in plain(steps[0].text).casefold():
+                    steps[0].text = f"{edge.branch.outcome}: {steps[0].text}"
                 fork.branches.remove(edge)
                 for order in (flow.spine, fork.part.steps):
                     order[order.index(fork) + 1 : order.index(fork) + 1] = steps

@@ -7,6 +7,7 @@ from itertools import pairwise
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.branches import judgements
 from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
+from nissist_kb.guides.orders import is_checklist, offer_alternatives, run_side_by_side
 from nissist_kb.guides.references import says_stop
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.targets import Targets, next_step
@@ -36,7 +37,9 @@ def link(flow: Flow, targets: Targets) -> None:
     for step in flow.drafts:
         _follow_closing_words(step, flow, targets)
     _mark_siblings(flow)
+    run_side_by_side(flow)
     _offer_written_fixes(flow)
+    offer_alternatives(flow)
 
 
 def _resolve(edge: Edge, source: Draft, flow: Flow, targets: Targets) -> None:
@@ -144,20 +147,23 @@ def _follow_closing_words(step: Draft, flow: Flow, targets: Targets) -> None:
 
 def _mark_siblings(flow: Flow) -> None:
     """Checks are siblings in a checklist, where no outcome decides which check comes next."""
+    is_listed = is_checklist(flow)
     # A change on the way to a check, such as turning tracing on, mends nothing.
-    means = [step for step in flow.spine if step.is_fix and step.part.heading.kind in DIAGNOSING]
+    means = [step for step in flow.spine if step.is_fix and (step.part.heading.kind in DIAGNOSING or is_listed)]
     for step in means:
         step.is_fix = not any(later.effect == "reads" for later in onward_from(step))
     is_procedure = any(step.effect == "changes" or step.branches or step.language == "python" for step in flow.spine)
     checks = [step for step in flow.spine if not step.is_fix]
     is_diagnosis = any(step.part.heading.kind in DIAGNOSING for step in checks)
     has_board = (is_diagnosis and bool(flow.menu)) or any(step.part.is_hypothesis for step in checks)
-    if len(checks) < 2 or (is_procedure and not has_board):
+    if len(checks) < 2 or (is_procedure and not has_board and not is_listed):
         return
     for step in checks:
         following = next_step(step, flow)
         goes_on = following is None or following.is_fix or (step.onward is not None and step.onward.target is following)
-        step.sibling = goes_on and not any(target in flow.spine for target in _jumps(step))
+        jumps = {target for target in _jumps(step) if target in flow.spine} - {following if is_listed else None}
+        # Later checks may rest on a change, such as picking a subscription, so it cannot be set aside.
+        step.sibling = goes_on and not jumps and step not in means
 
 
 def _offer_written_fixes(flow: Flow) -> None:
@@ -179,7 +185,8 @@ def _offer_written_fixes(flow: Flow) -> None:
         )
         if is_fix and is_loose and part.start > flow.spine[0].start:
             part.steps[0].is_fix = True
-            flow.menu.append(Edge.offering(title, part.steps[0]))
+            earlier = sum(fix.target is not None and fix.target.start < part.start for fix in flow.menu)
+            flow.menu.insert(earlier, Edge.offering(title, part.steps[0]))
 
 
 def offer_runbooks(flows: list[Flow]) -> None:

@@ -1,10 +1,11 @@
 """A runbook's fixes, as the menu that is offered when its checks run out."""
 
 import re
+from collections import Counter
 from itertools import takewhile, zip_longest
 
 from nissist_kb.conditions.parse import parse_outcomes
-from nissist_kb.guides.drafts import Edge, Flow, Part, chain
+from nissist_kb.guides.drafts import Draft, Edge, Flow, Part, chain
 from nissist_kb.guides.outline import Outline
 from nissist_kb.guides.parts import condition_of
 from nissist_kb.guides.sections import FIXING, Heading
@@ -23,6 +24,7 @@ _LONGEST_SUMMARY_OF_A_FIX = 1200
 _OFFERED = re.compile(
     r"^\W*(?:(?:case|option|scenario) \w{1,2}\W|alternatively|optionally|as a last resort)[^.\n]*", re.I | re.M
 )
+_IF_NEEDED = re.compile(r"(?:if|when) (?:needed|necessary|required)", re.I)
 _CLAIM = re.compile(r"\b(?:is|are|was|were|has|have|not|no|shows?)\b|[\"`<>]|^(?-i:[A-Z]\w*[a-z][A-Z]\w+)$", re.I)
 
 
@@ -111,12 +113,16 @@ def set_aside_fixes(flow: Flow) -> None:
         ):
             outcome, steps = title, part.steps
         elif opening := next((s for s in reversed(sentences(step.text)) if is_conditional(plain(s))), ""):
-            outcome, steps = condition_of(plain(opening)), block
+            outcome, steps = condition_of(plain(opening)), block + _rest_of_list(step, opening, flow)
+            outcome = title if _IF_NEEDED.fullmatch(outcome) else outcome
         elif offered := _OFFERED.search(step.text):
             outcome, steps = plain(offered[0]).rstrip(".:"), part.steps[part.steps.index(step) :]
             steps = steps[:1] + list(takewhile(lambda later: not _OFFERED.search(later.text), steps[1:]))
         elif is_checklist and any(other.block == step.block and other.effect == "reads" for other in part.steps):
-            outcome, steps = plain(step.label) or title, [other for other in block if other.is_fix]
+            outcome, steps = (
+                plain(step.label) or f"`{shorten(str(step.code), 90)}`",
+                [other for other in block if other.is_fix],
+            )
         else:
             continue
         chain(steps)
@@ -124,11 +130,24 @@ def set_aside_fixes(flow: Flow) -> None:
         flow.menu.append(Edge.offering(outcome, step))
 
 
+def _rest_of_list(first: Draft, condition: str, flow: Flow) -> list[Draft]:
+    """When a condition introduces a numbered list, all of the list depends on it."""
+    part = first.part
+    later = [step for step in flow.spine if step.part.heading is part.heading and step.part.start > part.start]
+    return later if part.is_item and first.label and condition not in first.label else []
+
+
 def compile_menu(menu: list[Edge]) -> None:
     """A fix that is named by what it does or is about, such as "Node failures", states no condition."""
     stated = [edge for edge in menu if _states_a_finding(edge)]
     for edge, condition in zip(stated, parse_outcomes([edge.branch.outcome for edge in stated]), strict=True):
         edge.branch = edge.branch.model_copy(update={"condition": condition})
+    parts = [edge.target.part if edge.target else None for edge in menu]
+    headings = Counter(part.heading for part in parts if part)
+    for edge, part in zip(menu, parts, strict=True):
+        # The only fix under a heading such as "Defrag" is known by that name, whatever its first words are.
+        if part and part.outcome and not part.heading.named and headings[part.heading] == 1:
+            edge.branch = edge.branch.model_copy(update={"outcome": f"{part.heading.title}: {edge.branch.outcome}"})
 
 
 def _states_a_finding(fix: Edge) -> bool:

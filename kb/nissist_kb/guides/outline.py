@@ -18,6 +18,7 @@ BOLD_LINE = 7  # the level of a heading that is only a bold line
 # HTML is left as paragraphs, since an HTML block would swallow a fence that follows it closely.
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("table").disable(["inline", "html_block"])
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).){2,120})\1:?(?: *<br ?/?>)?")
+_LAYOUT = re.compile(r"(?P<ticks>`+).*?(?P=ticks)|(?P<tag> ?</?(?:br|sub|sup|small|center) ?/?> ?)", re.I | re.S)
 _STEP = re.compile(r"[*_]*step (\d{1,3})[*_]* ?[:.)–—-]", re.I)
 _WARNING = re.compile(rf"[\s>*_\[!]*(?:{pattern('warning').pattern})(?:[*_]*[:!\]]|\*\*|\s*$|(?<=[⚠️]))", re.I | re.M)
 
@@ -114,7 +115,7 @@ class Outline:
         text = "\n\n".join(piece for piece in pieces if re.search(r"[^\W\d]", piece))
         if (marker := LIST_MARKER.match(text)) and not re.search(r"^(?:[-*+]|\d+[.)]) ", text[1:], re.M):
             text = re.sub(rf"^ {{1,{marker.end()}}}", "", text[marker.end() :], flags=re.M)  # one item is no list
-        return self._inline_references(text)
+        return self._inline_references(_LAYOUT.sub(lambda found: " " if found["tag"] else found[0], text).strip())
 
     def warning(self, block: Block) -> str:
         text = re.sub(r"^ *(?:> ?)+", "", self.excerpt(block.start, block.end).text, flags=re.M)
@@ -130,7 +131,7 @@ class Outline:
 
         if not known:
             return text
-        text = re.sub(r"^\[[^\[\]]+\]: .*$", "", text, flags=re.M).strip()
+        text = re.sub(r"^\[[^\[\]]+\]:(?: .*|\n +\S+)$", "", text, flags=re.M).strip()
         return re.sub(r"\[([^\[\]]+)\](?:\[([^\[\]]*)\]|(?![(\[]))", write_out, text)
 
     def _read(self, tokens: list[Token]) -> list[Block]:

@@ -16,6 +16,7 @@ _ASSIGNMENT = re.compile(
     re.M,
 )
 _COMPUTED = re.compile(r"^[ \t]*(?:export +(?=\w+=)|\$(?=\w+ *=))?(\w+)(?:=| *= )", re.M)
+_EXAMPLE_FOLLOWS = re.compile(r"\b(?:for example|for instance|e\.g\.)[:,]?\s*$", re.I)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?")
 _COMPARISON = r"(?:[=!]=|[=!]~|[<>]=?|=|!?(?:has|contains|startswith|endswith|in~?|has_any|between)(?:_cs)?)"
 _RESOURCE = re.compile(
@@ -65,7 +66,8 @@ def find_parameters(
     assigned = assigned or {}
     computed = {name for name, earlier in assigned.items() if earlier.value is None}
     by_name: dict[str, list[Hole]] = {}
-    for hole in find_holes(language, code, computed):
+    is_example = bool(words) and _EXAMPLE_FOLLOWS.search(words[0][-40:]) is not None
+    for hole in find_holes(language, code, computed, is_example):
         by_name.setdefault(hole.name, []).append(hole)
     return tuple(_parameter(holes, code, words, assigned.get(name)) for name, holes in by_name.items())
 
@@ -131,7 +133,10 @@ def _column(hole: Hole, code: str) -> str:
             return {"n": "namespace", "g": "resource-group", "c": "container"}.get(
                 flag[1], flag[1] if len(flag[1]) > 1 else ""
             )
-        if compared := re.search(rf"(\w+)[)\]'\"]* *(?<![A-Za-z_](?=[a-z])){_COMPARISON} *(?:\w*\( *)*$", before):
+        is_after_a_hole = re.search(r"<[\w -]+> *$", before)
+        if not is_after_a_hole and (
+            compared := re.search(rf"(\w+)[)\]'\"]* *(?<![A-Za-z_](?=[a-z])){_COMPARISON} *(?:\w*\( *)*$", before)
+        ):
             return compared[1]
         if ranged := re.search(r"(\w+) +between *\(.*\.\. *(?:\w*\( *)*$", before):
             return ranged[1]

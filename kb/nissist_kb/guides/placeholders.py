@@ -24,6 +24,10 @@ _SHELL_VALUE = re.compile(
 )
 _DATETIME = re.compile(r"datetime\( *[\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)[\"']? *\)")
 _FLAG_DATE = re.compile(r"(?<!\S)--?([\w-]+)[ =][\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)")
+_GENERATED_POD = re.compile(  # Kubernetes ends the name with five random characters, none of them a vowel
+    r"\b(?:kubectl|oc)\b[^|\n]* (?:logs|exec|rsh|pods?|po)(?: +-[nc] +\S+| +-\S+)*[ /]+(?<!-[nc] )"
+    r"([a-z][a-z\d-]*-(?=[a-z]*\d)(?=\d*[a-z])[b-df-hj-np-tv-xz\d]{5})(?=\s|$)"
+)
 _NAMED_VALUE = re.compile(
     r"(?:\b(\w+) *(?:==|=~|has|contains) *[\"']|(?<!\S)--?([\w-]+)[ =][\"']?)([\w.-]+)(?=[\"'\s]|$)"
 )
@@ -55,7 +59,7 @@ class Hole:
     example: str = ""  # the sample value that sits in it
 
 
-def find_holes(language: str, code: str, computed: set[str]) -> list[Hole]:
+def find_holes(language: str, code: str, computed: set[str], is_example: bool = False) -> list[Hole]:
     """In order, and never overlapping. `computed` names the variables that earlier code of the guide works out."""
     visible = _blank(code, language, "comment")
     holes = []
@@ -64,6 +68,7 @@ def find_holes(language: str, code: str, computed: set[str]) -> list[Hole]:
         *_placeholders(language, visible),
         *_variables(language, visible, computed),
         *_samples(language, visible),
+        *(_identities(visible) if is_example and language == "kusto" else ()),
     ):
         covered = range(hole.start, max(hole.end, hole.start + 1))
         if taken.isdisjoint(covered):
@@ -165,10 +170,19 @@ def _samples(language: str, code: str) -> Iterator[Hole]:
             is_string = language == "bash" or group < 4
             if is_string and pattern("made_up").search(found[group]):
                 yield Hole(found[1], *found.span(group), found[group])
-        yield from (Hole(found[1], *found.span(2), found[2]) for found in _FLAG_DATE.finditer(code))
+        dated = (found for found in _FLAG_DATE.finditer(code) if "version" not in found[1].lower())
+        yield from (Hole(found[1], *found.span(2), found[2]) for found in dated)
+        yield from (Hole("pod", *found.span(1), found[1]) for found in _GENERATED_POD.finditer(code))
     for found in _NAMED_VALUE.finditer(code):
         if pattern("made_up").search(found[3]) and not re.search(r"\.(?:ya?ml|json|txt|log)$", found[3]):
             yield Hole(found[1] or found[2], *found.span(3), found[3])
+
+
+def _identities(code: str) -> Iterator[Hole]:
+    """In a query that is given as an example, the values that say which thing it is about."""
+    for found in _NAMED_VALUE.finditer(code):
+        if found[1] and pattern("identity").fullmatch(found[1]):
+            yield Hole(found[1], *found.span(3), found[3])
 
 
 def _kusto_samples(code: str) -> Iterator[Hole]:

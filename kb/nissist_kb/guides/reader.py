@@ -1,7 +1,6 @@
 """One file, from its bytes to frozen runbooks and nodes."""
 
 import hashlib
-import re
 from collections import Counter
 from pathlib import Path
 
@@ -12,13 +11,14 @@ from nissist_kb.guides.charts import follow_chart
 from nissist_kb.guides.drafts import Draft, Edge, Flow
 from nissist_kb.guides.flows import read_flow
 from nissist_kb.guides.formats import load_page
+from nissist_kb.guides.intents import intents, name_of
 from nissist_kb.guides.linkers import link, offer_runbooks
 from nissist_kb.guides.outline import Outline
 from nissist_kb.guides.parameters import Assigned, assignments, find_parameters
 from nissist_kb.guides.sections import find_runbooks
-from nissist_kb.guides.shell import Whereabouts
+from nissist_kb.guides.shell import Whereabouts, only_leaves
 from nissist_kb.guides.targets import Targets
-from nissist_kb.guides.words import FENCED, first_word, is_instruction, plain, sentences, shorten, slug
+from nissist_kb.guides.words import first_word, plain, slug
 from nissist_kb.nodes import Action, Guide, Link, Node, Runbook, Source
 
 
@@ -76,8 +76,9 @@ class _Freezer:
         self.seen: Counter[tuple[str, ...]] = Counter()
         for flow in flows:
             flow.drafts.sort(key=lambda draft: draft.start)
+        self.intents = {draft: intent for flow in flows for draft, intent in intents(flow).items()}
         self.ids = {
-            draft: self._id(_name(flow, draft), " ".join((draft.code or draft.label or draft.text[:80]).split()))
+            draft: self._id(name_of(flow, draft), " ".join((draft.code or draft.label or draft.text[:80]).split()))
             for flow in flows
             for draft in flow.drafts
         }
@@ -150,7 +151,7 @@ class _Freezer:
         prose = "\n\n".join(self.outline.text[block.start : block.end] for block in blocks)
         nodes = []
         for draft in flow.drafts:
-            action = Action(text=draft.text or ("" if draft.code else _name(flow, draft)))
+            action = Action(text=draft.text or ("" if draft.code else name_of(flow, draft)))
             if draft.code:
                 action = Action(
                     language=draft.language,
@@ -160,19 +161,19 @@ class _Freezer:
                         draft.language, draft.code, (draft.text, draft.reading, prose), assigned
                     ),
                     place=whereabouts.place(draft.language, draft.code, draft.text, draft.prompt)
-                    if draft.type == "step"
+                    if draft.type == "step" or only_leaves(draft.code)
                     else "",
                 )
                 assigned |= assignments(draft.language, draft.code)
-            nodes.append(self._node(flow, draft, action, runbook))
+            nodes.append(self._node(draft, action, runbook))
         return nodes
 
-    def _node(self, flow: Flow, draft: Draft, action: Action, runbook: str) -> Node:
+    def _node(self, draft: Draft, action: Action, runbook: str) -> Node:
         part = draft.part
         return Node(
             id=self.ids[draft],
             type=draft.type,
-            intent=_intent(flow, draft),
+            intent=self.intents[draft],
             action=action,
             linker=tuple(map(self._link, draft.edges)),
             source=self._at(draft.start),
@@ -190,30 +191,3 @@ class _Freezer:
     def _link(self, edge: Edge) -> Link:
         target = self.ids.get(edge.target) if edge.target else None
         return Link(**dict(edge.branch), target=target, href=edge.href, intent=edge.intent, values=edge.values)
-
-
-def _name(flow: Flow, draft: Draft) -> str:
-    return draft.part.heading.title or flow.heading.title
-
-
-def _intent(flow: Flow, draft: Draft) -> str:
-    """The heading if it is about this step alone, or else the step's own words."""
-    if draft.type in ("faq", "term"):
-        return draft.label
-    part, title = draft.part, _name(flow, draft)
-    opens_heading = part.steps[:1] == [draft] and not part.is_item and not part.outcome and not draft.label
-    is_specific = part.heading.level and not part.heading.named
-    if opens_heading and (
-        is_specific or draft.type == "note" or (not draft.code and (part.is_hypothesis or not part.heading.level))
-    ):
-        return title
-    said = [plain(sentence).rstrip(":. ") for sentence in sentences(FENCED.sub("", draft.label or draft.text))]
-    said = [sentence for sentence in said if " " in sentence]
-    if draft.code and not part.is_item:
-        said.reverse()  # the sentence nearest the code
-    words = next((sentence for sentence in said if is_instruction(sentence)), said[0] if said else title)
-    words = words[0].upper() + words[1:] if words.split()[0].isalpha() else words
-    if draft.code and not draft.label and sum(other.block == draft.block >= 0 for other in part.steps) > 1:
-        command = " ".join(re.sub(r" --?[\w-]+(?:[ =]+[^-\s]\S*)?|\\|\|.*", "", draft.code, flags=re.S).split())
-        return f"{shorten(words, 90)} ({shorten(command, 50)})"
-    return shorten(words)

@@ -8,13 +8,15 @@ from nissist_kb.guides.words import plain, words
 from nissist_kb.syntax import parse_bash
 
 OWN_TERMINAL = "in a terminal of your own, since it opens a session"
+_LEAVING = {"exit", "logout", "Exit-PSSession"}
 _INDEPENDENT = {"command", "pipeline", "redirected_statement", "list", "comment"}
 _SHARED_STATE = re.compile(
     r"(?:^|[;&|] *)(?:cd|pushd|source|\.|set|read|alias|umask|trap|sleep|echo|printf)\s|\$[?!]|<<|&\s*$", re.M
 )
 _SESSION = re.compile(
     r"^(?:sudo )?(?:ssh(?: +-[ilpJoF] +\S+| +-\w+)* +[^\s-]\S*(?: +-[ilpJoF] +\S+)*"
-    r"|(?:oc|kubectl)\b.* (?:rsh(?: +-[cn] +\S+| +-\S+)* +(?:\$\(.*\)|\S+)(?: +-[cn] +\S+)*|debug (?:(?! -- ).)*)"
+    r"|(?:oc|kubectl)\b.* (?:(?:rsh|exec)(?: +-[cn] +\S+| +-\S+)* +(?:\$\(.*\)|\S+)(?: +-[cn] +\S+)*"
+    r"|debug (?:(?! -- ).)*)"
     r"|(?:oc|kubectl|docker|podman|crictl)\b.* (?:exec|rsh|debug|run) .* (?:/usr)?(?:/bin/)?(?:ba|z|a)?sh"
     r"|chroot \S+(?: \S*sh)?|Enter-PSSession\b.*|az (?:webapp ssh|ssh vm|containerapp exec)\b.*"
     r"|lxc-attach(?: +-\w+ +\S+)+) *$"
@@ -46,6 +48,11 @@ def split_commands(snippet: Snippet) -> list[tuple[str, str]]:
         commands.append((comment, "\n".join(lines[first : last + 1]).strip()))
         previous = last + 1
     return commands
+
+
+def only_leaves(code: str) -> bool:
+    """Whether it does nothing but end a session, which is no step."""
+    return set(_command_lines(code)) <= _LEAVING
 
 
 def _without_placeholders(code: str) -> str:
@@ -96,7 +103,7 @@ class Whereabouts:
             self.session = self.session or (place if stays else "")
         elif prompt and not place:
             place = f"where the prompt is `{prompt}`"
-        if lines[-1:] in (["exit"], ["logout"], ["Exit-PSSession"]):
+        if _LEAVING.intersection(lines[-1:]):
             self.session = ""
         return place
 

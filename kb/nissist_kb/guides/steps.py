@@ -12,12 +12,14 @@ from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import MAX_PASSAGE, check_nesting, check_steps
 from nissist_kb.guides.parameters import only_assigns
 from nissist_kb.guides.sections import DIAGNOSING
-from nissist_kb.guides.shell import split_commands
+from nissist_kb.guides.shell import only_leaves, split_commands
 from nissist_kb.guides.signs import find_signs
 from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, plain, sentence_spans
 
 _SEQUEL = re.compile(r"\W*(?:then|and|after|once|when (?:it|they|that)|verify|confirm|wait|finally)\b", re.I)
 _OTHERWISE = re.compile(r"\W*(?:otherwise|else|if not)\b", re.I)
+_NO_OUTCOME = re.compile(r"\W*(?:if you\s+(?:want|wish|prefer|would like)\b|(?-i:could|may|might) be\b)", re.I)
+_ON_FILTERING = re.compile(r"\W*if (?:the problem|the issue|it) is (?:specific|related) to\b[^.]*\bfilter", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
 
 Span = tuple[int, int]
@@ -49,7 +51,7 @@ class StepReader:
             part.supports, part.weakens, self.hidden = find_signs(self.outline, part.start, part.end)
         for block in self.outline.codes(part.start, part.end):
             language, code = block.snippet.language, block.snippet.code
-            if only_assigns(language, code) or (language == "kusto" and code.startswith("|")):
+            if only_assigns(language, code) or only_leaves(code) or (language == "kusto" and code.startswith("|")):
                 self.drafts.append(Draft(part, block.start, language=language, code=code))
             else:
                 self.codes.append(block)
@@ -182,7 +184,19 @@ class StepReader:
             first, last = excerpt.origin(found.start), excerpt.origin(found.end)
             if not any(hidden_start <= first < hidden_end for hidden_start, hidden_end in aside):
                 outcomes.append(_Outcome(found.branch, first, last))
-        return outcomes
+        return [outcome for outcome in outcomes if not self._is_remark(outcome, start, code)]
+
+    def _is_remark(self, outcome: _Outcome, since: int, code: str) -> bool:
+        """A wish, a list of values, advice on the code's own parts and a tip on the guide's example are no outcomes."""
+        text, said = self.outline.text, outcome.branch.outcome
+        name = said.strip("`")
+        if f"{{{name}}}" in code or f"<{name}>" in code or _ON_FILTERING.match(text, outcome.start, outcome.end):
+            return True
+        if _NO_OUTCOME.match(text, outcome.start) or _NO_OUTCOME.match(said):
+            return True
+        is_boxed = text[text.rfind("\n", 0, outcome.start + 1) + 1 :].lstrip().startswith(">")
+        is_about_sample = is_boxed and bool(self.outline.between(since, outcome.start, "table"))
+        return is_about_sample and not is_conditional(said)
 
     def _within_reach(self, start: int, end: int) -> int:
         """The end of a passage, cut short between two blocks if its prose is longer than anyone's list of outcomes."""

@@ -1,9 +1,10 @@
 """The cards of everything that is not a step: what was understood, questions, the board, conclusions."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from nissist_kernel.frontends.views.results import judged, moment, output_blocks
-from nissist_kernel.frontends.views.steps import standing
+from nissist_kernel.frontends.views.steps import doubt_of_silence, signs_of, standing
 from nissist_kernel.frontends.views.summary import summary_card
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
@@ -50,17 +51,18 @@ def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - 
         case ev.Taught():
             return c.Card("Kept for next time", event.condition, tone="good", footer=signed)
         case ev.Surveyed() if event == _last_before_next_step(record, position):
-            return _board([step for step in map(record.step, event.steps) if step])
+            return _board([step for step in map(record.step, event.steps) if step], event.notes)
         case ev.Settled(fix=fix):
             kicker = SETTLERS[event.judge].format(by=event.by)
-            return c.Card(kicker, plain(fix.label), (c.Notice(fix.evidence, "quiet"),) if fix.evidence else ())
+            return c.Card(kicker, plain(fix.label), (c.Notice(fix.evidence, "quiet"),) if fix.holds is not None else ())
         case ev.Asked() if event is record.head:
             blocks = (c.Notice(event.question), _numbered(event.choices))
-            return c.Card("Your call", QUESTIONS[event.about], blocks, "caution", "Question")
+            has_no_fix = event.about == "fix" and all(choice.index is None for choice in event.choices)
+            return c.Card(
+                "Your call", "Where to now?" if has_no_fix else QUESTIONS[event.about], blocks, "caution", "Question"
+            )
         case ev.Concluded() if not isinstance(record.events[position - 1], ev.Explained):
-            title, tone = CONCLUSIONS[event.status]
-            nearest = [c.Folded("The nearest guides", (_numbered(event.choices),))] if event.choices else []
-            return c.Card("Nissist", title, (c.Prose(sentence(event.advice)), *nearest), tone)
+            return _conclusion(record, event, record.events[:position])
         case ev.Pinned():
             clock = c.Pair("Clock", moment(event.clock) or "the present")
             pinned = c.Pairs((clock, c.Pair("Connection", event.connection or "as each guide says")))
@@ -81,6 +83,19 @@ def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - 
 def acknowledgement(event: ev.Event) -> c.Card:
     """For a cell whose events show on other cells' cards."""
     return c.Card("Nissist", "Noted", tone="quiet", footer=f"{event.by} · {moment(event.at)}")
+
+
+def _conclusion(record: Record, event: ev.Concluded, before: Sequence[ev.Event]) -> c.Card:
+    last = next((e for e in reversed(before) if not isinstance(e, ev.Learned | ev.Noticed)), None)
+    step = record.step(last.step) if isinstance(last, ev.Performed | ev.Finished) else None
+    advice = c.Prose(sentence(event.advice))
+    if step and step.role == "mitigation" and event.status == "done":
+        # Its words are orders that have just been carried out, and must not read as new ones.
+        caveat = c.Notice("Make sure that the trouble has cleared before you close the incident.", "quiet")
+        return c.Card("Nissist", "That was the last step of this fix", (caveat, c.Folded("The fix", (advice,))), "good")
+    title, tone = CONCLUSIONS[event.status]
+    nearest = [c.Folded("The nearest guides", (_numbered(event.choices),))] if event.choices else []
+    return c.Card("Nissist", title, (advice, *nearest), tone)
 
 
 def _understood(record: Record, report: ev.Reported, following: Sequence[ev.Event]) -> c.Card:
@@ -130,16 +145,23 @@ def _last_before_next_step(record: Record, position: int) -> ev.Event:
     return last
 
 
-def _board(checks: Sequence[StepRecord]) -> c.Card:
-    return c.Card("Findings", f"{len(checks)} checks, side by side", (c.Items(tuple(map(_finding, checks))),))
+def _board(checks: Sequence[StepRecord], notes: Sequence[ev.Choice]) -> c.Card:
+    """The checks of one hypothesis stand together, above its signs."""
+    blocks: list[c.Block] = []
+    for (hypothesis, signs), group in groupby(checks, lambda step: (step.hypothesis, signs_of(step))):
+        blocks.append(c.Items((*map(_finding, group), *signs), hypothesis))
+    blocks += [c.Folded(f"Also in the guide: {note.label}", (c.Prose(note.detail),)) for note in notes]
+    return c.Card("Findings", f"{len(checks)} checks, side by side", tuple(blocks))
 
 
 def _finding(step: StepRecord) -> c.Item:
     state = standing(step)[0]
     seen = step.skipped.reason if step.skipped else step.output.insight if step.output else ""
-    lines = [f"**{step.taken.label}** {escape(step.taken.evidence)}"] if step.taken else []
-    lines += [f"For: {sign}" for sign in step.supports] + [f"Against: {sign}" for sign in step.weakens]
-    detail = "\n".join(f"- {' '.join(line.split())}" for line in lines)
+    seen = f"{seen} {doubt_of_silence(step)}".strip()
+    taken = step.taken
+    detail = (
+        f"**{taken.label}** ({escape(taken.evidence)}) {sentence(taken.detail)}".replace(" () ", " ") if taken else ""
+    )
     title, evidence = f"Step {step.number}: {escape(step.intent)}", f"{state}. {seen}".strip()
     if step.marked is None:
         return c.Item("○", title, evidence, detail)

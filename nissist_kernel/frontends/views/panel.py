@@ -2,11 +2,13 @@
 
 from nissist_kb.errors import NissistError
 from nissist_kb.masking import is_secret_name
-from nissist_kernel.loop.answers import detours
+from nissist_kernel.loop.answers import LINKED, detours
+from nissist_kernel.loop.board import wanted_later
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.propose import propose
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
+from nissist_kernel.record.values import Value
 from nissist_kernel.safety.approval import runs_unasked
 from nissist_widgets.markup import brief, plain
 from nissist_widgets.panel import Button, Input, Panel, Press
@@ -19,7 +21,9 @@ def panel_for(record: Record, world: World, token: str) -> Panel | None:
     if record.head is None or isinstance(record.head, ev.Resolved):
         return None
     step = record.pending
+    ways = [brief(label, LABEL_LENGTH) for label, _ in detours(record, world)]
     rows = [
+        *_links(ways),
         *_marks(record),
         *_choices(record),
         *_connections(step, world),
@@ -29,16 +33,29 @@ def panel_for(record: Record, world: World, token: str) -> Panel | None:
     return Panel(
         token=token,
         rows=tuple(rows),
-        inputs=tuple(
-            Input(
-                value.name, value.example and f"such as {value.example}", value.candidates, is_secret_name(value.name)
-            )
-            for value in (step.missing if step else ())
+        inputs=(
+            *map(_input, step.missing if step else ()),
+            *(_input(value, "for later checks") for value in wanted_later(record, world)),
         ),
         asks_account=bool(step and (step.by_hand or step.failed) and not step.missing),
-        detours=tuple(brief(label, LABEL_LENGTH) for label, _ in detours(record, world)),
+        detours=tuple(ways),
         lesson=_lesson(record, world),
     )
+
+
+def _input(value: Value, purpose: str = "") -> Input:
+    hint = ", ".join(filter(None, [purpose, value.example and f"such as {value.example}"]))
+    return Input(value.name, hint, value.candidates, is_secret_name(value.name))
+
+
+def _links(ways: list[str]) -> list[Row]:
+    """A link to another guide, or to a heading, cannot open from a notebook. So it is a button."""
+    buttons = tuple(
+        Button(way.removeprefix(LINKED), Press("goto", str(n)))
+        for n, way in enumerate(ways, 1)
+        if way.startswith(LINKED)
+    )
+    return [("The guide links to", buttons)] if buttons else []
 
 
 def teachable(record: Record) -> StepRecord | None:
@@ -55,7 +72,8 @@ def _actions(record: Record) -> tuple[Button, ...]:
     if step is None:
         return _endings(record)
     if step.missing:
-        auto = [Button("Fill in and run all read-only steps", Press("auto"))] if not step.by_hand else []
+        may_fly = not step.by_hand and step.role == "check"
+        auto = [Button("Fill in and run all read-only steps", Press("auto"))] if may_fly else []
         return (Button("Fill in", Press("set"), "primary"), *auto, skip)
     if step.by_hand:
         return (Button("Done", Press("done"), "primary"), skip)
@@ -69,9 +87,13 @@ def _actions(record: Record) -> tuple[Button, ...]:
 
 
 def _endings(record: Record) -> tuple[Button, ...]:
-    if not isinstance(record.head, ev.Concluded) or not record.reports:
+    head = record.head
+    if not (
+        record.reports and (isinstance(head, ev.Concluded) or (isinstance(head, ev.Asked) and head.about == "fix"))
+    ):
         return ()
-    again = [Button("Check whether it cleared", Press("recheck"), "primary")] if record.head.recheck else []
+    can_recheck = isinstance(head, ev.Concluded) and head.recheck
+    again = [Button("Check whether it cleared", Press("recheck"), "primary")] if can_recheck else []
     closings = ("mitigated", "escalated", "false-alarm")
     return (*again, *(Button(f"Close as {how.replace('-', ' ')}", Press("resolve", how)) for how in closings))
 
@@ -90,14 +112,18 @@ def _marks(record: Record) -> list[Row]:
     if not (isinstance(record.head, ev.Asked) and record.head.about == "fix"):
         return []
     steps = (record.step(step) for board in record.all(ev.Surveyed)[-1:] for step in board.steps)
+    subjects: dict[str, list[StepRecord]] = {}
+    for step in steps:
+        if step and step.output and not step.failed:
+            subjects.setdefault(step.hypothesis or f"Step {step.number}: {step.intent}", []).append(step)
     verdicts = {"Confirmed": "confirmed", "Ruled out": "ruled-out"}
     return [
         (
-            f"Step {step.number}: {brief(step.intent, 60)}",
-            tuple(Button(label, Press("mark", f"{step.number} {verdict}")) for label, verdict in verdicts.items()),
+            brief(subject, 70),
+            tuple(Button(label, Press("mark", f"{checks[0].number} {verdict}")) for label, verdict in verdicts.items()),
         )
-        for step in steps
-        if step and step.output and not step.marked and not step.failed
+        for subject, checks in subjects.items()
+        if not any(check.marked for check in checks)
     ]
 
 

@@ -1,6 +1,7 @@
 """The card of one step: what it is for before it runs, and what came of it afterwards."""
 
 import difflib
+import re
 from collections.abc import Iterator
 
 from nissist_kb import KnowledgeBase
@@ -20,6 +21,8 @@ ENDINGS: dict[str, tuple[str, c.Tone]] = {
     "handed": ("By hand", "caution"),
 }
 ORIGINS = {"guide": "", "learned": " · learned from past incidents", "drafted": " · drafted by a language model"}
+FILTER = re.compile(r"""\w+ (?:== "[^"]+"|== '[^']+'|in \(["'][^()]+\))""")
+OVERVIEW = 160  # characters by which the words for a whole fix outrun those for one of its steps
 TRAIL_BEHIND, TRAIL_AHEAD = 3, 2
 
 
@@ -72,9 +75,12 @@ def standing(step: StepRecord, live: bool = False) -> tuple[str, c.Tone]:
 
 def _purpose(step: StepRecord) -> Iterator[c.Block]:
     why, text = plain(step.why), plain(step.text)
-    if why and why not in text:
+    is_overview = step.role == "mitigation" and text in why and len(why) > len(text) + OVERVIEW
+    if is_overview:
+        yield c.Folded("The whole fix", (c.Prose(sentence(step.why)),))
+    elif why and why not in text:
         yield c.Prose(sentence(step.why), "Why")
-    if text and text.rstrip(".:") != step.intent.rstrip(".:") and (text not in why or why in text):
+    if text and text.rstrip(".:") != step.intent.rstrip(".:") and (text not in why or why in text or is_overview):
         yield c.Prose(sentence(step.text))
     if step.by_model:
         yield c.Notice(f"A language model read this step's {' and '.join(step.by_model)} out of the guide.", "quiet")
@@ -89,7 +95,7 @@ def _alarms(step: StepRecord) -> Iterator[c.Block]:
     if not clearance.configured:
         yield c.Notice(f"{clearance.target} is not one of your configured connections. Approving contacts it.")
     if handover := (step.output and step.output.error) or clearance.handover:
-        yield c.Notice(f"{handover} Copy the code, run it yourself and paste the output below.")
+        yield c.Notice(f"{handover} You can paste its output below.")
     if step.edited:
         whose = "a language model's work" if step.origin == "drafted" else "your edit"
         yield c.Notice(f"This is {whose}, not the guide's code. You will choose the branch.", "info")
@@ -122,8 +128,9 @@ def _setting(step: StepRecord) -> Iterator[c.Block]:
 
 def _value(value: Value) -> c.Pair:
     if value.value is None:
-        example = value.example and f"The guide's example is {value.example}."
-        return c.Pair(value.name, "?", " ".join(filter(None, [value.origin, value.description, example])), True)
+        example = value.example and f"The guide's example is {value.example}"
+        notes = (note.rstrip(".") for note in (value.origin, value.description, example) if note)
+        return c.Pair(value.name, "?", ". ".join(notes), True)
     change = f", in place of the guide's {value.replaces}" if value.replaces else ""
     return c.Pair(value.name, value.value, f"from {value.origin}{change}", literal=True)
 
@@ -153,6 +160,8 @@ def _outcome(step: StepRecord) -> Iterator[c.Block]:
         yield c.Notice(step.performed.outcome, "quiet")
     if step.output:
         yield from output_blocks(step.output)
+    if doubt := doubt_of_silence(step):
+        yield c.Notice(doubt)
     asks = (
         step.decided and not (step.taken or step.sibling) and any(b.holds is not False for b in step.decided.branches)
     )
@@ -164,14 +173,30 @@ def _outcome(step: StepRecord) -> Iterator[c.Block]:
     if guide and step.taken:
         yield c.Folded("The guide on reading this result", tuple(guide))
     elif guide:
-        yield from [c.Prose(step.reading, "The guide says"), *guide[1:]] if step.reading else guide
+        label = "The guide says, of its own example" if step.example and _is_dated(step) else "The guide says"
+        yield from [c.Prose(step.reading, label), *guide[1:]] if step.reading else guide
     yield from _signs(step)
 
 
 def _signs(step: StepRecord) -> Iterator[c.Block]:
-    signs = [c.Item("+", sign) for sign in step.supports] + [c.Item("−", sign) for sign in step.weakens]
-    if signs:
-        yield c.Items(tuple(signs), "Signs for (+) and against (−)")
+    if signs := signs_of(step):
+        yield c.Items(signs, f"Signs for (+) and against (−) {step.hypothesis}".strip())
+
+
+def signs_of(step: StepRecord) -> tuple[c.Item, ...]:
+    return (*(c.Item("+", sign) for sign in step.supports), *(c.Item("−", sign) for sign in step.weakens))
+
+
+def doubt_of_silence(step: StepRecord) -> str:
+    """A query with fixed dates was copied from some past incident, and so, perhaps, were its other filters."""
+    tables = step.output.tables if step.output and _is_dated(step) else ()
+    filters = FILTER.findall(step.code or "") if tables and not any(table.total for table in tables) else []
+    kept = [found for found in filters if not any(value.value and value.value in found for value in step.values)]
+    return f"This is no all-clear: {kept[0]} may belong to the guide's own incident." if kept else ""
+
+
+def _is_dated(step: StepRecord) -> bool:
+    return any(re.match(r"\d{4}-\d\d-\d\d.\d", value.replaces) for value in step.values)
 
 
 def _glossary(step: StepRecord) -> Iterator[c.Block]:

@@ -1,0 +1,63 @@
+"""Where a page says that its steps are not to be taken one after another."""
+
+import re
+from itertools import takewhile
+
+from nissist_kb.conditions.types import Branch
+from nissist_kb.guides.drafts import Draft, Edge, Flow
+from nissist_kb.guides.targets import next_step
+from nissist_kb.guides.words import pattern, plain, sentences, shorten
+
+_SIDE_BY_SIDE = re.compile(
+    r"\bsteps (\d+) ?(?:through|to|and|[-–]) ?(\d+)\b[^.]{0,30}\b(?:in parallel|in any order|at the same time)", re.I
+)
+
+
+def is_checklist(flow: Flow) -> bool:
+    """Whether the page's opening words call it one."""
+    opening = takewhile(lambda part: not part.has_code and not part.number, flow.parts)
+    return any(pattern("checklist").search(step.text) for part in opening for step in part.steps)
+
+
+def run_side_by_side(flow: Flow) -> None:
+    """After "run steps 2 to 9 in parallel", none of them may jump past the others."""
+    said = (words for step in flow.drafts for words in (step.text, *step.warnings))
+    for first, last in {span for words in said for span in _SIDE_BY_SIDE.findall(plain(words))}:
+        numbers = [str(number) for number in range(int(first), min(int(last), int(first) + 100) + 1)]
+        steps = [step for step in flow.spine if step.part.number in numbers and not step.is_fix]
+        for step in steps:
+            step.sibling = True
+            if (following := next_step(step, flow)) in steps:
+                step.onward = Edge.to(following)
+                for edge in step.branches:
+                    edge.target = edge.target if edge.is_own else None
+
+
+def offer_alternatives(flow: Flow) -> None:
+    """Changes that follow "use one of these" are a choice, and never a chain."""
+    for first in list(flow.drafts):
+        if len(options := _alternatives(first)) < 2:
+            continue
+        choice = Draft(first.part, first.start - 1, first.text, is_fix=True, warnings=list(first.warnings))
+        for edge in (*flow.menu, *(edge for step in flow.drafts for edge in step.edges)):
+            edge.target = choice if edge.target is first else edge.target
+        flow.entry = choice if flow.entry is first else flow.entry
+        flow.drafts.append(choice)
+        for option in options:
+            choice.branches.append(Edge(Branch(outcome=f"`{shorten(' '.join(str(option.code).split()))}`"), option))
+            option.onward, option.text = options[-1].onward, option.text or first.text
+
+
+def _alternatives(first: Draft) -> list[Draft]:
+    """A change, and those right after it that have no words of their own, if its words offer a choice."""
+    options = [first]
+    while (last := options[-1]).code and last.effect != "reads" and last.is_fix and not last.branches:
+        following = last.onward.target if last.onward else None
+        if not (following and following.code and following.is_fix) or following in options:
+            break
+        if following.part is not first.part or (following.text and following.block != first.block):
+            break
+        options.append(following)
+    lead = plain("".join(sentences(first.text.removesuffix(first.label))[-1:])) if options[1:] else ""
+    is_pair = len(options) == 2 and options[1].block != first.block and " or " in lead
+    return options if is_pair or pattern("one_of").search(lead) else []

@@ -135,7 +135,7 @@ def _rebuild(
         from nissist_kb.history.building import learn_from
 
         is_kept = previous and previous.manifest.code == wanted.code and previous.manifest.past
-        history = learn_from(wanted.past, rows, previous if is_kept else None, progress)
+        history = learn_from(wanted.past, rows, previous if is_kept else None, out / AMENDMENTS, progress)
         rows, wanted = (*rows, history.lessons), replace(wanted, past=history.files)
         parts |= history.parts
         index([history.digest], "past/")

@@ -14,6 +14,7 @@ from nissist_kb.history.incidents import PastIncident
 from nissist_kb.history.learned import Learned, Precedent
 from nissist_kb.history.library import Library
 from nissist_kb.history.overlay import lay_over
+from nissist_kb.llm.amendments import read_amendments
 from nissist_kb.nodes import Guide, Runbook
 from nissist_kb.reading import is_unchanged, stamp
 from nissist_kb.search.index import Index
@@ -32,13 +33,16 @@ class History:
     digest: bytes  # of the incidents, which are searched as runbooks are, in an index of their own
 
 
-def learn_from(files: Sequence[File], guides: Sequence[Row], previous: Snapshot | None, progress: Progress) -> History:
+def learn_from(
+    files: Sequence[File], guides: Sequence[Row], previous: Snapshot | None, amendments: Path, progress: Progress
+) -> History:
     kept = _unchanged(previous) if previous else {}
     past = []
     for count, file in enumerate(files, 1):
         past.append(kept.get((file.folder, file.path)) or _read(file))
         progress("Reading history", count, len(files))
-    incidents = [incident for _, found in past for incident in found]
+    amended = read_amendments(amendments).incident
+    incidents = [amended(incident) for _, found in past for incident in found]
     overlay = lay_over(enhance(incidents, _library(guides, progress)))
     records: list[tuple[Kind, str, str]] = [("node", node.id, node.model_dump_json()) for node in overlay.nodes]
     records += [("runbook", book.id, book.model_dump_json()) for book in overlay.runbooks]

@@ -7,9 +7,8 @@ from nissist_kb.history.commands import only_looks
 from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.reports import in_a_line
 from nissist_kb.llm.amendments import IncidentAmendment
-from nissist_kb.llm.guards import find_quote, has_whole
+from nissist_kb.llm.guards import find_quote, has_command
 from nissist_kb.llm.prompt import SHARED, Controlled, Prompt, Reply
-from nissist_kb.masking import MASK
 from nissist_kb.nodes import Action
 
 
@@ -38,7 +37,7 @@ def amendment(incident: PastIncident, reply: Discussion) -> IncidentAmendment | 
 
 def _attempt(incident: PastIncident, deed: Deed) -> Attempt | None:
     words, code = find_quote(deed.words, incident.prose), (deed.command or "").strip()
-    if not words or not find_quote(deed.evidence, incident.prose) or MASK in code:
+    if not words or not find_quote(deed.evidence, incident.prose):
         return None
     if known := next((attempt for attempt in incident.attempts if code and attempt.action.code == code), None):
         # What the rules saw fail stays failed.
@@ -47,7 +46,7 @@ def _attempt(incident: PastIncident, deed: Deed) -> Attempt | None:
             if (known.verdict, deed.verdict) == ("failed", "worked")
             else known.model_copy(update={"verdict": deed.verdict})
         )
-    if code and not has_whole(code, incident.prose):
+    if code and not has_command(code, incident.prose):
         return None
     action = Action(language=guess_language(code) or "bash", code=code) if code else Action(text=words)
     is_check = bool(code) and only_looks(action)

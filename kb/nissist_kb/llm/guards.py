@@ -2,6 +2,8 @@
 
 import re
 
+from nissist_kb.masking import MASK
+
 _MARKUP = re.compile(r"[`*_\\]")
 _TYPOGRAPHY = str.maketrans("“”‘’", "\"\"''")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -30,6 +32,12 @@ def _letters(text: str) -> tuple[list[str], list[int]]:
 def has_whole(value: str, source: str) -> bool:
     """Whether the source has exactly this, and not as a piece of a longer name: "web-1" is not in "web-12"."""
     return bool(value.strip() and re.search(rf"(?<![\w-])(?<!\w\.){re.escape(value)}(?![\w-]|\.\w)", source))
+
+
+def has_command(code: str, source: str) -> bool:
+    """Word for word, and not cut short of a pipe or of an option such as --dry-run, which changes what it does."""
+    is_cut = re.search(rf"{re.escape(code)}[ \t]*(?:--?\w|[|\\])", source)
+    return has_whole(code, source) and not is_cut and MASK not in code
 
 
 def numbers_are_from(text: str, source: str) -> bool:

@@ -1,6 +1,5 @@
 """Have a model read what the rules missed in a runbook's steps: intents, commands, outcomes and their conditions."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,9 +10,8 @@ from nissist_kb.errors import NissistError
 from nissist_kb.guides.parameters import find_parameters
 from nissist_kb.llm.amendments import StepAmendment
 from nissist_kb.llm.client import LanguageModel
-from nissist_kb.llm.guards import find_quote, has_whole, numbers_are_from
+from nissist_kb.llm.guards import find_quote, has_command, numbers_are_from
 from nissist_kb.llm.prompt import SHARED, Controlled, Prompt, Reply
-from nissist_kb.masking import MASK
 from nissist_kb.nodes import Action, Link, Node, Runbook
 
 LONGEST_INTENT = 120
@@ -95,9 +93,7 @@ def _intent(node: Node, intent: str) -> str:
 
 def _action(node: Node, command: Command) -> Action:
     code, text = command.code.strip(), node.action.text
-    # To stop short of an option or a pipe, such as --dry-run, would change what the command does.
-    is_cut = re.search(rf"{re.escape(code)}[ \t]*(?:--?\w|[|\\])", text)
-    if not has_whole(code, text) or is_cut or MASK in code:
+    if not has_command(code, text):
         return node.action
     parameters = find_parameters(command.language, code, (text,))
     return Action(language=command.language, code=code, text=text, parameters=parameters)

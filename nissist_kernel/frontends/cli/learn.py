@@ -32,6 +32,9 @@ def learn(
     history: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The folder to keep them in. Default: the configured one.")
     ] = None,
+    training_set: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write examples for tuning an expert model instead.")
+    ] = None,
     kb: KbOption = None,
 ) -> None:
     """Take past incidents into the team's history, and show what was learned. With no paths, show every lesson."""
@@ -41,6 +44,15 @@ def learn(
     from nissist_kernel.settings import load_settings
 
     settings = load_settings(**({"kb": kb} if kb else {}))
+    if training_set:
+        from nissist_kernel.training import write_training_set
+
+        if paths or diff or history:
+            raise NissistError("--training-set goes alone. Take the incidents in first, with nissist learn PATHS.")
+        typer.echo(
+            f"Examples in {training_set}: {write_training_set(refreshed(settings), settings.journal, training_set)}"
+        )
+        return
     built = refreshed(settings).manifest
     folders = [*([history.resolve()] if history else []), *map(Path, built.history)]
     if not folders:

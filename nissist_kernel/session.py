@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 Approve = Callable[[StepRecord], bool]
 AT_ONCE = 8
+FRESH_SECONDS = 60  # after which a result that was fetched early is fetched again
 WHOLE_RESULTS_KEPT = 24
 
 
@@ -66,6 +67,7 @@ class Session:
         self.expert = model_for(settings, "expert", expert_llm, mask=engines.vault.mask)
         self._results: dict[str, Result] = {}
         self._ahead: dict[tuple[str, str | None], Future[tuple[Result, float]]] = {}
+        self._ahead_fresh_until = 0.0
         self._unattended = 0
 
     @property
@@ -99,10 +101,13 @@ class Session:
         """Run the pending step if it may run, and read its result."""
         if self.record.pending is None:
             return False
+        if self.record.pending.succeeded:  # It ran, and reading its result was interrupted.
+            self._advance(commands.Judge())
+            return True
         fresh = loop.advance(self.record, commands.Refresh(), self.world)
         step = fresh.steps[-1]
         allowed = may_run(step, grant)
-        if allowed or not self.record.pending.started:
+        if allowed or not self.record.pending.started or step.clearance != self.record.pending.clearance:
             self._commit(fresh)
         if not allowed:
             return False
@@ -112,12 +117,15 @@ class Session:
         self._add(ev.Started(step=step.id, approved_by=grant.by if grant and not runs_unasked(step) else ""))
         self.on_start()
         result, seconds = self._execute(step)
+        if self.journal.has_moved_on():  # Resumed in another kernel meanwhile, which must not cost the result.
+            self.record = Record.of(self.journal.read(), self.record.id)
         self._add(ev.Finished(step=step.id, output=digest(result, self.engines.vault, seconds)))
         if result.tables:
             self.namespace["df"] = result.tables[0].copy(deep=False)
         if result.state == "ok":
             self._keep(step.id, result)
-            self._advance(commands.Judge())
+            if self.record.pending and self.record.pending.id == step.id:
+                self._advance(commands.Judge())
         return True
 
     def fly(self, approve: Approve | None = None) -> bool:
@@ -179,13 +187,14 @@ class Session:
         if not steps:
             return
         self._add(ev.SentAhead(codes=tuple(later.code or "" for later in steps)))
+        self._ahead_fresh_until = time.monotonic() + FRESH_SECONDS
         pool = ThreadPoolExecutor(len(steps))
         for later in steps:
             self._ahead[_identity(later)] = pool.submit(self._timed, request_for(later, self.world.now))
         pool.shutdown(wait=False)
 
     def _execute(self, step: StepRecord) -> tuple[Result, float]:
-        if not step.clearance.read_only:
+        if not step.clearance.read_only or time.monotonic() > self._ahead_fresh_until:
             self._ahead.clear()
         try:
             if early := self._ahead.pop(_identity(step), None):

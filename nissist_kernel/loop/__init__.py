@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from nissist_kernel.loop import answers, branching, consulting, intake, proposal
+from nissist_kernel.loop import answers, branching, consulting, intake, proposal, resumption
 from nissist_kernel.loop import commands as do
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
@@ -48,7 +48,7 @@ def advance(record: Record, command: do.Command, world: World) -> Record:  # noq
         case do.Note(text):
             return record.then(ev.Noted(text=text))
         case do.Resume():
-            return answers.resume(record.then(ev.Resumed()), world)
+            return resumption.resume(record, world)
         case do.Resolve(resolution, text):
             return consulting.resolve(record, world, ev.Resolved(resolution=resolution, text=text))
     assert_never(command)

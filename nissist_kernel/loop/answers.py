@@ -1,5 +1,7 @@
 """What follows from each thing that the engineer can decide."""
 
+from dataclasses import replace
+
 from nissist_kb.errors import NissistError
 from nissist_kernel.engines.result import Result
 from nissist_kernel.loop import board, branching, consulting, intake, pointers, proposal
@@ -8,14 +10,12 @@ from nissist_kernel.loop.world import World
 from nissist_kernel.models import NO_MODEL
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.digest import digest
-from nissist_kernel.record.outputs import Output
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Fact
 from nissist_widgets.markup import plain
 
 RECENT_STEPS = 20
 LINKED = "Link: "
-UNKNOWN = "The kernel stopped while this step ran, so it may or may not have taken effect. Check before you repeat it."
 
 
 def fill(record: Record, world: World, values: dict[str, str]) -> Record:
@@ -91,6 +91,8 @@ def choose(record: Record, world: World, position: int) -> Record:
 def take_branch(record: Record, world: World, step_id: str, index: int) -> Record:
     step = record.step(step_id)
     assert step
+    if not proposal.is_current(step, world):
+        raise NissistError(f"The guide has changed since step {step.number}. Go back to it with Choose another step.")
     overruled = step.taken is not None and step.taken.index != index
     decided = ev.Decided(step=step.id, branches=_judged(step), taken=index, judge="engineer", overruled=overruled)
     return branching.take(record.then(decided), world, step, world.node(step.node).branches[index])
@@ -111,11 +113,14 @@ def recheck(record: Record, world: World) -> Record:
     if first is None:
         raise NissistError("There is no check to run again yet: it is offered after a mitigation.")
     why = f"To see whether the fault that step {first.number} showed has cleared."
-    step = proposal.draft(record, world, world.node(first.node), why, repeats=first.number)
-    record = record.then(ev.Proposed(step=step))
-    # The same code as then: later results may since have given its parameters other values.
-    same = {name: getattr(first, name) for name in ("code", "language", "origin", "values", "edited")}
-    return proposal.revise(record, world, ahead=(), **same)
+    # With what was known then: later results may since have given its parameters other values.
+    then = replace(record, facts=tuple(fact for fact in record.facts if _known_at(fact, first.number)))
+    step = proposal.draft(then, world, world.node(first.node), why, repeats=first.number)
+    return record.then(ev.Proposed(step=step.model_copy(update={"ahead": ()})))
+
+
+def _known_at(fact: Fact, number: int) -> bool:
+    return fact.step < number or (fact.step == number and fact.origin not in ("result", "branch"))
 
 
 def mark(record: Record, world: World, number: int, verdict: ev.Verdict) -> Record:
@@ -125,18 +130,6 @@ def mark(record: Record, world: World, number: int, verdict: ev.Verdict) -> Reco
     record = record.then(ev.Marked(step=step.id, verdict=verdict))
     choosing = isinstance(record.head, ev.Asked) and record.head.about == "fix"
     return branching.survey(record, world, world.node(record.steps[-1].node)) if choosing else record
-
-
-def resume(record: Record, world: World) -> Record:
-    """Pick up where the record ends. Stored code is never trusted: a pending step is made again from its guide."""
-    step = record.pending
-    if step is None:
-        return record
-    if step.started and step.output is None:
-        record = record.then(ev.Finished(step=step.id, output=Output(state="unknown", error=UNKNOWN)))
-    elif step.succeeded or step.skipped:
-        return branching.judge(record, world)
-    return record if step.started else proposal.replan(record, world)
 
 
 def detours(record: Record, world: World) -> list[tuple[str, do.Command]]:
@@ -149,12 +142,13 @@ def detours(record: Record, world: World) -> list[tuple[str, do.Command]]:
         links = pointers.linked(record, world, [world.kb.node(step.node)])
         found += [(f"{LINKED}{plain(link.label)}", do.GoTo(link.node)) for link in links if link.node]
     past = [step for step in reversed(record.steps[-RECENT_STEPS:]) if step is not record.pending]
+    past = [step for step in past if step.node in world.kb]
     for step in past:
         found.append((f"Back to step {step.number}: {step.intent}", do.GoTo(step.node)))
         others = (branch for branch in step.branches if branch.index != (step.taken and step.taken.index))
         found += [(f"Step {step.number} showed: {plain(b.label)}", do.Overrule(step.id, b.index or 0)) for b in others]
     visited = {step.node for step in record.steps}
-    for runbook in dict.fromkeys(step.runbook for step in reversed(record.steps)):
+    for runbook in dict.fromkeys(step.runbook for step in reversed(record.steps) if step.runbook in world.kb):
         nodes = (node for node in map(world.kb.node, world.kb.runbook(runbook).nodes) if node.type == "step")
         found += [(f"Line {n.source.line}: {n.intent}", do.GoTo(n.id)) for n in nodes if n.id not in visited]
     for selected in record.all(ev.Selected):

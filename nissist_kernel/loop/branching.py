@@ -14,7 +14,7 @@ from nissist_kernel.matching.evaluate import match
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Fact
-from nissist_widgets.markup import code_block, plain
+from nissist_widgets.markup import code_block, plain, sentence
 
 NONE_OF_THESE = ev.Choice(label="None of these")
 
@@ -78,9 +78,13 @@ def doubt_about(record: Record, world: World, step: StepRecord) -> str:
         whose = "A language model wrote" if step.origin == "drafted" else "You edited"
         return f"{whose} the code, so the guide's branches may no longer fit its result."
     used = {value.value for value in step.values}
-    guessed = next((f for f in record.facts if f.origin == "guess" and f.step == step.number and used & {*f.values}), None)
+    guessed = next(
+        (f for f in record.facts if f.origin == "guess" and f.step == step.number and used & {*f.values}), None
+    )
     if guessed and _shows_nothing(world.results[step.id]):
-        return f"Nothing came back, and the incident does not say outright that {guessed.values[0]} is the {guessed.name}."
+        return (
+            f"Nothing came back, and the incident does not say outright that {guessed.values[0]} is the {guessed.name}."
+        )
     if board.is_empty(world.results[step.id]):
         return misses_incident(step.language, step.code or "", world.clock(record), record.started)
     return ""
@@ -95,10 +99,11 @@ def _shows_nothing(result: Result) -> bool:
 def take(record: Record, world: World, step: StepRecord, link: Link, rows: tuple[int, ...] | None = None) -> Record:
     """Act on the branch that has just been decided."""
     node = world.node(step.node)
-    if step.repeats and (first := record.numbered(step.repeats)) and first.taken:
+    is_finding = not (link.target or link.href or link.intent)
+    first = record.numbered(step.repeats) if step.repeats else None
+    if first and first.taken and (is_finding or link.outcome == first.taken.label):
         return _after_recheck(record, first, link)
     record = _learn(record, world, step, f"{link.outcome}. {link.consequence}", rows)
-    is_finding = not (link.target or link.href or link.intent)
     if is_finding and step.sibling and _page_goes_on(world, node):
         return go_on(record, world, step)
     return follow(record, world, node, link)
@@ -122,7 +127,9 @@ def _cross(record: Record, world: World, node: Node, link: Link, why: str) -> Re
     """Go into the guide that the words describe. If they describe none, they are the verdict."""
     selection, by_model = select_next(world.kb, node, link), ""
     if link.intent or selection.verdict == "close":
-        selection, by_model = consulting.on_guides(world, selection, plain(why), link.intent or plain(why), node.runbook)
+        selection, by_model = consulting.on_guides(
+            world, selection, plain(why), link.intent or plain(why), node.runbook
+        )
     choices = intake.candidates(world, selection)
     if selection.verdict == "chosen":
         return intake.enter(record, world, selection.hits[0].node, choices[1:], why, by_model)
@@ -176,9 +183,12 @@ def _recap(step: StepRecord) -> str:
 
 
 def _after_recheck(record: Record, first: StepRecord, link: Link) -> Record:
+    """Another branch is not always a better one, so the guide's words for it are given, and no all-clear of ours."""
     assert first.taken
     sign = f"Step {first.number} showed “{plain(first.taken.label)}”"
-    if link.outcome != first.taken.label:
-        return record.then(ev.Concluded(status="done", advice=f"It has cleared. {sign}, and that no longer holds."))
-    advice = f"It has not cleared yet. {sign}, and that still holds. Wait and check again, or choose another step."
-    return record.then(ev.Concluded(status="manual", advice=advice, recheck=first.number))
+    if link.outcome == first.taken.label:
+        advice = f"It has not cleared yet. {sign}, and that still holds. Wait and check again, or choose another step."
+        return record.then(ev.Concluded(status="manual", advice=advice, recheck=first.number))
+    words = now.detail if (now := record.steps[-1].taken) else link.consequence
+    advice = f"{sign}, and that no longer holds. For what it shows now, the guide says:\n\n{sentence(words)}"
+    return record.then(ev.Concluded(status="done", advice=advice, recheck=first.number))

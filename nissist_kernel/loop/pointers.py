@@ -33,7 +33,7 @@ def elsewhere(record: Record, world: World, runbook_id: str) -> list[ev.Choice]:
     visited = {step.runbook for step in record.steps}
     nodes = (*(step.node for step in record.steps), *world.kb.runbook(runbook_id).nodes)
     links = linked(record, world, (world.kb.node(node) for node in nodes if node in world.kb))
-    hits = related(world.kb, interpret(record.reports[-1].text).query)
+    hits = related(world.kb, interpret(record.reports[-1].text).query if record.reports else record.steps[-1].guide)
     known = {link.node for link in links}
     guides = [intake.as_choice(world, h.node) for h in hits if h.node.runbook not in visited and h.node.id not in known]
     return [

@@ -97,7 +97,7 @@ def propose(record: Record, world: World, node: Node, why: str = "") -> Record:
     return record.then(ev.Proposed(step=step))
 
 
-def replan(record: Record, world: World) -> Record:
+def replan(record: Record, world: World, keep_edit: bool = True) -> Record:
     """Fill the pending step in again from what is now known. Code that the engineer edited is kept."""
     step = record.pending
     if step is None:
@@ -106,7 +106,7 @@ def replan(record: Record, world: World) -> Record:
     fresh = draft(record, world, node, step.why, step.repeats)
     why = fill_words(step.why, world.memory(record, node), fresh.values)
     fresh = fresh.model_copy(update={"id": step.id, "number": step.number, "why": why})
-    if step.edited:
+    if step.edited and keep_edit:
         kept = {"code": step.code, "language": step.language, "origin": step.origin, "edited": True}
         fresh = cleared(fresh.model_copy(update=kept), record, world)
     elif fresh.code == step.code:
@@ -127,6 +127,12 @@ def revise(record: Record, world: World, **changes: object) -> Record:
     last = record.steps[-1]
     step = cleared(last.as_step(**changes), record, world)
     return record if step == last.as_step() and not last.started else record.then(ev.Proposed(step=step))
+
+
+def is_current(step: ev.Step, world: World) -> bool:
+    """Whether its guide still has this step, with the same branches."""
+    labels = [branch.label for branch in step.branches]
+    return step.node in world.kb and labels == [link.outcome for link in world.kb.node(step.node).branches]
 
 
 def pause(record: Record, world: World) -> Record:

@@ -36,6 +36,9 @@ class Journal:
             events += read_stored(batch).events
         return events
 
+    def has_moved_on(self) -> bool:
+        return self.path.is_file() and self.path.stat().st_size != self._size
+
     def append(self, events: Sequence[Event]) -> None:
         batch = Stored(format=FORMAT, incident=self.incident, events=tuple(events))
         try:

@@ -9,6 +9,10 @@ from nissist_kernel.record.record import Record
 from nissist_kernel.safety.secrets import Vault
 
 
+def is_secret(name: str, value: str) -> bool:
+    return is_secret_name(name) or bool(find_secrets(value))
+
+
 def without_secrets(command: do.Command, vault: Vault, record: Record) -> do.Command:
     """Prose is masked. A value or a piece of code gets a named reference, which is resolved when it runs."""
     match command:
@@ -17,7 +21,7 @@ def without_secrets(command: do.Command, vault: Vault, record: Record) -> do.Com
         case do.Done():
             return replace(command, outcome=vault.mask(command.outcome), output=vault.mask(command.output))
         case do.Fill(values):
-            hidden = {k: vault.hide(k, v) for k, v in values.items() if is_secret_name(k) or find_secrets(v)}
+            hidden = {k: vault.hide(k, v) for k, v in values.items() if is_secret(k, v)}
             return do.Fill(values | hidden)
         case do.Edit(code):
             step = record.steps[-1]

@@ -38,6 +38,10 @@ class Vault:
         spellings = {value, repr(value)[1:-1], *value.splitlines()}
         self._spellings = self._spellings | {text for text in spellings if len(text.strip()) >= _SHORTEST_MASKED}
 
+    def can_reveal(self, text: str) -> bool:
+        """False if it refers to a secret that a restart has lost."""
+        return all(key in self._values or f"NISSIST_SECRET_{key}" in os.environ for key in _REFERENCE.findall(text))
+
     def reveal(self, language: str, code: str) -> str:
         """The code with each reference replaced by its value, quoted for where it stands."""
         values = [(*match.span(), self._value(match[1])) for match in _REFERENCE.finditer(code)]

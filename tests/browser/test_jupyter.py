@@ -45,7 +45,7 @@ def test_the_demo_command_opens_a_notebook_that_clicks_through_to_the_mitigation
     tab.sees("Firewall rule deny-east-west is disabled in fir-02.")
     tab.click("Check whether it cleared")
     tab.click("Run")
-    tab.sees("It has cleared.")
+    tab.sees("that no longer holds")
     tab.click("Close as mitigated")
     nbformat.validate(tab.save())
     (record,) = read_records(tab.notebook)
@@ -148,3 +148,16 @@ def test_a_shared_postmortem_reads_untrusted_and_survives_run_all(open_tab, fold
     assert [cell.source for cell in after.cells if cell.source] == [cell.source for cell in before.cells]
     assert cards(after) == cards(before)
     assert read_records(shared)[0].events == read_records(tmp_path / "a.ipynb")[0].events
+
+
+def test_a_typed_approval_notices_an_edit_that_has_not_been_run(open_tab, folder):
+    tab = begin(open_tab(regional=True))
+    tab.click("Run all read-only steps")
+    token = tab.page.locator(".nissist-controls summary code").inner_text()
+    for cell, text in ((tab.step(4), "\nprint('edited')"), (tab.cells.last, f"%nissist --run {token}")):
+        cell.locator(".cm-content").click()
+        tab.page.keyboard.press("Control+End")
+        tab.page.keyboard.insert_text(text)
+    tab.shift_enter(tab.cells.last)
+    tab.sees("The code changed after you approved it")
+    assert runs(folder) == 3

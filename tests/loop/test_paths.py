@@ -10,6 +10,8 @@ from nissist_kernel.loop import commands as do
 from nissist_kernel.loop.answers import detours
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.notebook import read_records
+from nissist_kernel.safety.approval import Grant
+from nissist_kernel.session import Session
 
 DISK = """
 # A disk is filling up
@@ -124,7 +126,7 @@ def test_the_engineer_can_overrule_a_decision_and_the_record_says_so(disks, star
     assert [(d.judge, d.overruled) for d in session.record.all(ev.Decided)] == [("rules", False), ("engineer", True)]
 
 
-@pytest.mark.parametrize(("used", "words"), [(97, "has not cleared"), (35, "has cleared")])
+@pytest.mark.parametrize(("used", "words"), [(97, "has not cleared"), (35, "no longer holds")])
 def test_after_a_mitigation_the_first_check_can_be_repeated(disks, start, used, words):
     session = start(FULL, approve=lambda step: True)
     disks.table("Disks", "Site,Host,UsedPct", "lyon,db-1,40", f"lyon,db-2,{used}")
@@ -186,3 +188,22 @@ def test_a_secret_in_a_report_an_answer_or_a_result_is_stored_nowhere(team, star
     assert "tried ***" in stored
     assert "correct horse" not in stored
     assert "9f8e7d6c5b4a" not in stored
+
+
+def test_a_recheck_that_shows_something_worse_is_no_all_clear(disks, start):
+    worse = "If any host has UsedPct of 100, page the storage team. If the highest UsedPct is between 90 and 99, go"
+    disks.guide(DISK.replace("If any host has UsedPct above 90, go", worse))
+    session = start(FULL, approve=lambda step: True)
+    disks.table("Disks", "Site,Host,UsedPct", "lyon,db-2,100")
+    session.do(do.Recheck())
+    session.run()
+    assert "Page the storage team" in session.record.advice
+    assert "cleared" not in session.record.advice
+
+
+def test_a_resume_elsewhere_does_not_cost_a_running_step_its_result(disks, start):
+    session = start(FULL)
+    other = Session(session.settings, session.kb, session.engines, {}, session.record.id)
+    session.on_start = lambda: other.resume([])
+    session.run(Grant.of(session.record.pending, "me"))
+    assert (session.record.status, session.record.steps[-1].output.text) == ("done", "ok\n")

@@ -16,7 +16,7 @@ BRIDGE = "nissist-bridge"
 class Cell:
     shell: InteractiveShell
     id: str  # the front end's; empty under nbclient and in a terminal
-    key: str  # ours: a step's id, or a digest of where the cell is and what it says
+    key: str  # ours: a step's id, or digests of what it says and where it is, as TEXT@PLACE
     text: str  # a digest of what it says; empty for a step's cell
     notebook: Path | None
     stored: object  # the spare copy of its record, from someone else's file
@@ -30,7 +30,8 @@ class Cell:
         path = shell.user_ns.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME")
         text = "" if step else digest_of(line, body)
         # A cell without an id cannot be known again, so each of its runs is a new one.
-        key = step or digest_of(str(path), cell_id or os.urandom(8).hex(), text)
+        place = digest_of(str(path), cell_id or os.urandom(8).hex())
+        key = step or f"{digest_of(place, text)}@{place[:8]}"
         notebook = Path(path) if path and Path(path).is_file() else None
         return cls(shell, cell_id, key, text, notebook, metadata.get(KEY), metadata.get("nissist_bridge") is True)
 

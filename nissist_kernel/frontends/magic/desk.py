@@ -27,11 +27,14 @@ class Desk:
         self.prompt: Prompt | None = None
         self.armed = ""  # the step whose card this kernel has shown, so that Shift+Enter may run it
         self.written: dict[str, str | None] = {}  # the code that each step's cell holds, as far as we know
+        self.stale: set[str | None] = set()  # earlier versions of the pending step, which its cell may still hold
+        self.replaying = False
+        self._armed_in = ""  # the front end's id of that step's cell, once known, since a cell can be copied
         self._relay: Order | None = None  # for the cell that the bridge runs next
 
     def disarm(self) -> None:
         """A finished cell ran again. That may be Run All, so the pending cell must only show its card."""
-        self.armed, self._relay = "", None
+        self.armed, self._relay, self.replaying = "", None, True
         if self.prompt and self.prompt.take():
             self.withdraw()
 
@@ -46,7 +49,7 @@ class Desk:
         screen = Screen(cell.key, cell.text, session.kb)
         session.cell, session.on_print = cell.key, screen.stream
         session.on_start = lambda: screen.draw(session.record, live=True)
-        problem = ""
+        problem, self.replaying = "", False
         try:
             work()
         except NissistError as error:
@@ -75,9 +78,22 @@ class Desk:
 
     def run_step_cell(self, cell: Cell, code: str) -> None:
         order = (self.prompt.take() if self.prompt else None) or self._relay
-        armed, self.armed, self._relay = self.armed == cell.key, "", None
+        armed = self.armed == cell.key and self._armed_in in ("", cell.id)
+        self.armed, self._relay = "", None
         self.withdraw()
         self.act(cell, lambda: self._enter(cell, code, order, armed))
+
+    def pass_to_its_cell(self, cell: Cell, order: Order) -> bool:
+        """Have the bridge run a typed Run in the step's own cell, where an edit that has not been run yet shows."""
+        step = self.session.record.pending
+        if not (step and cell.bridged and order.press.flag in ("run", "auto") and self.prompt):
+            return False
+        if self.prompt.host.key != step.id:
+            return False
+        self.withdraw()
+        self._relay = order
+        cell.then_run(step_header(step))
+        return True
 
     def carry_out(self, cell: Cell, order: Order) -> None:
         session, press = self.session, order.press
@@ -99,7 +115,7 @@ class Desk:
         is_own, is_new = bool(step and step.id == cell.key), bool(step and step.id not in self.written)
         if step and (is_new or (is_own and self.written[step.id] != step.code)):
             (cell.rewrite if is_own else cell.insert_below)(step_source(step))
-            self.written[step.id] = step.code
+            self.written[step.id], self.stale = step.code, set()
             if cell.bridged:
                 self.armed = ""
                 cell.then_run(step_header(step))
@@ -108,6 +124,7 @@ class Desk:
         if (panel := panel_for(record, self.session.world, new_token())) is None:
             return
         self.armed = record.steps[-1].id if arm and record.steps else ""
+        self._armed_in = cell.id if is_own else ""
         preview = show(step_card(record, step, not is_new, self.session.kb)) if step and not is_own else None
         hint = f"Now run {'the cell below' if is_new else 'this cell again'} (Shift+Enter)."
         self.prompt = Prompt(panel, cell, Grant.of(step, self.session.user) if step else None, hint, preview)
@@ -115,12 +132,15 @@ class Desk:
     def _enter(self, cell: Cell, code: str, order: Order | None, armed: bool) -> None:
         step = self.session.record.steps[-1]
         if self._is_edit(step, code):
-            self.written[step.id] = code
+            self.written[step.id], self.stale = code, set()
             self.session.do(do.Edit(code))
             if order and order.grant and not runs_unasked(step):
                 raise NissistError("The code changed after you approved it, so nothing ran. Read it and approve again.")
-        elif self.written.get(step.id) != step.code:
+        elif step.code and code != step.code:
+            self.written[step.id] = code
             return  # The step was changed from another cell. This one is rewritten before anything runs.
+        else:
+            self.written[step.id] = step.code
         if order or armed:
             self.carry_out(cell, order or Order(RUN))
 
@@ -137,6 +157,10 @@ class Desk:
             self._relay = Order(replace(press, values={}))  # The cell must hold the code before that runs.
         elif press.flag == "run":
             session.run(order.grant)
+            if order.grant and not press.values and (now := session.record.pending) and _retargeted(order.grant, now):
+                raise NissistError(
+                    "The target changed after you approved it, so nothing ran. Read it and approve again."
+                )
         elif not cell.bridged:
             while session.fly():
                 pass
@@ -147,4 +171,8 @@ class Desk:
                     break
 
     def _is_edit(self, step: StepRecord, code: str) -> bool:
-        return step.code is not None and bool(code) and code not in (step.code, self.written.get(step.id))
+        return step.code is not None and bool(code) and code not in {step.code, self.written.get(step.id), *self.stale}
+
+
+def _retargeted(grant: Grant, step: StepRecord) -> bool:
+    return grant.step == step.id and not step.started and not grant.covers(step)

@@ -14,7 +14,7 @@ OURS = re.compile(r"^\s*%+(nissist|(re)?load_ext)\b", re.MULTILINE)
 SHELL_CELL = re.compile(r"%%(?:bash|sh)\b.*\n")
 
 
-def witness(session: Session, ran: ExecutionResult) -> None:
+def witness(session: Session, ran: ExecutionResult, replaying: bool) -> None:
     source = (ran.info.raw_cell or "").strip() if ran.info and ran.info.store_history else ""
     if not source or OURS.search(source):
         return
@@ -27,7 +27,7 @@ def witness(session: Session, ran: ExecutionResult) -> None:
     output = digest(result, session.engines.vault).model_copy(update={} if is_table else {"insight": ""})
     # Run All would otherwise tell the same story twice.
     told = ((own.code, own.output.state) for own in session.record.all(ev.Improvised))
-    if (session.engines.vault.mask(code), output.state) not in told:
+    if not replaying or (session.engines.vault.mask(code), output.state) not in told:
         session.cell = ""
         session.witness(language, code, output)
 

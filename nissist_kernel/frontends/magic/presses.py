@@ -53,10 +53,12 @@ def _resolve(press: Press, record: Record) -> do.Resolve:
 
 
 def _back(record: Record) -> do.GoTo:
-    past = [step for step in record.steps if step is not record.pending]
+    """The step before the first visit to this one, so that going back twice goes further back."""
+    nodes = [step.node for step in record.steps]
+    past = nodes[: nodes.index(record.pending.node)] if record.pending else nodes
     if not past:
         raise NissistError("There is no earlier step to go back to.")
-    return do.GoTo(past[-1].node)
+    return do.GoTo(past[-1])
 
 
 def _position(text: str, count: int) -> int:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 
 from nissist_kb.errors import NissistError
+from nissist_kb.masking import MASK
 from nissist_kernel.engines.registry import Engines
 from nissist_kernel.frontends.knowledge import refreshed
 from nissist_kernel.frontends.magic import typed
@@ -18,6 +19,7 @@ from nissist_kernel.frontends.magic.screen import Progress, Screen, show, tell
 from nissist_kernel.loop import commands as do
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
+from nissist_kernel.safety.intake import is_secret
 from nissist_kernel.session import Session
 from nissist_kernel.settings import load_settings
 from nissist_widgets import cards as c
@@ -50,12 +52,20 @@ class Router:
             if (prompt := desk.prompt) and prompt.host.key == cell.key and (order := prompt.take()):
                 return self._carry_out(desk, cell, order)
             if prompt and prompt.token == form.token:
-                return self._carry_out(desk, cell, prompt.order_for(press))
+                return self._take_typed(desk, cell, prompt.order_for(press), form.token)
         if press.flag == "resume":
             return self._resume(cell, press.text)
         if not self._replay(cell, code):
             self._first_run(cell, form)
         return None
+
+    def _take_typed(self, desk: Desk, cell: Cell, order: Order, token: str) -> None:
+        if any(is_secret(name, value) for name, value in order.press.values.items()):
+            # A cell can be rewritten or followed by a new one, not both. So the values are only filled in.
+            self._carry_out(desk, cell, Order(replace(order.press, flag="set")))
+            cell.rewrite(f"%nissist --set {token} " + " ".join(f'"{name}={MASK}"' for name in order.press.values))
+        elif not desk.pass_to_its_cell(cell, order):
+            self._carry_out(desk, cell, order)
 
     def _first_run(self, cell: Cell, form: typed.Typed) -> None:
         press, text = form.press, f"{form.press.text}\n{form.press.body}".strip()
@@ -93,13 +103,16 @@ class Router:
         self._adopt(session).act(cell, lambda: None)
 
     def _resume(self, cell: Cell, wanted: str) -> None:
-        wanted = wanted or (self.current.session.record.id if self.current else "")
+        live = [desk.session.record for desk in (self.current, *reversed(self.desks.values())) if desk]
+        wanted = wanted or next((record.id for record in live if not isinstance(record.head, ev.Resolved)), "")
         saved = self.archive.unfinished(cell, load_settings().journal, wanted)
         session = self.desks[saved.id].session if saved.id in self.desks else self._session(saved.id)
-        session.cell = cell.key
+        session.kb, session.cell = refreshed(session.settings), cell.key
         session.resume(saved.events)
         desk = self._adopt(session)
-        desk.written = {step.id: step.code for step in saved.steps}
+        desk.written = {step.id: None if step.edited else step.code for step in saved.steps}
+        versions = (event.step for event in saved.all(ev.Proposed) if event.step.id == saved.steps[-1].id)
+        desk.stale = {step.code for step in versions if not step.edited}
         Screen(cell.key, cell.text).draw(session.record)
         desk.offer(cell, arm=False)
 
@@ -119,6 +132,8 @@ class Router:
                 "caution",
                 c.Code(step.code, "Recorded"),
             )
+        if any(own.cell == key for own in record.all(ev.Improvised)):
+            tell("This is the result as it was recorded. To query again, use a new cell.")
         waits_here = key == (record.pending.id if record.pending else record.head and record.head.cell)
         if desk and (waits_here or (desk.prompt and desk.prompt.host.key == key and not record.pending)):
             desk.offer(replace(cell, key=key), arm=False)
@@ -174,7 +189,7 @@ class Router:
     def _after_any_cell(self, result: ExecutionResult) -> None:
         if self.current and not isinstance(self.current.session.record.head, ev.Resolved):
             with suppress(NissistError):  # The next move reports a journal that cannot be written.
-                witness(self.current.session, result)
+                witness(self.current.session, result, self.current.replaying)
 
 
 def _is_under_way(record: Record) -> bool:

@@ -32,10 +32,11 @@ WITHOUT_TOKEN = {
     "ask": "QUESTION: have the language model answer from the guides and the record",
     "kql": "QUERY: run your own read-only query on the incident's connection",
     "resume": "[INCIDENT]: carry on after a restart or a handover",
-    "resolve": "mitigated|escalated|false-alarm [TEXT]: close the incident with a summary",
+    "resolve": "[TOKEN] mitigated|escalated|false-alarm [TEXT]: close the incident with a summary",
     "step": "ID: a step's cell, which Nissist writes",
     "help": ": this list",
 }
+TOKEN = re.compile(r"[A-Za-z\d]{4}")
 FLAG = re.compile(r"--([a-z]+)(?:\s+(.*))?", re.DOTALL)
 
 
@@ -50,9 +51,9 @@ def parse(line: str, body: str) -> Typed:
     if found is None:
         return Typed(Press("", line.strip(), body))
     flag, text = found[1], found[2] or ""
-    if flag in WITHOUT_TOKEN:
+    if flag in WITHOUT_TOKEN and not (flag == "resolve" and TOKEN.fullmatch(first_word(text)[0])):
         return Typed(Press(flag, text, body))
-    if flag not in WITH_TOKEN:
+    if flag not in WITH_TOKEN | WITHOUT_TOKEN:
         close = difflib.get_close_matches(flag, [*WITH_TOKEN, *WITHOUT_TOKEN], 1)
         raise NissistError(
             f"There is no --{flag}. " + (f"Did you mean --{close[0]}?" if close else "See %nissist --help.")

@@ -20,7 +20,7 @@ class Shown:
 
 def cell_cards(record: Record, cell: str, kb: KnowledgeBase | None = None, live: bool = False) -> list[Shown]:
     """What one cell shows. Between them, the cells of a notebook store every event."""
-    placed = sorted(_place(record, lambda event: event.cell == cell, cell, kb, live), key=lambda pair: pair[0])
+    placed = sorted(_place(record, lambda event: _is_in(event, cell), cell, kb, live), key=lambda pair: pair[0])
     events = list(_stored_in(record, cell))
     if not placed and events:
         placed = [(0, incident.acknowledgement(events[-1]))]
@@ -63,6 +63,11 @@ def _place(
             yield event.n, card
 
 
+def _is_in(event: ev.Stamped, cell: str) -> bool:
+    """A cell that is typed over keeps what it did before."""
+    return event.cell.rpartition("@")[2] == cell.rpartition("@")[2]
+
+
 def _acted(step: StepRecord) -> ev.Stamped | None:
     return step.started or step.performed or step.skipped
 
@@ -74,7 +79,7 @@ def _stored_in(record: Record, cell: str) -> Iterator[ev.Event]:
         if not event.cell:
             homeless.append(event)
             continue
-        if event.cell == cell:
+        if _is_in(event, cell):
             yield from (*homeless, event)
         elif event.kind == "proposed" and event.step.id == cell:
             yield event

@@ -56,8 +56,10 @@ class Column:
             codes, distinct = pd.factorize(self.series)
         except TypeError:  # cells that hold lists or objects
             codes, distinct = pd.factorize(self.series.map(str, na_action="ignore"))
-        whole = self.series.dtype.kind == "f"
-        return codes, [f"{value:.15g}" if whole else str(value).strip() for value in distinct.tolist()]
+        values = np.asarray(distinct, dtype=object).tolist()
+        if self.series.dtype.kind == "f":
+            return codes, [f"{value:.15g}" for value in values]
+        return codes, list(map(str.strip, map(str, values)))
 
     @property
     def codes(self) -> NDArray[np.intp]:
@@ -67,6 +69,18 @@ class Column:
     def texts(self) -> list[str]:
         """The distinct values."""
         return self._factors[1]
+
+    @cached_property
+    def lowered(self) -> list[str]:
+        return list(map(str.lower, self.texts))
+
+    @cached_property
+    def _all_text(self) -> str:
+        return "\n".join(self.texts).lower()
+
+    def may_have(self, text: str) -> bool:
+        """One pass over all the text is far quicker than a call for each of half a million cells."""
+        return text.lower() in self._all_text
 
     @property
     def is_varied(self) -> bool:
@@ -117,42 +131,56 @@ class Column:
         closes = 0 < at == len(self.parts) - 1 and (timed or self.name.endswith("_s"))
         return part == "%" or closes or (len(part) > 1 and part != "min")
 
-    @cached_property
-    def _measured(self) -> tuple[Numbers, Unit, float] | None:
-        unit, size, _ = self._named_unit
-        if self.series.dtype.kind == "m":
-            return _seconds(self.series), "seconds", 1.0
-        if self.series.dtype.kind in "iuf":
-            return self.series.to_numpy(dtype=float, na_value=np.nan) * size, unit, size
-        cpu = "cpu" in self.concepts or unit == "cores"
-        if not self._is_stored_as_text or not self._sample or not all(_amount(cell, cpu) for cell in self._sample[:20]):
-            return None
-        amounts: list[tuple[float, Unit]] = [_amount(text, cpu) or (np.nan, "") for text in self.texts]
-        printed = [found for _, found in amounts if found]
-        values = np.array([value * (1 if found else size) for value, found in amounts] + [np.nan])
-        return values[self.codes], printed[0] if printed else unit, size
-
     @property
+    def _is_cpu(self) -> bool:
+        return "cpu" in self.concepts or self._named_unit[0] == "cores"
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Judged by its first rows, so that a long column that no claim is about is never read."""
+        if not self._is_stored_as_text:
+            return self.series.dtype.kind in "iufm"
+        return bool(self._sample) and all(_amount(cell, self._is_cpu) for cell in self._sample[:20])
+
+    @cached_property
+    def is_time(self) -> bool:
+        if not self._is_stored_as_text:
+            return self.series.dtype.kind == "M"
+        return bool(self._sample) and all(_DATE.fullmatch(cell) for cell in self._sample[:20])
+
+    @cached_property
     def numbers(self) -> Numbers | None:
         """The values in their unit's base, with NaN for a null. None unless the column holds quantities."""
-        return self._measured[0] if self._measured else None
+        if not self.is_numeric:
+            return None
+        if self.series.dtype.kind == "m":
+            return _seconds(self.series)
+        size, cpu = self.size, self._is_cpu
+        if not self._is_stored_as_text:
+            return np.asarray(self.series.to_numpy(dtype=float, na_value=np.nan) * size)
+        amounts = (_amount(text, cpu) or (np.nan, "") for text in self.texts)
+        return np.array([value * (1 if printed else size) for value, printed in amounts] + [np.nan])[self.codes]
 
-    @property
+    @cached_property
     def unit(self) -> Unit:
-        return self._measured[1] if self._measured else ""
+        if self.series.dtype.kind == "m":
+            return "seconds"
+        if not self.is_numeric:
+            return ""
+        amounts = (_amount(text, self._is_cpu) for text in self.texts) if self._is_stored_as_text else ()
+        return next((amount[1] for amount in amounts if amount and amount[1]), self._named_unit[0])
 
     @property
     def size(self) -> float:
         """The size of the unit that the column's name gives."""
-        return self._measured[2] if self._measured else 1.0
+        return self._named_unit[1] if self.is_numeric and self.series.dtype.kind != "m" else 1.0
 
     @cached_property
     def times(self) -> Numbers | None:
         """Seconds since the epoch. A time with no zone is UTC."""
-        dated = self._is_stored_as_text and self._sample and all(_DATE.fullmatch(cell) for cell in self._sample[:20])
-        if self.series.dtype.kind != "M" and not dated:
+        if not self.is_time:
             return None
-        iso = not dated or self._sample[0][0].isdigit()
+        iso = not self._is_stored_as_text or self._sample[0][0].isdigit()
         stamps = pd.to_datetime(self.series, utc=True, errors="coerce", format="ISO8601" if iso else "mixed")
         return _seconds(stamps - pd.Timestamp(0, tz="UTC"))
 
@@ -185,9 +213,9 @@ class Column:
     @cached_property
     def is_text(self) -> bool:
         """Whether its values are names or messages."""
-        if self.times is not None:
+        if self.is_time:
             return False
-        return self.numbers is None or self.is_label or (self._is_stored_as_text and "/" in "".join(self._sample[:1]))
+        return not self.is_numeric or self.is_label or (self._is_stored_as_text and "/" in "".join(self._sample[:1]))
 
     @property
     def is_prose(self) -> bool:
@@ -210,7 +238,7 @@ class Column:
 
     @property
     def is_measure(self) -> bool:
-        return self.numbers is not None and not self.is_label
+        return self.is_numeric and not self.is_label
 
     def show(self, value: float) -> str:
         """A number in the column's own unit."""

@@ -1,5 +1,7 @@
 """Choose the column that a claim measures. One is never chosen just for being the only one left."""
 
+from functools import cache
+
 import numpy as np
 
 from nissist_kb.conditions.quantities import version_number
@@ -21,12 +23,12 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
         numeric = [column for column in binding.pinned if column.is_measure]
         return [_exactly(column, unit, binding) for column in numeric or binding.pinned]
     columns = [c for c in binding.sheet.columns if _holds_quantities(c, bound, binding) and not binding.contradicts(c)]
-    fitting = {column: found for column in columns if (found := readings(column, bound, binding))}
-    chosen = _best([column for column in fitting if _is_named(column, binding)], binding, unit)
+    read = cache(lambda column: readings(column, bound, binding))
+    chosen = _best([column for column in columns if _is_named(column, binding) and read(column)], binding, unit)
     if not chosen:
-        chosen = _implied(list(fitting), binding, bound)
+        chosen = _implied([column for column in columns if read(column)], binding, bound)
         _demand_a_column(chosen, binding, bound)
-    return [reading for column in chosen for reading in fitting[column]]
+    return [reading for column in chosen for reading in read(column)]
 
 
 def _specific(meant: frozenset[str]) -> frozenset[str]:
@@ -65,7 +67,7 @@ def _versions(binding: Binding) -> list[Measure]:
     texts = [
         c for c in binding.pinned or binding.sheet.texts if not c.is_varied and any(map(version_number, c.texts[:20]))
     ]
-    dotted = [column for column in texts if column.numbers is None or "version" in column.concepts]
+    dotted = [column for column in texts if not column.is_numeric or "version" in column.concepts]
     dotted = binding.best(dotted) or [c for c in dotted if "version" in c.concepts or "image" in c.parts] or dotted
     if not dotted:
         raise CannotTell("the result shows no version")
@@ -82,7 +84,7 @@ def _holds_quantities(column: Column, bound: Bound | None, binding: Binding) -> 
     if column.times is not None:
         return bound is not None and bound.unit == "seconds"
     labels = bound is not None and not bound.unit and (bound.op in ("==", "!=") or binding.score(column) >= 0.8)
-    return column.is_measure or (labels and column.numbers is not None)
+    return column.is_measure or (labels and column.is_numeric)
 
 
 def _is_named(column: Column, binding: Binding) -> bool:

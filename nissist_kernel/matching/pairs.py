@@ -29,7 +29,7 @@ def column_pairs(relation: Relation, subject: Binding, other: Binding) -> list[P
     if subject.pinned and other.pinned:
         return [(subject.pinned[0], other.pinned[0])]
     equality = relation.op in ("==", "!=")
-    columns = [c for c in subject.sheet.columns if equality or c.numbers is not None or c.times is not None]
+    columns = [c for c in subject.sheet.columns if equality or c.is_numeric or c.is_time]
     orders = combinations if equality and not relation.other else permutations
     pairs = [(a, b) for a, b in orders(columns, 2) if alike(a, b)]
     score, own, hinted = subject.score, subject.own.get, subject.hinted.get
@@ -67,7 +67,7 @@ def gap(claim: Claim, binding: Binding) -> Measure | None:
     if not said and not (relation and relation.other):
         return None
     other = bind(relation.other if relation else (), sheet, binding.step, measuring=True)
-    columns = [column for column in sheet.columns if column.is_measure or column.times is not None]
+    columns = [column for column in sheet.columns if column.is_measure or column.is_time]
     ours = [column for column in columns if binding.own.get(column, 0) > other.own.get(column, 0)]
     named = ours + other.best(column for column in other.named(columns) if column not in ours)
     rollout = [column for column in columns if column.key in ("desired", "ready")]

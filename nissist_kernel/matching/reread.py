@@ -21,7 +21,7 @@ def _as_row_count(claim: Claim, sheet: Sheet) -> Claim | None:
     small = claim.bounds and not any(bound.unit or bound.value > sheet.size for bound in claim.bounds)
     if not small or claim.tally or claim.quantifier or sheet.size == 1:
         return None
-    numeric = [column for column in sheet.columns if column.numbers is not None and column.truths is None]
+    numeric = [column for column in sheet.columns if column.is_numeric and column.truths is None]
     said = any(term.text in ("count", "number", "rows", "row") for term in claim.own)
     if any(names_any(term.text, numeric) for term in claim.own) or not (said or not any(c.is_measure for c in numeric)):
         return None
@@ -58,7 +58,7 @@ def _as_code(claim: Claim, sheet: Sheet) -> Claim | None:
     if not claim.bounds or any(bound.op != "==" or bound.unit for bound in claim.bounds):
         return None
     least = min(bound.value for bound in claim.bounds)
-    numeric = [column for column in sheet.columns if column.numbers is not None]
+    numeric = [column for column in sheet.columns if column.is_numeric]
     labels = [column for column in numeric if column.is_label]
     statuses = 100 <= least < 600 and any(column.parts[-1] in ("code", "status") for column in labels)
     in_text = not numeric or (least >= 100 and not labels and any(column.is_telling for column in sheet.texts))

@@ -43,7 +43,7 @@ class Sheet:
     @cached_property
     def clock(self) -> Column | None:
         """The column that puts the rows in time order."""
-        return next((column for column in self.columns if column.times is not None), None)
+        return next((column for column in self.columns if column.is_time), None)
 
 
 def sheets(result: Result) -> list[Sheet]:
@@ -51,11 +51,11 @@ def sheets(result: Result) -> list[Sheet]:
     table = as_table(result)
     if table is not None:
         return list(_with_pivot(table, "table"))
-    lines = [line for line in result.text.splitlines() if line.strip()]
+    lines = list(filter(str.strip, result.text.splitlines()))
     views = [sheet for grid in _inner_grids(lines[:_MOST_FIELDS]) for sheet in _with_pivot(grid, "inner")]
     if len(lines) <= _MOST_FIELDS and (records := _records(result.text)):
         views.insert(0, _fields_sheet(records))
-    output = Column("output", pd.Series([line.strip() for line in lines], dtype=object), is_lines=True)
+    output = Column("output", pd.Series(list(map(str.strip, lines)), dtype=object), is_lines=True)
     return [*views, Sheet("lines", (output,), len(lines))]
 
 

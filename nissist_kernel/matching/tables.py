@@ -17,6 +17,7 @@ Path = tuple[str, ...]
 
 _NOTHING = re.compile(r"\s*(no (resources|results|events|items|rows)( were)? found\b.*|\[\s*\])?\s*", re.I)
 _RULE = re.compile(r"[\s|+:]*[-=]{2,}[-=\s|+:]*")
+_TASTE = 200  # lines that tell a long log from a table
 _HEADING = re.compile(r"\S+(?: \S+)*")
 _KEYED = re.compile(r"(\s*(?:- )?)([A-Za-z_][\w ./()%-]{0,60}?)\s*:(?:\s+(.*))?")
 _ASSIGNED = re.compile(r"""(?<![\w./?&-])([A-Za-z_][\w.-]*) ?= ?("[^"]*"|'[^']*'|[^\s,;]+)""")
@@ -69,6 +70,8 @@ def fields(text: str) -> Iterator[tuple[Path, str]]:
 
 def printed_grid(lines: list[str]) -> list[list[str]] | None:
     """The header and rows of a table that is drawn with bars, tabs or aligned columns."""
+    if len(lines) > 2 * _TASTE and not printed_grid(lines[:_TASTE]):
+        return None
     lines = [line.rstrip() for line in lines if line.strip() and not line.startswith(("Warning:", "WARNING:"))]
     ruled = len(lines) > 1 and any(_RULE.fullmatch(line) for line in lines[:2])
     body = [line for line in lines if not _RULE.fullmatch(line)]

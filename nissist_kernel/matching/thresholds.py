@@ -112,7 +112,7 @@ def _usual(claim: Claim, measure: Measure, binding: Binding) -> Quantifier:
     if first.op == "==":
         return "all" if first.value == 0 and column.concepts & {"error", "restart", "drop", "lag", "timeout"} else ""
     one_series = sheet.clock and column is not sheet.clock and all(len(key.texts) <= 1 for key in sheet.texts)
-    aged = column.times is not None and not column.is_deadline
+    aged = column.is_time and not column.is_deadline
     subject = [term.text for term in claim.nouns if term.role == "subject" and term.kind == "word"]
     singular = any(not word.endswith("s") and names_any(word, sheet.texts) for word in subject)  # "the replica"
     if len(claim.bounds) > 1 or (one_series and first.value) or aged or singular:

@@ -14,35 +14,33 @@ _DENIALS = ("not", "no", "non", "0", "without")
 
 def equal_rows(column: Column, text: str) -> Mask:
     """The rows whose whole value is the text, whatever its case and separators."""
-    wanted = _squeezed(text)
     if column.is_varied:
-        return column.rows_with([cell.lower() == text.lower() for cell in column.texts])
-    return (
-        column.rows_with([_squeezed(cell) == wanted or cell == text for cell in column.texts])
-        if wanted
-        else column.rows_with([cell == text for cell in column.texts])
-    )
+        if not column.may_have(text):
+            return _no_rows(column)
+        return column.rows_with(list(map(text.lower().__eq__, column.lowered)))
+    wanted = _squeezed(text)
+    return column.rows_with([cell == text or (bool(wanted) and _squeezed(cell) == wanted) for cell in column.texts])
 
 
 def containing_rows(column: Column, text: str) -> Mask:
     """The rows whose value has the text in it as whole words. `5xx`, `*`, `...` and `<name>` are wildcards."""
-    blob = "\n".join(cell.replace("\n", " ") for cell in column.texts) if column.is_varied else None
-    wanted = _search_pattern(text)
-    if blob is None:
-        return column.rows_with([bool(wanted.search(cell)) for cell in column.texts])
-    # One pass over all the text is far quicker than a call for each of half a million cells.
-    chosen = np.zeros(len(column.texts), dtype=bool)
-    longest = max(re.findall(r"[a-z]+", re.sub(r"<.*?>|xx", " ", text.lower())), key=len, default="")
-    if longest in (lowered := blob.lower()):
-        chosen[:] = [
-            longest in low and bool(wanted.search(cell))
-            for low, cell in zip(lowered.split("\n"), column.texts, strict=True)
-        ]
-    return column.rows_with(chosen)
+    longest = max(
+        re.findall(r"[a-z]+", re.sub(r"<.*?>|[xX]{2}|\b[NXM]\b|\.[xX]$", " ", text).lower()), key=len, default=""
+    )
+    if not column.may_have(longest):
+        return _no_rows(column)
+    search = _search_pattern(text).search
+    cells = zip(column.lowered, column.texts, strict=True)
+    return column.rows_with([longest in lowered and bool(search(cell)) for lowered, cell in cells])
 
 
 def substring_rows(column: Column, text: str) -> Mask:
-    return column.rows_with([text.lower() in cell.lower() for cell in column.texts])
+    wanted = text.lower()
+    return column.rows_with([wanted in cell for cell in column.lowered]) if column.may_have(text) else _no_rows(column)
+
+
+def _no_rows(column: Column) -> Mask:
+    return np.zeros(len(column.series), dtype=bool)
 
 
 def word_rows(column: Column, word: str, whole: bool) -> Mask:

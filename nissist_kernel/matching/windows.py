@@ -44,7 +44,7 @@ def _words(window: Window) -> str:
 
 def _offsets(window: Window, binding: Binding) -> tuple[Column, Numbers]:
     """The column of times or ages that is meant, and each row's seconds from now."""
-    times = [column for column in binding.sheet.columns if column.times is not None]
+    times = [column for column in binding.sheet.columns if column.is_time]
     ages = [c for c in binding.sheet.measures if c.unit == "seconds" and c.concepts & {"age", "expiry", "free"}]
     expires = any("expiry" in concepts(term.text) for term in binding.terms if not term.inherited)
     ahead = expires or (window.start is not None and window.start >= 0 and not window.calendar)

@@ -41,6 +41,8 @@ def _leading_columns(headings: list[str], rows: Rows) -> int:
     """How many columns, from the left, come before the first that explains or advises. 0 if none does."""
     if not rows or len(headings) < 2 or pattern("<reference_heading>").fullmatch(headings[0]):
         return 0
+    if pattern(r"(?:example|sample) (?:data|values?)").fullmatch(headings[1]):
+        return 0
     for at, heading in enumerate(headings[1:], 1):
         cells, last = [row[at] for row in rows], at == len(headings) - 1
         wordy = sum(len(cell.split()) for cell in cells) >= 2 * len(cells)

@@ -63,7 +63,7 @@ def opening(words: str) -> Opening | None:
         if found := form(sentence):
             conditional = found.form in ("if", "trailing", "once", "for", "while", "where")
             unrelated = conditional and pattern("<unrelated>").search(masked(found.outcome))
-            return found if found.outcome and not unrelated else None
+            return None if not found.outcome or unrelated or pattern("<setting_out>").match(found.outcome) else found
     return None
 
 

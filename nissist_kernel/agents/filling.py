@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from nissist_kb.errors import NissistError
 from nissist_kb.masking import MASK, find_secrets, is_secret_name
 from nissist_kernel.agents.clock import read_span, read_stamp, read_time, stamp
+from nissist_kernel.agents.gleaning import from_output
 from nissist_kernel.agents.lexicon import listed
 from nissist_kernel.agents.names import Fit
 from nissist_kernel.agents.periods import incident_times
@@ -67,6 +68,8 @@ def _offered(filling: Filling) -> Filling:
 def _filling(want: Wanted, memory: Memory, window: tuple[str, str] | None) -> Filling:
     parameter, found = want.parameter, leads(want, memory)
     lead = choose(want, _eligible(parameter, found, window is not None))
+    if lead is None and window is None and parameter.default is None:
+        lead = from_output(want, memory)
     if lead and len(lead.values) > 1 and parameter.default is None:
         return _question(want, f"there is more than one in {lead.origin}", [*lead.values, *_offers(found, Fit.LOOSE)])
     if lead and len(lead.values) == 1:

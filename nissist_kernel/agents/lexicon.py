@@ -42,6 +42,16 @@ def is_english(word: str) -> bool:
     return bool(_ENGLISH_ENDING.fullmatch(word)) or _dictionary()[word.lower()] >= _COMMON
 
 
+def is_coined(word: str) -> bool:
+    """Whether it can only be a name that someone made up for a system."""
+    return word.isalpha() and len(word) > 3 and not is_ordinary(word) and not is_english(word)
+
+
+def is_misspelt(word: str) -> bool:
+    """Whether it is an English word, however rare, or one slip away from one."""
+    return bool(_dictionary().known([word, *_dictionary().edit_distance_1(word.lower())]))
+
+
 @cache
 def _dictionary() -> SpellChecker:
     from spellchecker import SpellChecker

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -51,6 +51,7 @@ class Memory:
     hide: Callable[[str, str], str]  # turns a secret into a named reference
     guide: str = ""  # Runbook.text of the guide in use, which shows how its names look and are capitalised
     supplied: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # by a model: a name's value and origin
+    results: Sequence[tuple[int, Result, str]] = ()  # the last few: each step's number, result and outcome
 
 
 def remember(node: Node, result: Result, rows: tuple[int, ...] | None, step: int, words: str) -> tuple[Fact, ...]:
@@ -92,8 +93,15 @@ def _found(node: Node, result: Result, rows: tuple[int, ...] | None, words: str)
                 yield _named(str(column).split(".")[-1], values, subject)
     # Part of a long text could single out a value that the rest contradicts, so none of it is read.
     if len(result.text) <= _LONGEST_TEXT and (table is None or result.tables):
+        telling = named_values(replace(result, text=telling_lines(result.text, words.partition(". ")[0])))
         for name, values in islice(named_values(result).items(), 4 * MOST_NAMES):
-            yield _named(name, values[:MOST_VALUES], subject)
+            yield _named(name, telling.get(name, values)[:MOST_VALUES], subject)
+
+
+def telling_lines(text: str, outcome: str) -> str:
+    """The lines of a log that have the message which an outcome quotes; "" if it quotes none."""
+    quoted = [phrase.casefold() for phrase in re.findall(r"[`\"“]([^`\"”]{4,})[`\"”]", outcome)]
+    return "\n".join(line for line in text.splitlines() if any(phrase in line.casefold() for phrase in quoted))
 
 
 def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, *passages: str) -> pd.DataFrame:

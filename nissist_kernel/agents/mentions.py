@@ -85,7 +85,7 @@ def mentions(text: str, name: Name, examples: tuple[str, ...], guide: str) -> li
         _before_noun(text, name, guide),
         _namespaces(text) if name.words == ("namespace",) else (),
         _in_call(text, name),
-        _by_look(text, name, examples),
+        _by_look(text, name, examples, guide),
     )
     return [mention for mention in islice(found, _MOST_MENTIONS) if not is_denied(text, mention.value)]
 
@@ -185,7 +185,7 @@ def _before_noun(text: str, name: Name, guide: str) -> Iterator[Mention]:
             is_placed = before in ("the", "") or before in listed("prepositions")
             is_product = value.lower() in guide and name.head not in ("namespace", "service")
             is_proper = before == "the" and value.istitle() and not is_english(value)
-            stands_alone = is_placed and (closes(after) or is_proper)
+            stands_alone = is_placed and (closes(after) or after in listed("function") or is_proper)
             sure = stands_alone and not is_product and not _may_describe(value, name, before)
         else:
             continue
@@ -225,7 +225,7 @@ def _in_call(text: str, name: Name) -> Iterator[Mention]:
         yield from (Mention(word, Fit.HINT, "") for word in islice(proper, 3))
 
 
-def _by_look(text: str, name: Name, examples: tuple[str, ...]) -> Iterator[Mention]:
+def _by_look(text: str, name: Name, examples: tuple[str, ...], guide: str) -> Iterator[Mention]:
     if name.contrasts:
         return
     looks = [look for kind, look in _LOOKS.items() if name.head in listed(kind)] + [IP] * (name.head == "ip")
@@ -238,9 +238,18 @@ def _by_look(text: str, name: Name, examples: tuple[str, ...]) -> Iterator[Menti
         prefixes.add("".join(word[0] for word in name.words))
     shapes = {skeleton(example) for example in examples if re.search(r"\d", example)} - {"9"}
     for code in codes(text):
-        own = prefix(code) in prefixes and (re.search(r"\d", code) or prefix(code) != name.bare.head)
+        own = prefix(code) in prefixes and not _is_compound(code, name, guide)
         if own or code in examples or skeleton(code) in shapes:
             yield Mention(code, Fit.LOOSE if len(name.bare.words) == 1 or examples or own else Fit.HINT, code)
+
+
+def _is_compound(code: str, name: Name, guide: str) -> bool:
+    """Tell "node-exporter" and "queue-depth", which are about such a thing, from "ring-slate", which is one."""
+    if re.search(r"\d", code) or prefix(code) != name.bare.head:
+        return False
+    rest = re.split(r"[-_]", code)[1:]
+    is_wordy = all(is_ordinary(part) and part not in listed("compass") for part in rest)
+    return is_wordy or "_" in code or code.lower() in guide or name.head in listed("kubernetes")
 
 
 def _noun(name: Name, whole: bool = False) -> str:

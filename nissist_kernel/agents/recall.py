@@ -25,7 +25,7 @@ def _given(sure: list[Lead]) -> Lead | None:
     """What was known from the start: the newest report that says, or else a setting or a variable."""
     if said := _of(sure, "incident", "prose"):
         return _merged(said, lambda lead: (lead.order, lead.fit, lead.source == "incident"))
-    standing = _of(sure, "setting") or _of(sure, "variable") or _of(sure, "answer")
+    standing = _of(sure, "setting") or _of(sure, "variable") or _of(sure, "answer") or _of(sure, "guess")
     return _merged(standing, lambda lead: (lead.order,)) if standing else None
 
 

@@ -13,7 +13,10 @@ from typing import TYPE_CHECKING, Literal
 
 from nissist_kb.knowledge import Hit, KnowledgeBase
 from nissist_kb.search.intents import Intent, Likeness, compare
-from nissist_kb.search.words import EVERYDAY, terms
+from nissist_kb.search.words import EVERYDAY, TROUBLE, alike, spaced, split, term, terms
+from nissist_kernel.agents.lexicon import is_coined
+from nissist_kernel.agents.pointers import find_pointer
+from nissist_kernel.agents.tokens import codes
 
 if TYPE_CHECKING:
     from nissist_kb.nodes import Link, Node
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
 
 CANDIDATES = 5
 UNRELATED, RELATED = -0.6, 0.2  # log-odds; between the two, the engineer is asked
+NAME_AND_SYMPTOM, NEIGHBOUR = 3.5, 1.5  # what each adds to the log-odds
+LIKELY, SURE, CLEAR_LEAD = 0.0, 1.5, 1.5  # log-odds, for the guide that another one describes
 ODDS_TO_SCORE = 0.01  # lets the evidence settle a near tie
 MARGIN = 0.02  # of score, within which two runbooks are close
 NAMED_MARGIN = 0.1  # when both answer to the alert's name, their wording says little about which is meant
@@ -30,6 +35,7 @@ VERY_CLEAR_STEP = 0.8
 STEP_MARGIN = 0.05
 SETTING_CHARACTERS = 200
 SPECIFIC = 3  # telling words in common; with fewer, as in "check the node's disk", it is advice and not a pointer
+SYMPTOMS = (TROUBLE | alike(TROUBLE)) - set(terms("not no over cross reach much many"))
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,9 @@ class Selection:
     reason: str
 
 
+NOWHERE = Selection("none", (), "No one guide clearly covers this step.")
+
+
 def select(kb: KnowledgeBase, text: str, names: Sequence[str] = (), links: Sequence[str] = ()) -> Selection:
     """The runbook for an incident, given its text and any alert names and runbook links that came with it."""
     hits = kb.search(text, CANDIDATES, names=names, links=links)
@@ -50,7 +59,7 @@ def select(kb: KnowledgeBase, text: str, names: Sequence[str] = (), links: Seque
             return Selection("close", close, f"More than one guide answers to {named[0].named_by}.")
         return Selection("chosen", _distinct(kb, hits), f"It is the guide for {named[0].named_by}.")
 
-    plausible = _with_odds(kb, text, hits)
+    plausible = [(hit, odds) for hit, odds in _with_odds(kb, text, hits) if odds > UNRELATED]
     if not plausible:
         return Selection("none", tuple(hits), "No guide covers this.")
     standing = [(hit.score + ODDS_TO_SCORE * odds, odds, hit) for hit, odds in plausible]
@@ -70,8 +79,28 @@ def related(kb: KnowledgeBase, text: str) -> tuple[Hit, ...]:
 
 
 def _with_odds(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> list[tuple[Hit, float]]:
-    evidence = kb.index.evidence(kb.index.read(text), [hit.node.id for hit in hits]) if hits else []
-    return [(hit, odds) for hit, odds in zip(hits, map(log_odds, evidence), strict=True) if odds > UNRELATED]
+    query = kb.index.read(text)
+    evidence = kb.index.evidence(query, [hit.node.id for hit in hits]) if hits else []
+    return [
+        (hit, log_odds(each) + NAME_AND_SYMPTOM * _has_name_and_symptom(kb, query.text, hit))
+        for hit, each in zip(hits, evidence, strict=True)
+    ]
+
+
+def _has_name_and_symptom(kb: KnowledgeBase, text: str, hit: Hit) -> bool:
+    """Whether the text has the system's own name from the title, with the title's trouble or some trouble somewhere.
+
+    Chatter around the two then says nothing against the guide. The name alone is not enough: not every
+    request about a system is the incident that its guide covers.
+    """
+    runbook, said = kb.runbook(hit.node.runbook), set(terms(text))
+    title = split(spaced(" ".join([runbook.title, *runbook.names[:1]])).lower())
+    names = {word for word in title if term(word) in said and kb.index.is_rare(term(word)) and is_coined(word)}
+    symptoms = [word for word in title if word not in names and (word.endswith("ing") or term(word) in SYMPTOMS)]
+    similar = said | alike(said)
+    is_its_trouble = any({term(word), term(word.removeprefix("re"))} & similar for word in symptoms)
+    is_located = said & SYMPTOMS and any(not code.isupper() for code in codes(text))
+    return bool(names) and bool(is_its_trouble or is_located)
 
 
 def log_odds(evidence: Evidence) -> float:
@@ -83,22 +112,46 @@ def log_odds(evidence: Evidence) -> float:
 
 
 def select_next(kb: KnowledgeBase, node: Node, link: Link) -> Selection:
-    """The step or runbook, elsewhere, for a consequence that only describes what to do next. Never "close"."""
-    request = link.intent or ""
+    """The step or runbook, elsewhere, that a consequence describes without a link. With "none" it is a verdict."""
+    if link.intent and (step := _described_step(kb, node, link.intent)).verdict == "chosen":
+        return step
+    pointer = None if link.href else find_pointer(link.consequence)
+    hits = kb.search(pointer.subject, CANDIDATES + 1) if pointer and pointer.subject else []
+    hits = [hit for hit in hits if hit.node.runbook != node.runbook and hit.node.action.code is not None]
+    if not pointer or not hits:
+        return NOWHERE
+    is_sent = pointer.is_explicit or bool(link.intent)
+    # A team's guide means that team's other guides.
+    standing = {
+        hit.node.id: odds + (NEIGHBOUR if hit.node.source.folder == node.source.folder else -NEIGHBOUR)
+        for hit, odds in _with_odds(kb, pointer.subject, hits)
+        if is_sent or _has_name_and_symptom(kb, pointer.subject, hit)
+    }
+    likely = [hit for hit in hits if standing.get(hit.node.id, -math.inf) > LIKELY]
+    best = _distinct(kb, sorted(likely, key=lambda hit: -standing[hit.node.id]))
+    if not best:
+        return NOWHERE
+    lead, *rest = (standing[hit.node.id] for hit in best)
+    if lead > SURE and all(lead - odds > CLEAR_LEAD for odds in rest):
+        return Selection("chosen", best, "It is the guide that the words describe.")
+    return Selection("close", best, "Does it mean one of these guides?")
+
+
+def _described_step(kb: KnowledgeBase, node: Node, request: str) -> Selection:
     others = [hit.node.runbook for hit in kb.search(request, CANDIDATES) if hit.node.runbook != node.runbook]
     intents = [intent for runbook in others for intent in _ways_in(kb, runbook)]
-    alike = [each for each in compare(request, intents, kb.index, kb.embedder) if len(each.shared) >= SPECIFIC]
-    hits = _distinct(kb, [Hit(kb.node(each.node), each.score) for each in alike])
-    if not hits or not _is_clear(kb, alike[0]) or (hits[1:] and hits[1].score > hits[0].score - STEP_MARGIN):
-        return Selection("none", hits, "No one guide clearly covers this step.")
+    like = [each for each in compare(request, intents, kb.index, kb.embedder) if len(each.shared) >= SPECIFIC]
+    hits = _distinct(kb, [Hit(kb.node(each.node), each.score) for each in like])
+    if not hits or not _is_clear(kb, like[0]) or (hits[1:] and hits[1].score > hits[0].score - STEP_MARGIN):
+        return NOWHERE
     return Selection("chosen", hits, "It does what the guide describes as the next step.")
 
 
 def answer(kb: KnowledgeBase, question: str) -> Node | None:
     """The FAQ entry or term that answers a question."""
     intents = [Intent(node, intent) for node, intent in kb.index.answers.items()]
-    alike = compare(question, intents, kb.index, kb.embedder)
-    return kb.node(alike[0].node) if alike and alike[0].score >= CLEAR_ANSWER else None
+    like = compare(question, intents, kb.index, kb.embedder)
+    return kb.node(like[0].node) if like and like[0].score >= CLEAR_ANSWER else None
 
 
 def _is_clear(kb: KnowledgeBase, likeness: Likeness) -> bool:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nissist_kernel.agents.wanted import Wanted
     from nissist_kernel.record.values import Fact
 
-Source = Literal["answer", "branch", "result", "incident", "prose", "setting", "variable"]
+Source = Literal["answer", "branch", "result", "incident", "prose", "setting", "variable", "guess"]
 
 _PROSE_READ = 6_000  # characters of a report
 _ADDS = re.compile(r"\b(?:also|too|as well|another)\b", re.I)
@@ -46,6 +46,8 @@ def leads(want: Wanted, memory: Memory) -> list[Lead]:
 def _from_fact(want: Wanted, fact: Fact, memory: Memory) -> Lead:
     if fact.origin == "answer":
         return Lead(fact.values, _answer_fit(want, fact), "answer", "your answer", fact.step)
+    if fact.origin == "guess":
+        return Lead(fact.values, _answer_fit(want, fact), "guess", "the only name in the incident that could be it")
     if fact.origin != "incident":
         return Lead(fact.values, want.fits(fact), fact.origin, f"{fact.name} from step {fact.step}", fact.step)
     holding = [n for n, text in enumerate(memory.reports) if read_report(text).labels.get(fact.name) == fact.values]
@@ -127,6 +129,6 @@ def _from_variables(want: Wanted, memory: Memory) -> Iterator[Lead]:
 
 def _standing(lead: Lead, memory: Memory) -> Lead:
     """What a later report has taken back is only offered."""
-    later = memory.reports[lead.order + 1 :] if lead.source in ("incident", "prose") else ()
+    later = memory.reports[lead.order + 1 :] if lead.source in ("incident", "prose", "guess") else ()
     values = tuple(value for value in lead.values if not any(is_denied(text, value) for text in later))
     return replace(lead, values=values) if values else replace(lead, fit=Fit.HINT)

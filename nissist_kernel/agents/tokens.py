@@ -15,8 +15,9 @@ _MEASURE = re.compile(
 )
 _DENIED = re.compile(r"\b(?:not|except|unlike|than|instead of|besides|excluding)(?: in| on| for)?(?: the)? $", re.I)
 _CLEARED = re.compile(
-    r"[\"'`”]?(?: \w+)? (?:is|are|looks?|seems?|works?|was|remains?)(?: still| all| totally)? "
-    r"(?:fine|ok|okay|healthy|normal|good|unaffected|not affected)\b",
+    r"[\"'`”)]?(?: \w+)? (?:is|are|looks?|seems?|works?|was|remains?)(?: still| all| totally)? "
+    r"(?:fine|ok|okay|healthy|normal|good|unaffected|not affected|unrelated|a (?:separate|different) \w+"
+    r"|(?:being |already )?(?:handled|tracked|dealt with) (?:separately|elsewhere)|(?:already )?(?:fixed|resolved))\b",
     re.I,
 )
 

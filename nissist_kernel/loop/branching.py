@@ -104,7 +104,9 @@ def take(record: Record, world: World, step: StepRecord, link: Link, rows: tuple
     if first and first.taken and (is_finding or link.outcome == first.taken.label):
         return _after_recheck(record, first, link)
     record = _learn(record, world, step, f"{link.outcome}. {link.consequence}", rows)
-    if is_finding and step.sibling and _page_goes_on(world, node):
+    # Where the page goes on to the same check anyway, this finding is not the reason for it.
+    is_next = link.target and node.onward and link.target == node.onward.target and not link.values
+    if (is_finding or is_next) and step.sibling and _page_goes_on(world, node):
         return go_on(record, world, step)
     return follow(record, world, node, link)
 

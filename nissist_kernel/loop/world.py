@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from nissist_kernel.schemas import Schemas
     from nissist_kernel.settings import Settings
 
+RESULTS_READ = 3
+
 
 @dataclass(frozen=True)
 class World:
@@ -50,6 +52,11 @@ class World:
             hide=self.engines.vault.hide,
             guide=self.kb.runbook(node.runbook).text if node else "",
             supplied=_supplied(record, node) if node else {},
+            results=[
+                (step.number, self.results[step.id], step.taken.label if step.taken else "")
+                for step in record.steps[-RESULTS_READ:]
+                if step.id in self.results
+            ],
         )
 
 

@@ -10,7 +10,7 @@ class Fact(Frozen):
 
     name: str
     values: tuple[str, ...]
-    origin: Literal["incident", "answer", "result", "branch"]
+    origin: Literal["incident", "answer", "result", "branch", "guess"]
     step: int = 0  # the number of the step that it came from
 
 

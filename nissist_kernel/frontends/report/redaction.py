@@ -71,7 +71,7 @@ def _without_rows(part: BaseModel) -> dict[str, object]:
                 "images": _shape_of(part.chart, {name for table in part.tables for name in table.columns}),
             }
         case ev.Learned():
-            return {"facts": tuple(fact for fact in part.facts if fact.origin in ("incident", "answer"))}
+            return {"facts": tuple(fact for fact in part.facts if fact.origin in ("incident", "answer", "guess"))}
         case Value() if part.value is None:
             return {"candidates": (), "origin": ""}
         case ev.Choice() if part.index is not None:

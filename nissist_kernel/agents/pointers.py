@@ -1,0 +1,50 @@
+"""Whether the words that end a branch are final advice, or send the reader to another guide without a link."""
+
+import re
+from dataclasses import dataclass
+
+from nissist_kb.guides.words import FENCED, LINK, instructs, plain
+from nissist_kernel.agents.lexicon import listed
+
+_DOCUMENT = "|".join(sorted(listed("documents")))
+# "Page" and "doc" are a document only in some company: "page the owner" and "the status page" are not.
+_POINTS = re.compile(
+    rf"\b(?:(?:{_DOCUMENT})s?\b"
+    r"|(?<!status )(?:page|doc|notes|article|steps|instructions) (?:on|about|for|covering|called|titled|that covers)\b"
+    r"|(?:follow|open|see|use|try|read|through|to|with|in) (?:the|our|their) (?:[\w'-]+ ){1,6}(?<!status )(?:page|doc|notes|steps)\b"
+    r"|(?:treat|handle|work|troubleshoot|debug|diagnose|triage|investigate) (?:it|this|that) (?:as|like)\b)",
+    re.I,
+)
+_NOT_FOR_NOW = re.compile(
+    r"\b(?:not|never|don.?t|no need to) (?:\w+ )?(?:follow|use|open|run|go|start|bother)\b|\bno (?:\w+ )?(?:runbook|guide)"
+    r"|\bfor (?:more|further|details|background|reference|context)\b|\b(?:this|the same) (?:runbook|guide|procedure|page)",
+    re.I,
+)
+_SENTENCE = re.compile(r"(?<=[.!?;])\s+")
+
+
+@dataclass(frozen=True)
+class Pointer:
+    subject: str  # what the other guide would be about
+    is_explicit: bool  # the words speak of a document
+
+
+def find_pointer(markdown: str) -> Pointer | None:
+    """None for words that are advice in themselves: going elsewhere would pass over the act that they ask for."""
+    if FENCED.search(markdown) or LINK.search(markdown):
+        return None
+    said = _SENTENCE.split(plain(markdown))
+    for position, sentence in enumerate(said):
+        if (found := _POINTS.search(sentence)) and not _NOT_FOR_NOW.search(sentence):
+            if instructs(" ".join([*said[:position], sentence[: found.start()]]), "acting"):
+                return None
+            return Pointer(_subject(said[: position + 1]), is_explicit=True)
+    if instructs(markdown, "acting") or _NOT_FOR_NOW.search(markdown):
+        return None
+    return Pointer(_subject(said), is_explicit=False)
+
+
+def _subject(sentences: list[str]) -> str:
+    """The words that are left without those that only point."""
+    pointing = listed("documents") | listed("pointing") | listed("function") - {"not", "no", "down", "behind"}
+    return " ".join(word for word in re.findall(r"\w[\w'-]*", " ".join(sentences)) if word.lower() not in pointing)

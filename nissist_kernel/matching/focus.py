@@ -27,6 +27,8 @@ def pick_rows(words: str, table: pd.DataFrame) -> tuple[int, ...] | None:
     sentences = [words[piece.start : piece.end] for piece in pieces(words) if piece.kind == "sentence"]
     # What follows an "if" picks rows only when its branch is taken, and then the decision names them.
     plain = [sentence for sentence in sentences if not pattern(r"\b(?:if|unless|otherwise)\b").search(sentence)]
+    # "The stuck one has READY below DESIRED" picks what "the one with READY below DESIRED" does.
+    plain = [re.sub(r"^\W*the \w+ (\w+) (?:has|shows|is the one with) ", r"the \1 with ", s, flags=re.I) for s in plain]
     phrases = [
         re.sub(r"^(?:the )?(?:name|id|value) of ", "", found[0])
         for s in plain

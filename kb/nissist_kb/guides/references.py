@@ -19,9 +19,7 @@ _NUMBERED = re.compile(
     rf"|\b(?:go|skip|jump) to ({STEP_NUMBER})(?=[.,;]| (?:with|and)\b)",
     re.I,
 )
-_LABELLED = re.compile(
-    rf"\b((?:fix|option|mitigation|query|procedure|solution|appendix|case) (?:{STEP_NUMBER}))\b", re.I
-)
+_LABELLED = re.compile(rf"\b((?!(?:step|section|check|part|to)\b)[a-z]{{3,}} (?:{STEP_NUMBER}))\b", re.I)
 _UNQUOTED = re.compile(
     r"\b(?:(?:go|skip|jump|proceed|continue|move on|head|refer) (?:\w+ )?(?:to|with)|see|follow) (?:the )?(?:section )?"
     r"([^.,;:()]+?)(?: section| steps?)?(?: below| above)?(?=[.,;:()]|$)",

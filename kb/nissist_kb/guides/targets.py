@@ -104,8 +104,8 @@ def next_step(source: Draft, flow: Flow) -> Draft | None:
 
 def _names(heading: Heading) -> set[str]:
     """ "Fix 2: Clear the lock" also goes by "Fix 2" and by "Clear the lock"."""
-    label, _, rest = heading.title.partition(": ")
-    halves = (label, rest) if rest and re.fullmatch(r"\w+ \w{1,2}", label) else ()
+    labelled = re.fullmatch(r"(\w+ \w{1,2})(?:[:.)]| [-–—]) (.+)", heading.title)
+    halves = labelled.groups() if labelled else ()
     return {name.replace("-", "") for name in (*heading.anchors, *map(slug, (heading.title, *halves)))}
 
 

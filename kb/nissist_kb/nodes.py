@@ -48,6 +48,7 @@ class Link(Branch):
     href: str | None = None  # another file: "path#anchor", POSIX, relative to the folder
     intent: str | None = None  # a next step that is only described; a verdict if no runbook clearly fits
     values: dict[str, str] = {}  # what the branch hands on, as in "with `checkout` as the service"
+    title: str = ""  # the heading that a fix is known by, if its outcome is something else
 
 
 class Lesson(Frozen):

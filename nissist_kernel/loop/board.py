@@ -164,11 +164,8 @@ def is_empty(result: Result) -> bool:
 
 
 def _offered(fix: Link, index: int | None, memory: Memory) -> ev.Choice:
-    return ev.Choice(
-        label=fill_words(fix.outcome, memory) or "The guide's mitigation",
-        detail=fill_words(fix.consequence, memory),
-        index=index,
-    )
+    label = ": ".join(filter(None, [escape(fix.title), fill_words(fix.outcome, memory)]))
+    return ev.Choice(label=label or "The guide's mitigation", detail=fill_words(fix.consequence, memory), index=index)
 
 
 def _is_evidence(record: Record, world: World, step: StepRecord) -> bool:

@@ -95,7 +95,10 @@ def test_a_list_that_a_condition_introduces_is_offered_whole(read):
 def test_the_only_fix_under_a_heading_is_known_by_it(read):
     fixes = "## Mitigation\n\n### Oil\n\nWhen the belt squeaks, oil it.\n\n### Spares\n\nIf it is torn, replace it.\n"
     guide = read(page("## Diagnosis\n", fence("beltctl status"), fixes))
-    assert list(guide.menu) == ["Oil: When the belt squeaks", "Spares: If it is torn"]
+    assert {fix.title: fix.outcome for fix in guide.runbook.mitigations} == {
+        "Oil": "When the belt squeaks",
+        "Spares": "If it is torn",
+    }
 
 
 @pytest.mark.parametrize(
@@ -143,6 +146,20 @@ def test_a_step_is_named_for_what_it_does(read, words, intents):
 def test_samples_are_told_from_constants(read, lead, language, code, found):
     parameters = read(page(lead, fence(code, language))).entry.action.parameters
     assert [(each.name, each.example, each.column) for each in parameters] == found
+
+
+def test_headings_that_count_up_are_numbered_steps_even_with_no_punctuation(read):
+    guide = read(
+        page(
+            "### 1 belts\n",
+            fence("beltctl show"),
+            "* a belt at 0/1 → 3\n* all ready → 2\n\n### 2 gates\n",
+            fence("gatectl show"),
+            "### 3 its log\n",
+            fence("beltctl log"),
+        )
+    )
+    assert guide.targets("beltctl show") == ["beltctl log", "gatectl show"]
 
 
 def test_layout_tags_and_link_definitions_are_not_shown(read):

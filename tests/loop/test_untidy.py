@@ -109,7 +109,9 @@ def test_the_incident_can_be_closed_when_the_checks_run_out(sorter):
 def test_a_step_of_a_long_fix_shows_its_own_words_and_the_end_gives_no_new_order(sorter):
     sorter.do(do.Choose(0))
     sorter.do(do.Done())
-    assert [block.summary for block in story(sorter.record)[-1].blocks if isinstance(block, Folded)] == ["The whole fix"]
+    assert [block.summary for block in story(sorter.record)[-1].blocks if isinstance(block, Folded)] == [
+        "The whole fix"
+    ]
     sorter.do(do.Done())
     assert story(sorter.record)[-1].title == "That was the last step of this fix"
 
@@ -118,6 +120,33 @@ def test_a_fix_that_was_passed_over_is_not_offered_again(sorter):
     for command in (do.Choose(0), do.Skip(), do.Skip()):
         sorter.do(command)
     assert "no other mitigation" in sorter.record.advice
+
+
+def test_one_checks_finding_is_not_given_as_the_reason_for_the_next(team, start):
+    team.guide("""
+        # The sorter is jammed
+
+        ## Diagnosis
+
+        ```bash
+        kubectl get pods
+        ```
+
+        If it says `quiet`, the belts are fine. If it says `jam`, restart the belt.
+
+        Check the gates:
+
+        ```bash
+        kubectl get nodes
+        ```
+
+        ## Mitigation
+
+        Call the yard.
+        """)
+    team.tool("kubectl", "echo all quiet")
+    first, second = start("the sorter is jammed").record.steps[:2]
+    assert (first.taken.index, second.code, second.why) == (0, "kubectl get nodes", "")
 
 
 def test_a_link_to_another_guide_is_a_button_and_no_dead_link(team, start):

@@ -17,6 +17,7 @@ class Edge:
     href: str | None = None
     intent: str | None = None
     values: dict[str, str] = field(default_factory=dict)
+    title: str = ""
     is_own: bool = False  # the target is written inside the branch
     is_sign: bool = False  # it only says what a result means, and the page goes on
 

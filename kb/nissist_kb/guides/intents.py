@@ -18,6 +18,7 @@ from nissist_kb.guides.words import (
     split_number,
 )
 
+_CHART_TITLE = re.compile(r"\| *render\b.*\btitle *= *['\"]([^'\"]+)")
 _LEANS_ON_THE_LAST = re.compile(r"\w+(?: \w+)? (?:it|them|that|this)(?: \w+)?", re.I)
 
 
@@ -39,6 +40,8 @@ def _intent(flow: Flow, draft: Draft) -> str:
     """The heading if it is about this step alone, or else the step's own words."""
     if draft.type in ("faq", "term"):
         return draft.label
+    if not draft.text and (chart := _CHART_TITLE.search(draft.code or "")):
+        return shorten(chart[1])
     part, title = draft.part, name_of(flow, draft)
     opens_heading = part.steps[:1] == [draft] and not part.is_item and not part.outcome and not draft.label
     is_specific = part.heading.level and not part.heading.named and not (draft.code and _says_nothing(title))
@@ -91,5 +94,5 @@ def _gist(draft: Draft) -> str:
     if draft.language in SHELLS:
         bare = re.sub(r" --?[\w-]+(?:[ =]+(?:\"[^\"]*\"|'[^']*'|[^-\s]\S*))?|\\|\|.*", "", code, flags=re.S)
         return shorten(" ".join(bare.split()), 50)
-    found = re.search(r"\btitle *= *['\"]([^'\"]+)", code) or re.match(r"\s*(\w+)\s*\|", code)
+    found = _CHART_TITLE.search(code) or re.match(r"\s*(\w+)\s*\|", code)
     return shorten(found[1], 70) if found else ""

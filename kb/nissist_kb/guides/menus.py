@@ -147,7 +147,7 @@ def compile_menu(menu: list[Edge]) -> None:
     for edge, part in zip(menu, parts, strict=True):
         # The only fix under a heading such as "Defrag" is known by that name, whatever its first words are.
         if part and part.outcome and not part.heading.named and headings[part.heading] == 1:
-            edge.branch = edge.branch.model_copy(update={"outcome": f"{part.heading.title}: {edge.branch.outcome}"})
+            edge.title = part.heading.title
 
 
 def _states_a_finding(fix: Edge) -> bool:

@@ -190,4 +190,5 @@ class _Freezer:
 
     def _link(self, edge: Edge) -> Link:
         target = self.ids.get(edge.target) if edge.target else None
-        return Link(**dict(edge.branch), target=target, href=edge.href, intent=edge.intent, values=edge.values)
+        where = {"target": target, "href": edge.href, "intent": edge.intent, "values": edge.values}
+        return Link(**dict(edge.branch) | where, title=edge.title)

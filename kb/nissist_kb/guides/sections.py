@@ -103,6 +103,7 @@ def _tree(outline: Outline, path: str) -> Heading:
         block for block in outline.between(0, len(outline.text), "heading") if plain_line(block.text.partition("{#")[0])
     ]
     headings = [_heading(block) for block in blocks]
+    _number_counted(headings)
     root = Heading(outline.page.title or _untitled(outline, path, headings), 0, 0, 0)
     if headings and _is_title(headings, outline):
         first = headings.pop(0)
@@ -128,6 +129,14 @@ def _tree(outline: Outline, path: str) -> Heading:
     for anchor in _HTML_ANCHOR.finditer(outline.text):
         next((heading for heading in root.walk() if heading.end > anchor.end()), root).anchors += (slug(anchor[1]),)
     return root
+
+
+def _number_counted(headings: list[Heading]) -> None:
+    """A bare number, as in "2 its log", is a step's only where the headings count up from 1."""
+    counted = [(heading, found) for heading in headings if (found := re.fullmatch(r"(\d{1,2}) (\D.*)", heading.title))]
+    if len(counted) > 1 and all(int(found[1]) == n for n, (_, found) in enumerate(counted, 1)):
+        for heading, found in counted:
+            heading.number, heading.title, heading.named = found[1], found[2], kind_of(found[2])
 
 
 def _is_title(headings: list[Heading], outline: Outline) -> bool:

@@ -166,7 +166,7 @@ def _outcome(step: StepRecord) -> Iterator[c.Block]:
         step.decided and not (step.taken or step.sibling) and any(b.holds is not False for b in step.decided.branches)
     )
     if step.decided and not asks:  # The question that follows has the same evidence.
-        yield judged(step.decided)
+        yield judged(step.decided, with_words=not step.repeats)
     if not step.output or step.failed:
         return
     guide = [c.Prose(step.reading)] * bool(step.reading) + [c.Code(step.example, "Example output")] * bool(step.example)
@@ -179,7 +179,7 @@ def _outcome(step: StepRecord) -> Iterator[c.Block]:
 
 
 def _signs(step: StepRecord) -> Iterator[c.Block]:
-    if signs := signs_of(step):
+    if step.role == "check" and (signs := signs_of(step)):
         yield c.Items(signs, f"Signs for (+) and against (−) {step.hypothesis}".strip())
 
 

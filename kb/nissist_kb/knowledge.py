@@ -78,8 +78,10 @@ class KnowledgeBase:
 
         return tuple(map(Runbook.model_validate_json, self._snapshot.records("runbook")))
 
-    def __contains__(self, node_id: str) -> bool:
-        return node_id in self._nodes or self._snapshot.record("node", node_id) is not None
+    def __contains__(self, id_: str) -> bool:
+        """Whether it has the node or runbook of this id."""
+        loaded = id_ in self._nodes or id_ in self._runbooks
+        return loaded or any(self._snapshot.record(kind, id_) is not None for kind in ("node", "runbook"))
 
     def node(self, id_: str) -> Node:
         from nissist_kb.nodes import Node

@@ -41,10 +41,10 @@ def test_a_step_that_its_guide_no_longer_has_is_a_question(notebook, team, resta
 
 
 def test_an_answer_never_follows_a_branch_that_has_moved(notebook, team):
-    rewrite_guide(team, "If DEPTH is above 1000", "If it looks scary to you")
+    rewrite_guide(team, "If DEPTH is above 1000", "If the latency is above 5 s")
     notebook.type(INCIDENT)
     notebook.run(notebook.last)
-    rewrite_guide(team, "If it looks scary", "If it looks odd to you, purge the queue. If it looks scary")
+    rewrite_guide(team, "If the latency", "If DEPTH is 0, purge the queue. If the latency")
     assert "no longer in your guides as it was" in notebook.type("%nissist --resume").text
 
 

@@ -172,7 +172,7 @@ class Session:
         return next((result.tables[0] for result in reversed(self._results.values()) if result.tables), None)
 
     def _run_unattended(self, step: StepRecord, approve: Approve | None) -> bool:
-        if runs_unasked(step):
+        if runs_unasked(step) and not step.awaits_an_act:
             self._send_ahead(step)
             return self.run()
         can_be_asked = self.record.status == "approval" and approve is not None

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from nissist_kb.guides.words import is_conditional
 from nissist_kb.nodes import Link, Node, Runbook
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words, plan
@@ -13,6 +14,7 @@ from nissist_kernel.loop import consulting, pointers, proposal
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.menu import settle
+from nissist_kernel.matching.symptom import found_symptom
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Value
@@ -34,6 +36,8 @@ def survey(record: Record, world: World, runbook_id: str) -> tuple[Record, Link 
     findings = [(world.node(step.node), world.results[step.id]) for step in evidence]
     decision = settle(menu, findings, world.clock(record)) if menu and findings else Decision()
     offered = [_offered(fix, n, memory) for n, fix in enumerate(menu)]
+    if len(menu) == 1 and not is_conditional(menu[0].outcome) and (sign := found_symptom(runbook, findings)):
+        decision, offered = Decision(taken=0), [offered[0].model_copy(update={"holds": True, "evidence": sign})]
     fixes = with_evidence(offered, decision) if len(menu) > 1 or any(f.condition for f in menu) else tuple(offered)
     tried = any(step.runbook == runbook_id and step.role == "mitigation" for step in record.steps)
     if decision.taken is not None and not tried:

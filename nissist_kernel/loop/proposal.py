@@ -6,7 +6,7 @@ from itertools import islice
 from nissist_kb.nodes import Node
 from nissist_kernel.agents.gleaning import lone_identifier
 from nissist_kernel.agents.planner import fill_words, plan
-from nissist_kernel.loop import consulting
+from nissist_kernel.loop import consulting, remedy
 from nissist_kernel.loop.clearance import cleared
 from nissist_kernel.loop.hindsight import remarks_on
 from nissist_kernel.loop.world import World
@@ -52,6 +52,8 @@ def draft(record: Record, world: World, node: Node, why: str = "", repeats: int 
         values=filled.values,
         branches=tuple(branches),
         ahead=ahead(world, node)[1:],
+        orders_an_act=remedy.orders_an_act(node),
+        remainder=tuple(remedy.rest_of(world, node, memory)),
         place=node.action.place,
         connection=record.connection or world.engines.connection(runbook),
         clock=record.clock,

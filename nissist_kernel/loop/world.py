@@ -44,7 +44,7 @@ class World:
     def memory(self, record: Record, node: Node | None = None) -> Memory:
         return Memory(
             reports=[report.text for report in record.reports],
-            facts=record.facts,
+            facts=[fact for fact in record.facts if all(map(self.engines.vault.can_reveal, fact.values))],
             settings=self.settings.values,
             variables=self.variables,
             now=self.clock(record),

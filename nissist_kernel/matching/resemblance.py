@@ -1,9 +1,10 @@
 """Recognise a message that a guide gives in other words: "Listener failed to start" in a log line."""
 
+import re
 from collections.abc import Sequence
 
 from nissist_kb.conditions.types import Branch, Claim, Condition
-from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern, root, stem
+from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern, root, states, stem
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
@@ -33,6 +34,10 @@ def with_resemblance(
     best, message = ranked[0], scores[ranked[0]][1]
     if verdicts[best].holds is None and not verdicts[best].unread:
         return verdicts
+    claims = condition.claims if (condition := conditions[best]) else ()
+    praise = [t.text for claim in claims for t in claim.own if t.role == "predicate" and stem(t.text) in states("good")]
+    if praise and _share(praise, messages[message]) < 1:
+        return verdicts  # a message that names the service does not say that it is ready
     found = Verdict(True, f"the result says “{message[:160]}”", tests=frozenset({message}))
     rest = [
         Verdict(False, found.evidence) if c and c.kind == "otherwise" else v
@@ -95,7 +100,9 @@ def _words(branch: Branch, condition: Condition | None) -> list[str]:
 
 def _roots(text: str) -> frozenset[str]:
     parts = name_parts(text)
-    return frozenset(map(root, parts)) | {
+    # A guide's "PDB" is a log's PodDisruptionBudget.
+    initials = ("".join(filter(str.isupper, name)).lower() for name in re.findall(r"\b(?:[A-Z][a-z]+){3,}\b", text))
+    return frozenset(map(root, [*parts, *initials])) | {
         concept for part in parts for concept in concepts(part) & {"timeout", "reject", "error"}
     }
 

@@ -28,6 +28,7 @@ def _about_step(step: StepRecord) -> list[str]:
     parts = [plain(step.why), plain(step.text) or step.intent, step.code or ""]
     if not step.branches:
         parts.append(plain(step.reading))
+    parts += [f"Then: {plain(later)}" for later in step.remainder]
     parts += [plain(warning) for warning in step.warnings]
     parts += [f"What is {value.name}? {value.origin} {', '.join(value.candidates)}".strip() for value in step.missing]
     return [step.output.error if step.output else "", *parts, step.clearance.caution, step.clearance.handover]

@@ -83,6 +83,8 @@ class Step(Frozen):
     values: tuple[Value, ...] = ()
     branches: tuple[Choice, ...] = ()
     ahead: tuple[str, ...] = ()
+    orders_an_act: bool = False  # its words ask for a change, which code that only reads does not make
+    remainder: tuple[str, ...] = ()  # Markdown: the later steps of the same fix
     place: str = ""
     connection: str | None = None
     clock: AwareDatetime | None = None  # None while relative times count from the present
@@ -98,6 +100,11 @@ class Step(Frozen):
     def missing(self) -> tuple[Value, ...]:
         """The values still to be asked for. An engineer who edited the code has taken them over."""
         return () if self.edited else tuple(value for value in self.values if value.value is None)
+
+    @property
+    def awaits_an_act(self) -> bool:
+        """Running it would only look, and autopilot would then pass over what a person was told to do."""
+        return self.orders_an_act and self.clearance.read_only
 
     @property
     def by_hand(self) -> bool:

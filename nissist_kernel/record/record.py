@@ -158,6 +158,8 @@ def _waits_for(step: StepRecord) -> Status:
         return "failed"
     if step.missing or step.clearance.caution:
         return "question"
+    if step.awaits_an_act:
+        return "manual"
     # A command that changes things waits for consent first, whether or not its tool is installed here.
     unapproved = step.language in SHELLS and not (step.clearance.read_only or step.place or step.output)
     if not step.by_hand or unapproved:

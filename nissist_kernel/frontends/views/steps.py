@@ -141,6 +141,8 @@ def _outlook(step: StepRecord) -> Iterator[c.Block]:
         yield c.Items(tuple(ahead), "Then, depending on the result")
     elif step.reading and (step.role == "mitigation" or step.by_hand):
         yield c.Prose(step.reading)
+    if step.remainder:
+        yield c.Folded("The rest of this fix", tuple(map(c.Prose, step.remainder)))
     if step.by_hand:
         yield from _signs(step)
     yield from _glossary(step)

@@ -1,0 +1,33 @@
+"""A fix of several steps: what must be done before one of them, and what is left to do after it."""
+
+from collections.abc import Iterator
+
+from nissist_kb.guides.words import instructs, sentences
+from nissist_kb.nodes import Node
+from nissist_kernel.agents.memory import Memory
+from nissist_kernel.agents.planner import plan
+from nissist_kernel.loop.world import World
+from nissist_widgets.markup import code_block
+
+MOST_STEPS = 6
+
+
+def orders_an_act(node: Node) -> bool:
+    """Whether the words before a fix's code ask for a change. Code that only reads is then not that change."""
+    return node.role == "mitigation" and any(instructs(said, "acting") for said in sentences(node.action.text))
+
+
+def rest_of(world: World, node: Node, memory: Memory) -> Iterator[str]:
+    """The steps that complete a fix, as Markdown. They end where another outcome's or another fix's steps begin."""
+    if node.role != "mitigation" or not node.onward:
+        return
+    runbook = world.kb.runbook(node.runbook)
+    forks = (link for other in map(world.kb.node, runbook.nodes) for link in other.branches)
+    entered = {node.id, *(link.target for link in (*runbook.mitigations, *forks))}
+    for _ in range(MOST_STEPS):
+        following = world.kb.follow(node, node.onward) if node.onward and not node.branches else None
+        if following is None or following.id in entered or following.runbook != runbook.id:
+            return
+        node, filled = following, plan(following, memory)
+        entered.add(node.id)
+        yield "\n\n".join(filter(None, [filled.text or node.intent, filled.code and code_block(filled.code)]))

@@ -11,13 +11,16 @@ _DOCUMENT = "|".join(sorted(listed("documents")))
 _POINTS = re.compile(
     rf"\b(?:(?:{_DOCUMENT})s?\b"
     r"|(?<!status )(?:page|doc|notes|article|steps|instructions) (?:on|about|for|covering|called|titled|that covers)\b"
-    r"|(?:follow|open|see|use|try|read|through|to|with|in) (?:the|our|their) (?:[\w'-]+ ){1,6}(?<!status )(?:page|doc|notes|steps)\b"
+    r"|(?:follow|open|see|use|try|read|through|to|with|in) (?:the|our|their) "
+    r"(?:[\w'-]+ ){1,6}(?<!status )(?:page|doc|notes|steps)\b"
     r"|(?:treat|handle|work|troubleshoot|debug|diagnose|triage|investigate) (?:it|this|that) (?:as|like)\b)",
     re.I,
 )
 _NOT_FOR_NOW = re.compile(
-    r"\b(?:not|never|don.?t|no need to) (?:\w+ )?(?:follow|use|open|run|go|start|bother)\b|\bno (?:\w+ )?(?:runbook|guide)"
-    r"|\bfor (?:more|further|details|background|reference|context)\b|\b(?:this|the same) (?:runbook|guide|procedure|page)",
+    r"\b(?:not|never|don.?t|no need to) (?:\w+ )?(?:follow|use|open|run|go|start|bother)\b"
+    r"|\bno (?:\w+ )?(?:runbook|guide)"
+    r"|\bfor (?:more|further|details|background|reference|context)\b"
+    r"|\b(?:this|the same) (?:runbook|guide|procedure|page)",
     re.I,
 )
 _SENTENCE = re.compile(r"(?<=[.!?;])\s+")

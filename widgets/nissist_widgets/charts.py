@@ -58,6 +58,9 @@ def _draw_frame(axes: Axes, plot: Plot) -> None:
     axes.set_axisbelow(True)
     axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     if plot.time:
+        if len(moments := {x for line in plot.lines for x in line.x}) == 1:  # or it would span years
+            day = moments.pop() / SECONDS_A_DAY
+            axes.set_xlim(day - 1 / 24, day + 1 / 24)
         locator = AutoDateLocator(tz=UTC, minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, tz=UTC, show_offset=False))  # type: ignore[no-untyped-call]

@@ -132,7 +132,7 @@ class Router:
                 "caution",
                 c.Code(step.code, "Recorded"),
             )
-        if any(own.cell == key for own in record.all(ev.Improvised)):
+        if desk and any(own.cell == key for own in record.all(ev.Improvised)):
             tell("This is the result as it was recorded. To query again, use a new cell.")
         waits_here = key == (record.pending.id if record.pending else record.head and record.head.cell)
         if desk and (waits_here or (desk.prompt and desk.prompt.host.key == key and not record.pending)):

@@ -1,9 +1,9 @@
 """Time building and searching a folder of guides, beside LlamaIndex + FAISS + fastembed on the same folder.
 
-    uv venv /tmp/peers
-    uv pip install --python /tmp/peers --link-mode copy \\
+    uv venv ../peers
+    uv pip install --python ../peers --link-mode copy \\
         llama-index-core llama-index-vector-stores-faiss llama-index-embeddings-fastembed fastembed faiss-cpu
-    python benchmarks/knowledge.py GUIDES --peer-python /tmp/peers/bin/python --queries queries.jsonl --scale 10
+    python benchmarks/knowledge.py GUIDES --peer-python ../peers/bin/python --queries queries.jsonl --scale 10
 
 Every measurement is a new process, with the models downloaded and the bytecode compiled.
 The guides are copied, never edited in place.
@@ -44,13 +44,14 @@ class Side:
 
     def run(self, task: str, argument: object) -> dict[str, float]:
         """What the task reports, and `process`: the seconds from starting Python until it has ended."""
-        start = time.perf_counter()
+        start, before = time.perf_counter(), os.times()
         command = [self.python, str(SIDES), self.name, task, str(self.out), str(argument)]
         bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(self.out.with_name("bytecode"))}
         printed = subprocess.run(
             command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | bytecode
         ).stdout
-        return {"process": time.perf_counter() - start} | json.loads(printed.splitlines()[-1])
+        cpu = sum(os.times()[2:4]) - sum(before[2:4])
+        return {"process": time.perf_counter() - start, "cpu": cpu} | json.loads(printed.splitlines()[-1])
 
 
 def measure(side: Side, guides: Path, queries: Path) -> dict[str, float]:
@@ -62,6 +63,7 @@ def measure(side: Side, guides: Path, queries: Path) -> dict[str, float]:
     build, warm = side.run("build", guides), side.run("warm", queries)
     return {
         "full build, s": build["process"],
+        "full build, CPU s": build["cpu"],
         "memory to build, MB": build["megabytes"],
         "new process to first result, s": statistics.median(
             side.run("first", QUERIES[0])["process"] for _ in range(REPEATS)

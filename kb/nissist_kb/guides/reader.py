@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from pathlib import Path
 
-from nissist_kb.errors import NissistError
+from nissist_kb.errors import naming
 from nissist_kb.guides import runbooks
 from nissist_kb.guides.answers import add_answers
 from nissist_kb.guides.charts import follow_chart
@@ -27,14 +27,8 @@ def read_outline(folder: Path, path: str) -> Outline:
 
 
 def read(folder: Path, path: str, scope: str) -> Guide:
-    try:
+    with naming(path):
         return _read(read_outline(folder, path), Source(folder=str(folder.resolve()), path=path, line=1), scope)
-    except OSError as error:
-        raise NissistError(
-            f"{path}: It cannot be opened ({error.strerror}). Check its name and permissions."
-        ) from error
-    except NissistError as error:
-        raise NissistError(f"{path}: {error}") from error
 
 
 def _read(outline: Outline, source: Source, scope: str) -> Guide:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nissist_kb.errors import NissistError
+from nissist_kb.errors import NissistError, naming
 from nissist_kb.guides import MARKDOWN
 from nissist_kb.guides.formats import load_page, read_text
 from nissist_kb.history import EXPORTS, READABLE
@@ -16,14 +16,8 @@ MAX_BYTES = 50_000_000
 
 
 def read_history(folder: Path, path: str) -> list[PastIncident]:
-    try:
+    with naming(path):
         return _read(folder / path, Source(folder=str(folder), path=path, line=1))
-    except OSError as error:
-        raise NissistError(
-            f"{path}: It cannot be opened ({error.strerror}). Check its name and permissions."
-        ) from error
-    except NissistError as error:
-        raise NissistError(f"{path}: {error}") from error
 
 
 def _read(file: Path, source: Source) -> list[PastIncident]:

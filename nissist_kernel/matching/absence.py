@@ -20,6 +20,9 @@ _NO_ROWS = "the result has no rows"
 def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     """ "The result is empty", "ENDPOINTS is blank", "`key` is missing", "a silent broker"."""
     sheet, counted = binding.sheet, claim.quantifier or claim.tally
+    absent = [value.term.text for value in binding.values if not value.rows[scope].any()]
+    if absent and not claim.negated and any(value.term.alternative for value in binding.values):
+        return Verdict(True, f"no row has {absent[0]}", loose=len(absent) < len(binding.values))
     if binding.values and not binding.own:
         return check_values(
             claim.but(level="", quantifier="any" if claim.negated else "none", negated=False), binding, scope
@@ -32,6 +35,9 @@ def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     for column in named[:1]:
         scope = scope & (column.codes >= 0) if sheet.kind == "fields" else scope
         single = f"{column.name} is {column.text(int(np.argmax(scope))) or 'empty'}"
+        counts = column.is_measure and not column.unit and column.key.endswith("s") and not column.blank.any()
+        if counts and all(term.kind in ("word", "hint") for term in claim.own):  # "heartbeats are missing"
+            return check_bounds(claim.but(level="", bounds=(Bound(op="==", value=0),)), binding, scope)
         return quantify(
             claim, RowTest(column.blank, ~sheet.everything, f"no {column.name}", "any", single=single), scope
         )

@@ -20,6 +20,7 @@ def bind(terms: tuple[Term, ...], sheet: Sheet, step: Step, measuring: bool = Fa
         for column in sheet.columns:
             binding.hinted[column] += naming(term.text, column) * (0.2 if term.inherited else 0.45)
     own = _with_placeholders([term for term in terms if not term.inherited], step, sheet)
+    own = _spelling_columns(own, sheet)
     rest = []
     for term in sorted((term for term in own if term.kind != "hint"), key=lambda term: term.kind != "column"):
         if term.kind == "column":
@@ -35,7 +36,26 @@ def bind(terms: tuple[Term, ...], sheet: Sheet, step: Step, measuring: bool = Fa
             _credit(term, binding)
         else:
             binding.left.append(term)
+    # In "the ping fails", of PingSucceeded, "ping" only says which flag is meant.
+    stated = [value.column for value in binding.values if value.is_flag and is_state(value.term.text)]
+    for value in [value for value in binding.values if value.column in stated and not is_state(value.term.text)]:
+        if value.term.text.lower() not in TRUTH_WORDS and value.term.role == "subject":
+            binding.values.remove(value)
+            _credit(value.term, binding)
     return binding
+
+
+def _spelling_columns(terms: list[Term], sheet: Sheet) -> list[Term]:
+    """Join two names that spell a column, as "NAT Gateway" does."""
+    keys = {column.key for column in sheet.columns}
+    joined = terms[:1]
+    for term in terms[1:]:
+        last = joined[-1]
+        if last.kind == term.kind == "literal" and not term.alternative and (last.text + term.text).lower() in keys:
+            joined[-1] = last.model_copy(update={"text": f"{last.text} {term.text}"})
+        else:
+            joined.append(term)
+    return joined
 
 
 def _credit(term: Term, binding: Binding) -> None:

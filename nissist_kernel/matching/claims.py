@@ -148,6 +148,10 @@ def _test(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verdict
         return check_spread(claim, binding, scope)
     if claim.change and (claim.bounds or claim.tally):
         return check_change(claim if claim.bounds else as_threshold(claim), binding, scope)
+    if claim.level == "blank" and claim.bounds and not claim.negated and all(b.op == "==" for b in claim.bounds):
+        lacking = claim.but(level="", either=False, quantifier="none")  # "port 80 or 443 is missing"
+        each = [check_bounds(lacking.but(bounds=(bound,)), binding, scope) for bound in claim.bounds]
+        return min(each, key=lambda verdict: (not verdict.holds, verdict.holds is False))
     if claim.bounds:
         verdict = check_bounds(claim.but(quantifier="all") if claim.shape == "flat" else claim, binding, scope, counted)
         return check_trend(claim, binding, scope) if verdict.holds and claim.shape not in ("", "flat") else verdict

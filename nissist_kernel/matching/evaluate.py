@@ -34,7 +34,8 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     verdicts = judge(conditions, views, step_of(node, now, code))
     if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2:
         # The command's own complaint is no answer, unless a branch is about that very message.
-        verdicts = [verdict if verdict.holds and verdict.quoted else _COMPLAINT for verdict in verdicts]
+        expected = any(verdict.holds and verdict.quoted for verdict in verdicts)
+        verdicts = [v if expected and (v.quoted or v.holds is False) else _COMPLAINT for v in verdicts]
     if not any(verdict.holds for verdict in verdicts):
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
     measures = [column.name for column in views[0].measures] if views[0].kind == "table" else []
@@ -53,7 +54,12 @@ def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Conditi
     if not read:
         return conditions
     wordings = [c.wording if c and c.wording else b.outcome for b, c in zip(branches, conditions, strict=True)]
-    again = parse_outcomes(wordings, read[0].context, names(views))
+    known = names(views)
+    if views[0].size == 1 and any(column.key in ("state", "status") for column in views[0].texts):
+        # One row has no trend, so beside other states "Settled" is a state, though this result is not in it.
+        labels = {wording.lower() for wording in wordings if re.fullmatch(r"[A-Z][a-z]+ed", wording)}
+        known = replace(known, values=known.values | labels)
+    again = parse_outcomes(wordings, read[0].context, known)
     return [new if old is None or old in read else old for old, new in zip(conditions, again, strict=True)]
 
 
@@ -106,7 +112,9 @@ def _both(parts: list[Verdict], condition: Condition) -> Verdict:
     masks = [part.rows for part in parts if part.rows is not None and part.rows.any()]
     rows = np.all(masks, axis=0) if masks else None
     same_row = any(_goes_on(part.claim) for part in condition.parts[1:] if part.claim)
-    if rows is not None and not rows.any() and same_row:
+    # Two values of one column are never in one row: "both `a` and `b` are listed".
+    listed = all(part.quoted for part in parts) and len({t.split()[0] for part in parts for t in part.tests}) == 1
+    if rows is not None and not rows.any() and same_row and not listed:
         return Verdict(False, f"{_together(parts)}, but never in the same row")
     tests = frozenset(test for part in parts for test in part.tests)
     return Verdict(

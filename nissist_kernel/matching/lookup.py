@@ -34,7 +34,8 @@ def _places(term: Term, binding: Binding) -> list[Column]:
     fields = binding.sheet.kind == "fields"
     named = [column for column in texts if binding.own.get(column, 0) >= (PART if fields else WHOLE)]
     if fields:
-        return binding.best(named or texts)
+        statuses = [column for column in texts if column.key in ("state", "status", "phase") and not column.block]
+        return binding.best(named or texts) or (statuses if len(statuses) == 1 and is_state(term.text) else [])
     if named and term.role == "predicate":
         spelt = any(each.kind == "literal" and naming(each.text, named[0]) >= WHOLE for each in binding.terms)
         if spelt or named[0].concepts & {"status", "reason"}:
@@ -126,10 +127,27 @@ def _flag(term: Term, binding: Binding) -> Value | None:
     else:
         chosen, wanted = _named_flags(word, flags, binding)
     if not chosen:
-        return None
+        return _overall(term, flags, binding)
     rows = np.any([column.truths == wanted for column in chosen], axis=0)
     unknown = np.all([column.blank | equal_rows(column, "unknown") for column in chosen], axis=0)
     return Value(term, rows & ~unknown, chosen[0], unknown=unknown)
+
+
+def _graded_flags(flags: list[Column], binding: Binding) -> list[Column]:
+    """The flags that are named for a good or a bad state, unless a column of states says it better."""
+    if any(health(column) for column in binding.sheet.texts if column not in flags):
+        return []
+    return [c for c in flags if c.parts and stem(c.parts[-1]) in states("good") | states("bad")]
+
+
+def _overall(term: Term, flags: list[Column], binding: Binding) -> Value | None:
+    """Health from several flags: what is available but degraded is not healthy."""
+    graded = _graded_flags(flags, binding)
+    if len(graded) < 2 or binding.own or not _is_general(term.text):
+        return None
+    well = np.all([c.truths == (stem(c.parts[-1]) in states("good")) for c in graded], axis=0)
+    unknown = np.any([column.blank | equal_rows(column, "unknown") for column in graded], axis=0)
+    return Value(term, (well == (stem(term.text) in states("any_good"))) & ~unknown, graded[0], unknown=unknown)
 
 
 def _named_flags(word: str, flags: list[Column], binding: Binding) -> tuple[list[Column], bool]:
@@ -140,8 +158,10 @@ def _named_flags(word: str, flags: list[Column], binding: Binding) -> tuple[list
     cover = {c: sum(naming(noun, c) for noun in nouns) for c in flags if naming(name, c) >= PART}
     if cover:
         return [column for column in cover if cover[column] >= max(cover.values()) - 0.2], affirmed
-    graded = [c for c in flags if c.parts and stem(c.parts[-1]) in states("good") | states("bad")]
-    stated = any(health(column) for column in binding.sheet.texts if column not in flags)
-    if len(graded) == 1 and not stated and (_is_general(word) or stem(word) in states("off")):
+    switches = [column for column in flags if any(naming(noun, column) >= WHOLE for noun in nouns)]
+    if len(switches) == 1 and word in ("enabled", "disabled") and "dis" not in switches[0].key:
+        return switches, word == "enabled"
+    graded = _graded_flags(flags, binding)
+    if len(graded) == 1 and (_is_general(word) or stem(word) in states("off")):
         return graded, (stem(word) in states("good")) == (stem(graded[0].parts[-1]) in states("good"))
     return [], False

@@ -8,6 +8,7 @@ from nissist_kb.conditions.types import Claim, Quantifier, Term
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind, states, stem
 from nissist_kernel.matching.binding import Binding, Value, matching_rows, quoted
 from nissist_kernel.matching.columns import Column, Mask
+from nissist_kernel.matching.lookup import TRUTH_WORDS
 from nissist_kernel.matching.naming import is_thing, names_any
 from nissist_kernel.matching.presence import check_presence
 from nissist_kernel.matching.quantify import RowTest, quantify
@@ -20,6 +21,9 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     values = [value for value in binding.values if not _is_incidental(value, binding)]
     if not values:
         return check_presence(claim, binding, scope)
+    worded = all(value.term.kind == "word" and not value.found for value in values)
+    if sheet.kind == "lines" and sheet.columns[0].truths is not None and worded and not _are_truths(values):
+        raise CannotTell(f"the output is only “{sheet.columns[0].text(0)}”", unread=True)
     about, tested = _halves(claim, values, binding)
     if about and not (scope := scope & matching_rows(about)).any():
         if claim.quantifier == "only":
@@ -52,6 +56,10 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     )
 
 
+def _are_truths(values: list[Value]) -> bool:
+    return any(value.term.text.lower() in TRUTH_WORDS for value in values)
+
+
 def _is_incidental(value: Value, binding: Binding) -> bool:
     """Whether a word only says what the rows are, as one does that every row has, or "errors" beside a message."""
     text, values, lines = value.term.text, binding.values, binding.sheet.kind == "lines"
@@ -60,6 +68,8 @@ def _is_incidental(value: Value, binding: Binding) -> bool:
         return True
     if is_state(text):
         return False
+    if value.term.role == "subject" and " " in text and not value.found and values[-1].term.role != "subject":
+        return True  # "`ceph status` is not `HEALTH_OK`"
     if not value.found:
         described = value.term.role != "predicate" and any(other.term.role == "predicate" for other in values)
         return described and binding.sheet.kind == "table" and binding.step.mentions(text)

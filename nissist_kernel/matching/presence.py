@@ -65,7 +65,15 @@ def _is_a_lone_value(claim: Claim, words: list[Term], binding: Binding) -> bool:
         return False
     if any(binding.score(column) and column.concepts & {"message", "error", "reason"} for column in texts):
         return True
-    known = len(texts) == 1 or any(binding.score(c) >= 0.5 and not c.concepts & kind("things") for c in texts)
+    # "The tier is sufficient" passes judgement on a value, and a column of names has no such values.
+    judging = is_state(words[0].text) or pattern("<adjective>").fullmatch(words[0].text)
+    if (judging and not any(column.is_telling for column in texts)) or words[0].text in kind("judgements"):
+        return False
+    if any(names_any(term.text, sheet.measures) for term in claim.own):
+        return False
+    known = (len(texts) == 1 and texts[0].key != "name") or any(
+        binding.score(c) >= 0.5 and not c.concepts & kind("things") for c in texts
+    )
     labels = all(" " not in text for text in (binding.best(texts) or texts)[0].texts[:20])
     nothing_else = claim.nouns[-1:] == tuple(words) and all(names_any(term.text, texts) for term in claim.nouns[:-1])
     return known and labels and nothing_else and (sheet.kind == "table" or sheet.size == 1)
@@ -169,6 +177,10 @@ def _of_rows(claim: Claim, binding: Binding, scope: Mask, anchored: bool) -> Ver
     sheet, nouns = binding.sheet, claim.nouns
     if claim.quantifier in UNIVERSAL or claim.negated or any(bound.unit for bound in claim.tally):
         raise CannotTell("it is not clear what should be true of the rows", unread=True)
+    if said := [
+        t for t in nouns if t.role == "predicate" and t.text.endswith("ed") and names_any(t.text, sheet.columns)
+    ]:
+        raise CannotTell(f"it is not clear which rows count as {quoted(said)}", unread=True)
     measured = any(concepts(t.text) & kind("measures") for t in nouns) and any(
         c.concepts & kind("measures") for c in sheet.measures
     )
@@ -177,6 +189,9 @@ def _of_rows(claim: Claim, binding: Binding, scope: Mask, anchored: bool) -> Ver
     of_rows = any(stem(term.text) in map(stem, kind("rows")) for term in claim.own)
     if sheet.size == 1 and sheet.measures and not of_rows and any(bound.value > 2 for bound in claim.tally):
         raise CannotTell("it is not clear whether the number counts rows or is in a column", unread=True)
+    zero = next((c for c in sheet.measures if sheet.size == 1 and c.key == "count" and c.amounts[0] == 0), None)
+    if zero and not any(stem(term.text) == "row" for term in claim.own):
+        raise CannotTell(f"there is a row, but its {zero.name} is 0")
     count = int(scope.sum())
     holds, _ = enough(claim.quantifier, claim.tally, count, count)
     reach = int(bool(claim.tally) or claim.quantifier == "several")

@@ -1,6 +1,6 @@
 """Settle what the grammar alone cannot: whether a number is a count, a threshold or a name, in this result."""
 
-from nissist_kb.conditions.types import Bound, Claim, Term
+from nissist_kb.conditions.types import Bound, Claim, Term, Window
 from nissist_kb.conditions.vocabulary import is_state, kind, stem
 from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.naming import PART, names_any
@@ -12,7 +12,8 @@ from nissist_kernel.matching.values import equal_rows
 def reread(claim: Claim, sheet: Sheet) -> Claim:
     if claim.exact or (sheet.kind == "lines" and sheet.measures):
         return claim
-    readings = (reading(claim, sheet) for reading in (_as_row_count, _as_value, _as_trend, _as_code, _as_gap))
+    ways = (_as_row_count, _as_value, _as_trend, _as_code, _as_gap, _as_past, _as_filled)
+    readings = (way(claim, sheet) for way in ways)
     return next((reading for reading in readings if reading), claim)
 
 
@@ -77,6 +78,28 @@ def _as_gap(claim: Claim, sheet: Sheet) -> Claim | None:
     """ "Ahead of the sink by over 1,000 entries"."""
     apart = claim.relation and claim.relation.other and claim.tally and not claim.bounds
     return as_threshold(claim) if apart and sheet.size == 1 and claim.tally[0].value > 1 else None
+
+
+def _as_past(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "Has expired", of a date and no status that would say so."""
+    lapsed = [term for term in claim.nouns if term.text.lower() in ("expired", "overdue")]
+    dated = any(column.is_time and column.is_deadline for column in sheet.columns)
+    if not lapsed or not dated or claim.window or claim.measures:
+        return None
+    if any(column.is_telling or column.truths is not None for column in sheet.columns):
+        return None
+    return claim.but(window=Window(end=0), terms=tuple(term for term in claim.terms if term not in lapsed))
+
+
+def _as_filled(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "A proxy is configured" says that its column is not blank, unless the word is a value or a flag here."""
+    said = [term for term in claim.nouns if term.role == "predicate"]
+    if len(said) != 1 or said[0].text not in kind("filled") or claim.measures or claim.level or sheet.kind == "lines":
+        return None
+    named = [c for c in sheet.texts if c.truths is None and any(names_any(t.text, [c], PART) for t in claim.own)]
+    if not named or names_any(said[0].text, sheet.columns) or any(equal_rows(c, said[0].text).any() for c in named):
+        return None
+    return claim.but(level="blank", negated=not claim.negated, terms=tuple(t for t in claim.terms if t not in said))
 
 
 def as_threshold(claim: Claim) -> Claim:

@@ -24,7 +24,7 @@ def decision_rows(prose: str, table: Piece) -> list[Span]:
     seen = _tested_columns(headings[:leading], [row[:leading] for row in rows])
     return [
         Span(
-            _outcome([headings[at] for at in seen], [row[at] for at in seen]),
+            _outcome([headings[at] for at in seen], _spelt_out(row, rows, seen)),
             _consequence([cell for at, cell in enumerate(row) if at not in seen]),
             *line.span(),
         )
@@ -81,6 +81,19 @@ def _tested_columns(headings: list[str], rows: Rows) -> list[int]:
     if telling and pattern("<case_heading>").fullmatch(headings[0]):
         return [max(telling, key=lambda at: sum(bool(re.search(r'[`"]', row[at])) for row in rows))]
     return tested
+
+
+def _spelt_out(row: list[str], rows: Rows, seen: list[int]) -> list[str]:
+    """The tested cells. Beside a test, "anything else" denies the names in the rest of its column."""
+    cells = {at: row[at] for at in seen}
+    others = [at for at in seen if pattern("<other_value>").fullmatch(row[at])]
+    for at in others if len(others) < len(seen) else ():
+        names = dict.fromkeys(
+            each[at].strip("`") for each in rows if not pattern("<other_value>|<any_value>").fullmatch(each[at])
+        )
+        if names and all(re.fullmatch(r"[A-Za-z][\w.-]*", name) for name in names):
+            cells[at] = "not " + " or ".join(f"`{name}`" for name in names)
+    return list(cells.values())
 
 
 def _outcome(headings: list[str], cells: list[str]) -> str:

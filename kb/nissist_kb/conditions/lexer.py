@@ -38,15 +38,18 @@ _COMPARISON = re.compile(
 _QUANTITY = re.compile(r"-?[\d,]*\.?\d+ ?(%|[a-zA-Z]{1,3})?")
 _IDENTIFIER = re.compile(r".*([a-z][A-Z]|[A-Z]{2}[a-z]{2}|[_.:/%]|\d).*")
 _HYPHENATED = re.compile(r"[A-Za-z]+([-/][a-z]+)+|(sub|over|under)-\d+\w*", re.I)
+_BOTH = re.compile(r"\bboth (?=`[^`]*` and `)", re.I)  # it says nothing of how many rows
 _QUOTED = re.compile(r'(`[^`]*`|"[^"]*"|“[^”]*”)')
 
 
 def lex(text: str) -> list[Token]:
+    text = _BOTH.sub("", text)
     parts = _QUOTED.split(text)
     for old, new in rewrites():
         if old.search(text):
             parts = [part if at % 2 else old.sub(new, part) for at, part in enumerate(parts)]
-    return list(_pieces("".join(parts)))
+            text = "".join(parts)
+    return list(_pieces(text))
 
 
 def _pieces(text: str) -> Iterator[Token]:

@@ -140,6 +140,8 @@ def _leading_cuts(sentence: _Sentence) -> Iterator[Opening]:
         likely = answer or (likeness(words[start:end]) >= needed and not goes_on(words[start:end]))
         return sentence.cut(end, rest, Strength.LIKELY if likely else Strength.FAINT, form)
 
+    if cure := pattern("<cured_by>").search(text, start + 1):
+        yield sentence.cut(cure.start(), 0, Strength.LIKELY, "means")
     label = pattern("<label_or_equals>").search(text, start + 1)
     limit = label.start() if label else len(text)
     if label and not pattern("<no_outcome>").fullmatch(text, start, limit):

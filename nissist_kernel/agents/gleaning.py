@@ -55,7 +55,9 @@ def lone_identifier(node: Node, label: str, memory: Memory) -> str | None:
         if code not in taken and code.lower() not in memory.guide.lower() and not is_denied(prose, code)
         if want.could_be(code, False) and not any(_abbreviates(prefix(code), other) for other in others)
     ]
-    marked = [code for code in strays if _is_marked_as(want, code)]
+    beside = (m.value for m in mentions(prose, want.name, (), "") if m.words and is_coined(m.value))
+    named = [word for word in dict.fromkeys(beside) if word.lower() not in memory.guide.lower()]
+    marked = [code for code in strays if _is_marked_as(want, code)] or named
     unclaimed = [code for code in strays if not _SOMETHING_ELSE.fullmatch(code)]
     if marked:
         return marked[0] if len(marked) == 1 else None

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 from nissist_kb.knowledge import Hit, KnowledgeBase
 from nissist_kb.search.intents import Intent, Likeness, compare
-from nissist_kb.search.words import EVERYDAY, TROUBLE, alike, spaced, split, term, terms
+from nissist_kb.search.words import ASKING, EVERYDAY, TROUBLE, alike, spaced, split, term, terms
 from nissist_kernel.agents.lexicon import is_coined
 from nissist_kernel.agents.pointers import find_pointer
 from nissist_kernel.agents.tokens import codes
@@ -125,16 +125,26 @@ def select_next(kb: KnowledgeBase, node: Node, link: Link) -> Selection:
     standing = {
         hit.node.id: odds + (NEIGHBOUR if hit.node.source.folder == node.source.folder else -NEIGHBOUR)
         for hit, odds in _with_odds(kb, pointer.subject, hits)
-        if is_sent or _has_name_and_symptom(kb, pointer.subject, hit)
+        if _title_words(kb, pointer.subject, hit) and (is_sent or _has_name_and_symptom(kb, pointer.subject, hit))
     }
     likely = [hit for hit in hits if standing.get(hit.node.id, -math.inf) > LIKELY]
     best = _distinct(kb, sorted(likely, key=lambda hit: -standing[hit.node.id]))
     if not best:
         return NOWHERE
     lead, *rest = (standing[hit.node.id] for hit in best)
-    if lead > SURE and all(lead - odds > CLEAR_LEAD for odds in rest):
+    shared = _title_words(kb, pointer.subject, best[0])
+    is_named = len(shared) > 1 or any(map(is_coined, shared))
+    if is_named and lead > SURE and all(lead - odds > CLEAR_LEAD for odds in rest):
         return Selection("chosen", best, "It is the guide that the words describe.")
-    return Selection("close", best, "Does it mean one of these guides?")
+    is_worth_asking = pointer.is_explicit or (is_named and lead > SURE)
+    return Selection("close", best, "Does it mean one of these guides?") if is_worth_asking else NOWHERE
+
+
+def _title_words(kb: KnowledgeBase, text: str, hit: Hit) -> set[str]:
+    """The telling words of a runbook's title that the text has, or has another word for."""
+    said = set(terms(text))
+    telling = (said | alike(said)) - EVERYDAY - ASKING
+    return {word for word in split(spaced(kb.runbook(hit.node.runbook).title).lower()) if telling & {*terms(word)}}
 
 
 def _described_step(kb: KnowledgeBase, node: Node, request: str) -> Selection:

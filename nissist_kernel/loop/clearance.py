@@ -4,8 +4,9 @@ from datetime import datetime
 
 from nissist_kernel.agents.post_processor import faults, left_unfilled
 from nissist_kernel.engines.result import Request
+from nissist_kernel.loop.remedy import open_choice
 from nissist_kernel.loop.world import World
-from nissist_kernel.record.events import Clearance, Step
+from nissist_kernel.record.events import Clearance, Settled, Step
 from nissist_kernel.record.record import Record
 
 # A part of the target that stays the same for a whole incident, and the labels of an alert that may name it.
@@ -38,7 +39,7 @@ def cleared(step: Step, record: Record, world: World) -> Step:
         target=target.label,
         details=target.details,
         configured=target.approved,
-        caution=_wrong_target(target.details, record) or _left_unfilled(step, world),
+        caution=_wrong_target(target.details, record) or _left_unfilled(step, world) or _undecided(step, record, world),
         handover=engines.unavailable(request),
     )
     return step.model_copy(update={"clearance": clearance, "faults": _faults(step, clearance, world)})
@@ -75,6 +76,13 @@ def _left_unfilled(step: Step, world: World) -> str:
     missing = {value.name for value in step.values if value.value is None}
     left = left_unfilled(world.kb.node(step.node).action, missing, step.code or "")
     return f"The code still has the guide's {left} in it." if left else ""
+
+
+def _undecided(step: Step, record: Record, world: World) -> str:
+    if step.edited or step.node not in world.kb:
+        return ""
+    taken = [earlier.taken.label for earlier in record.steps if earlier.taken]
+    return open_choice(world.kb.node(step.node), taken + [settled.fix.label for settled in record.all(Settled)])
 
 
 def _bare(name: str) -> str:

@@ -1,8 +1,9 @@
 """A fix of several steps: what must be done before one of them, and what is left to do after it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 
-from nissist_kb.guides.words import instructs, sentences
+from nissist_kb.guides.words import instructs, is_conditional, sentences
 from nissist_kb.nodes import Node
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import plan
@@ -17,6 +18,16 @@ def orders_an_act(node: Node) -> bool:
     return node.role == "mitigation" and any(instructs(said, "acting") for said in sentences(node.action.text))
 
 
+def open_choice(node: Node, decided: Collection[str]) -> str:
+    """Why a fix is not yet the one: its words offer it on a condition, beside another. `decided` are outcomes taken."""
+    clauses = [clause for said in sentences(node.action.text) for clause in said.split("; ")]
+    offers = [clause for clause in clauses if is_conditional(clause) and re.search(r", .*`\S+ [^`]+`", clause)]
+    own = next((clause for clause in offers if f"`{node.action.code}`" in clause), None)
+    if node.role != "mitigation" or own is None or len(offers) < 2 or any(words in own for words in decided):
+        return ""
+    return "The guide offers this command only on a condition that is yours to judge, and another one otherwise."
+
+
 def rest_of(world: World, node: Node, memory: Memory) -> Iterator[str]:
     """The steps that complete a fix, as Markdown. They end where another outcome's or another fix's steps begin."""
     if node.role != "mitigation" or not node.onward:
@@ -27,6 +38,8 @@ def rest_of(world: World, node: Node, memory: Memory) -> Iterator[str]:
     for _ in range(MOST_STEPS):
         following = world.kb.follow(node, node.onward) if node.onward and not node.branches else None
         if following is None or following.id in entered or following.runbook != runbook.id:
+            return
+        if open_choice(node, ()):
             return
         node, filled = following, plan(following, memory)
         entered.add(node.id)

@@ -70,10 +70,16 @@ def follow_chart(flow: Flow, outline: Outline, targets: Targets) -> bool:
             # Hypotheses are tested side by side, whatever order a picture gives them.
             covered = runnable & {step.part for step in steps.values() if not step.part.is_hypothesis}
             asks = any(len(box.arrows) > 1 for box in boxes.values())
-            if asks and (2 * len(covered) > len(runnable) or not runnable):
+            if asks and not _is_summary(boxes, steps) and (2 * len(covered) > len(runnable) or not runnable):
                 _ChartLinker(flow, part, block.start, boxes, steps).link()
                 return True
     return False
+
+
+def _is_summary(boxes: dict[str, Box], steps: dict[str, Draft]) -> bool:
+    """Whether the prose states every fork of the chart, with the numbers and commands that a label leaves out."""
+    forks = [steps.get(name) for name, box in boxes.items() if len(box.arrows) > 1]
+    return all(step and any(len(each.branches) > 1 for each in step.part.steps) for step in forks)
 
 
 def _step_named(box: Box, flow: Flow, targets: Targets) -> Draft | None:

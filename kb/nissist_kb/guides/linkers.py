@@ -11,7 +11,7 @@ from nissist_kb.guides.orders import is_checklist, offer_alternatives, run_side_
 from nissist_kb.guides.references import says_stop
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.targets import Targets, next_step
-from nissist_kb.guides.words import FENCED, LINK, first_word, instructs, is_conditional, sentences, words
+from nissist_kb.guides.words import FENCED, LINK, content_words, first_word, instructs, is_conditional, sentences, words
 
 _MOVES_ON = re.compile(
     r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return)\b", re.I
@@ -31,6 +31,7 @@ def link(flow: Flow, targets: Targets) -> None:
         if not step.code and len(step.branches) == 1 and not step.branches[0].leads_on:
             step.branches = []
     for step in flow.drafts:
+        _lead_to_unclaimed_check(step, flow)
         _keep_signs_as_reading(step, flow)
     _chain(flow)
     _rejoin(flow)
@@ -61,6 +62,22 @@ def _asks_for_an_act(before: str) -> bool:
     """Whether an act is complete before the reference starts. In "restart it as in [Restart]" the link is the act."""
     joint = re.search(r"(?:[.;,]|\band|\bthen)\W*(?:\w+ ){0,3}$", before[-80:])
     return joint is not None and instructs(before[: len(before) - len(joint[0])], "acting")
+
+
+def _lead_to_unclaimed_check(step: Draft, flow: Flow) -> None:
+    """The one outcome that only says to look further, as in "read the log", means the check that comes next."""
+    looking = [edge for edge in step.branches if not edge.leads_on and _only_says_to_look(edge.branch.consequence)]
+    following = next_step(step, flow) if len(looking) == 1 and len(step.branches) > 1 and not flow.menu else None
+    if following and following.code and following.only_looks:
+        is_claimed = any(edge.target is following for other in flow.drafts for edge in other.branches)
+        topic = content_words(f"{following.part.heading.title} {following.text} {following.code}")
+        if not is_claimed and content_words(looking[0].branch.consequence) & topic:
+            looking[0].target = following
+
+
+def _only_says_to_look(said: str) -> bool:
+    is_elsewhere = LINK.search(said) or re.search(r"\b(?:runbook|guide|playbook|page|ask)\b", said, re.I)
+    return instructs(said, "finding") and not (is_elsewhere or instructs(said, "acting") or says_stop(said))
 
 
 def _keep_signs_as_reading(step: Draft, flow: Flow) -> None:

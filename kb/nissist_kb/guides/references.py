@@ -35,7 +35,9 @@ _NAMED = re.compile(
     rf"\b{_GO}\b[^.;\"“*]{{0,30}}(?:[\"“]([^\"”]+)[\"”]|\*\*?([^*]+)\*)|[\"“]([^\"”]+)[\"”] (?:section|below|above)",
     re.I,
 )
-_BELOW = re.compile(r"\b(?:see|described|explained|steps|instructions) below\b|\b(?:next|following) section\b", re.I)
+_BELOW = re.compile(
+    r"\b(?:see|described|explained|steps|instructions) below\b|\b(?:next|following) section\b|[↓⬇👇]", re.I
+)
 _CONTINUE = re.compile(
     r"^\W*next(?: step| check)?\W*$|"
     r"(?:^|[.,;:] |\b(?:and|then|so|otherwise|can|just) )(?:continue|carry on|proceed|go on|move on|keep going|read on)"

@@ -1,3 +1,5 @@
+from textwrap import indent
+
 import pytest
 
 from nissist_kernel.loop import commands as do
@@ -88,3 +90,70 @@ def test_a_heading_with_a_label_of_the_authors_own_is_followed(team):
     team.table("Payments", "Status", "Settled")
     team.table("Meters", "Id", "m-1")
     assert [step.ran for step in team.run("a payment is missing", guide="guide.md").steps] == [True, True]
+
+
+@pytest.mark.parametrize("words", ["read the log", "↓"])
+def test_the_outcome_that_only_says_to_look_further_leads_to_the_next_check(team, words):
+    team.guide(f"""
+        # The sorter is slow
+
+        ```kusto
+        Load | project BusyPct
+        ```
+
+        - BusyPct above 90 → page the capacity team
+        - anything else → {words}
+
+        ```sh
+        kubectl logs sorter-0
+        ```
+        """)
+    team.table("Load", "BusyPct", "40")
+    team.tool("kubectl")
+    team.run("the sorter is slow", guide="guide.md")
+    assert team.calls == ["kubectl logs sorter-0"]
+
+
+def test_a_chart_that_only_sums_up_the_prose_gives_way_to_it(team):
+    team.guide("""
+        # The sorter is slow
+
+        ```mermaid
+        flowchart TD
+          A[Measure the load] -->|busy| B[Scale]
+          A -->|quiet| C[Normal]
+        ```
+
+        ## Measure the load
+
+        ```kusto
+        Load | project BusyPct
+        ```
+
+        If BusyPct is above 90, page the capacity team. Otherwise resolve the alert.
+        """)
+    team.table("Load", "BusyPct", "40")
+    assert "resolve the alert" in team.run("the sorter is slow", guide="guide.md").advice
+
+
+LOAD = "```kusto\nLoad | project BusyPct\n```"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"1. Measure it.\n\n{indent(LOAD, '   ')}\n\n2. Above 90: `sortctl grow --now`. Anything less: `sortctl nap --now`.",
+        f"## Diagnosis\n\n{LOAD}\n\nIf BusyPct is above 90, apply mitigation 2. Otherwise apply mitigation 1.\n\n"
+        "## Mitigation\n\n1. Rest it: `sortctl nap --now`\n2. Grow it: `sortctl grow --now`",
+        f"{LOAD}\n\nIf BusyPct is above 90, run `sortctl grow --now`.\n\n"
+        "If BusyPct is 90 or less, run `kubectl logs sorter-0`. If it says `tired`, run `sortctl nap --now`. "
+        "If it says `jammed`, page the owner.",
+    ],
+)
+def test_outcomes_and_fixes_are_joined_to_the_check_that_they_belong_to(team, body):
+    team.guide(f"# The sorter is slow\n\n{body}\n")
+    team.table("Load", "BusyPct", "40")
+    team.tool("kubectl", "echo tired")
+    record = team.run("the sorter is slow", guide="guide.md")
+    assert (record.status, record.steps[-1].code) == ("approval", "sortctl nap --now")
+    assert "grow" not in record.advice

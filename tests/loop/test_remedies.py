@@ -53,3 +53,12 @@ def test_autopilot_does_not_pass_over_the_manual_part_of_a_fix(team):
     record = team.run("image pulls fail")
     assert (record.status, team.calls) == ("manual", [])
     assert "Raise the limit" in record.advice
+
+
+def test_a_command_that_hangs_on_a_judgement_is_a_question(team):
+    team.guide(
+        CHECK + "If the log says `toomanyrequests`, ask the owner whether speed matters more than cost. "
+        "If it does, run `pullctl buy quota`; if it does not, run `pullctl slow down`.\n"
+    )
+    team.table("Logs", "Message", "pull failed: toomanyrequests")
+    assert team.run("image pulls fail").status == "question"

@@ -37,6 +37,14 @@ def inline_steps(consequence: str, part: Part, start: int) -> list[Draft]:
     return steps
 
 
+def outcomes_of(check: Draft, text: str) -> list[Edge]:
+    """The check's branches, if the text opens with one outcome and goes on to another."""
+    found = find_branches(text, check.text, check.code or "")
+    if len(found) < 2 or re.search(r"[^\W\d]", text[: found[0].start]):
+        return []
+    return [branch_to(f.branch, inline_steps(f.branch.consequence, check.part, check.start + 1)) for f in found]
+
+
 def judgements(step: Draft) -> list[Edge]:
     """The choice that a manual step leaves to the engineer. One "if" that leads nowhere is only a remark."""
     text = FENCED.sub("", step.text)

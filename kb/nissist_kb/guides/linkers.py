@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from nissist_kb.conditions.types import Branch
-from nissist_kb.guides.branches import judgements
-from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
+from nissist_kb.guides.branches import judgements, outcomes_of
+from nissist_kb.guides.drafts import Draft, Edge, Flow, Part, chain, onward_from
 from nissist_kb.guides.orders import is_checklist, offer_alternatives, run_side_by_side
 from nissist_kb.guides.references import says_stop
 from nissist_kb.guides.sections import DIAGNOSING
@@ -19,6 +19,8 @@ _MOVES_ON = re.compile(
 
 
 def link(flow: Flow, targets: Targets) -> None:
+    for earlier, item in pairwise(flow.parts):
+        _adopt_outcomes(earlier, item, flow)
     pending = [step for step in flow.drafts if step.code or step in flow.spine]
     for step in pending:
         if not (step.code or step.is_fix or step.branches):
@@ -35,12 +37,38 @@ def link(flow: Flow, targets: Targets) -> None:
         _keep_signs_as_reading(step, flow)
     _chain(flow)
     _rejoin(flow)
+    _part_alternatives(flow)
     for step in flow.drafts:
         _follow_closing_words(step, flow, targets)
     _mark_siblings(flow)
     run_side_by_side(flow)
     _offer_written_fixes(flow)
     offer_alternatives(flow)
+
+
+def _adopt_outcomes(earlier: Part, item: Part, flow: Flow) -> None:
+    """A list item that is nothing but outcomes reads the check of the item before it."""
+    checks = [step for step in flow.drafts if step.part is earlier and step.code] if item.is_item else []
+    check = max(checks, key=lambda step: step.start, default=None)
+    if not check or check.branches or check.is_fix or item.heading is not earlier.heading or not item.steps:
+        return
+    if all(step.code and f"`{step.code}`" in step.text and not step.branches for step in item.steps):
+        edges = outcomes_of(check, " ".join(step.text for step in item.steps))
+        if edges:
+            check.branches = edges
+            flow.drafts = [step for step in flow.drafts if step not in item.steps]
+            flow.drafts += [own for edge in edges if edge.is_own for own in onward_from(edge.target)]
+            flow.spine, item.steps = [step for step in flow.spine if step not in item.steps], []
+
+
+def _part_alternatives(flow: Flow) -> None:
+    """Items of a list of fixes that different outcomes lead to are alternatives, not a sequence."""
+    entered = {edge.target.part for step in flow.drafts for edge in step.branches if edge.target and not edge.is_own}
+    fixes = {part for part in entered if part.is_item and part.heading.kind == "mitigation"}
+    for step in flow.drafts:
+        following = step.onward.target if step.onward else None
+        if following and following.part is not step.part and {step.part, following.part} <= fixes:
+            step.onward = None
 
 
 def _resolve(edge: Edge, source: Draft, flow: Flow, targets: Targets) -> None:
@@ -68,7 +96,7 @@ def _lead_to_unclaimed_check(step: Draft, flow: Flow) -> None:
     """The one outcome that only says to look further, as in "read the log", means the check that comes next."""
     looking = [edge for edge in step.branches if not edge.leads_on and _only_says_to_look(edge.branch.consequence)]
     following = next_step(step, flow) if len(looking) == 1 and len(step.branches) > 1 and not flow.menu else None
-    if following and following.code and following.only_looks:
+    if following and following.code and not following.is_fix:
         is_claimed = any(edge.target is following for other in flow.drafts for edge in other.branches)
         topic = content_words(f"{following.part.heading.title} {following.text} {following.code}")
         if not is_claimed and content_words(looking[0].branch.consequence) & topic:

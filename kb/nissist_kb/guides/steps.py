@@ -143,6 +143,7 @@ class StepReader:
         edges: list[Edge] = []
         taken: list[Span] = []
         position = code.end
+        inner: Draft | None = None  # a check that opens a later paragraph, whose other outcomes are then its own
         for outcome, following in zip(found, [*found[1:], None], strict=False):
             if outcome.start < position and taken[-1:] != [(outcome.start, position)]:
                 continue
@@ -150,7 +151,12 @@ class StepReader:
                 break  # a step of its own comes first, and the later outcomes are its
             limit = max(following.start, outcome.end) if following else end
             position = self._territory_end(outcome, code, limit)
-            edges.append(self._edge(outcome, position))
+            opens_paragraph = "\n\n" in self.outline.text[taken[-1][1] - 2 : outcome.start + 1] if taken else False
+            edge = self._edge(outcome, position)
+            is_apart = self._item_around(outcome.start, code.end) or _OTHERWISE.match(outcome.branch.outcome)
+            if opens_paragraph or is_apart:
+                inner = _inline_check(edge) if opens_paragraph and not is_apart else None
+            (inner.branches if inner and not opens_paragraph else edges).append(edge)
             taken.append((outcome.start, position))
         upcoming = self._codes_in(position, end)
         reading_end = self._lead_start(position, upcoming[0]) if upcoming else end
@@ -277,6 +283,12 @@ class StepReader:
     def _warnings(self, start: int, end: int, without: list[Span] | None = None) -> list[str]:
         blocks = self.outline.between(start, end, "warning")
         return [self.outline.warning(b) for b in blocks if not any(a <= b.start < z for a, z in without or [])]
+
+
+def _inline_check(edge: Edge) -> Draft | None:
+    step = edge.target if edge.is_own else None
+    is_inline = step is not None and f"`{step.code}`" in step.text
+    return step if step and is_inline and not (step.is_fix or step.branches or step.onward) else None
 
 
 def _is_ordered(before: str, after: str) -> bool:

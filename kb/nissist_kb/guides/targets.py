@@ -75,6 +75,8 @@ class Targets:
                 return step
         else:
             heading = self.named(plain(reference.value), flow, source.start if reference.kind == "title" else 0)
+            if not heading and (item := _item_named(reference.value, flow)):
+                return item
         if heading and heading.named == "mitigation" and len(fixes := _fixes_under(heading, flow)) > 1:
             # A whole menu is no one step, so the engineer chooses.
             flow.drafts.append(Draft(self.parts[heading][0], heading.start, heading.title, branches=fixes))
@@ -107,6 +109,14 @@ def _names(heading: Heading) -> set[str]:
     labelled = re.fullmatch(r"(\w+ \w{1,2})(?:[:.)]| [-–—]) (.+)", heading.title)
     halves = labelled.groups() if labelled else ()
     return {name.replace("-", "") for name in (*heading.anchors, *map(slug, (heading.title, *halves)))}
+
+
+def _item_named(label: str, flow: Flow) -> Draft | None:
+    """ "Mitigation 2" is the second item under the heading Mitigation."""
+    word, _, number = label.partition(" ")
+    items = [part for part in flow.parts if part.is_item and part.number == number and part.steps]
+    fitting = [part for part in items if content_words(word) & content_words(part.heading.title)]
+    return fitting[0].steps[0] if len(fitting) == 1 else None
 
 
 def _fixes_under(heading: Heading, flow: Flow) -> list[Edge]:

@@ -142,7 +142,8 @@ LOAD = "```kusto\nLoad | project BusyPct\n```"
 @pytest.mark.parametrize(
     "body",
     [
-        f"1. Measure it.\n\n{indent(LOAD, '   ')}\n\n2. Above 90: `sortctl grow --now`. Anything less: `sortctl nap --now`.",
+        f"1. Measure it.\n\n{indent(LOAD, '   ')}\n\n"
+        "2. Above 90: `sortctl grow --now`. Anything less: `sortctl nap --now`.",
         f"## Diagnosis\n\n{LOAD}\n\nIf BusyPct is above 90, apply mitigation 2. Otherwise apply mitigation 1.\n\n"
         "## Mitigation\n\n1. Rest it: `sortctl nap --now`\n2. Grow it: `sortctl grow --now`",
         f"{LOAD}\n\nIf BusyPct is above 90, run `sortctl grow --now`.\n\n"

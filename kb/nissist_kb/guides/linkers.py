@@ -208,7 +208,13 @@ def _mark_siblings(flow: Flow) -> None:
         goes_on = following is None or following.is_fix or (step.onward is not None and step.onward.target is following)
         jumps = {target for target in _jumps(step) if target in flow.spine} - {following if is_listed else None}
         # Later checks may rest on a change, such as picking a subscription, so it cannot be set aside.
-        step.sibling = goes_on and not jumps and step not in means
+        step.sibling = goes_on and not jumps and step not in means and not _always_jumps(step)
+
+
+def _always_jumps(step: Draft) -> bool:
+    """Whether every result leads somewhere of its own, as at a fork, which cannot be set aside."""
+    has_otherwise = any(edge.branch.condition and edge.branch.condition.kind == "otherwise" for edge in step.branches)
+    return has_otherwise and len(_jumps(step)) == len(step.branches) and any(end.is_fix for end in _jumps(step))
 
 
 def _offer_written_fixes(flow: Flow) -> None:

@@ -18,7 +18,7 @@ from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditi
 
 _SEQUEL = re.compile(r"\W*(?:then|and|after|once|when (?:it|they|that)|verify|confirm|wait|finally)\b", re.I)
 _OTHERWISE = re.compile(r"\W*(?:otherwise|else|if not)\b", re.I)
-_NO_OUTCOME = re.compile(r"\W*(?:if you\s+(?:want|wish|prefer|would like)\b|(?-i:could|may|might) be\b)", re.I)
+_NO_OUTCOME = re.compile(r"\W*(?:(?:if you\s+)?(?:want|wish|prefer|would like)\b|(?-i:could|may|might) be\b)", re.I)
 _ON_FILTERING = re.compile(r"\W*if (?:the problem|the issue|it) is (?:specific|related) to\b[^.]*\bfilter", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
 

@@ -12,7 +12,7 @@ GAPS = "Part of this incident's record is missing, as when a cell is deleted. Mo
 
 
 def resume(record: Record, world: World) -> Record:
-    """Stored code is never trusted: a pending step is made again from its guide."""
+    """Stored code is never trusted: a pending step is made again from its guide, but for a draft, which needs a grant."""
     has_gaps = any(event.n > position for position, event in enumerate(record.events))
     record = record.then(ev.Resumed())
     record = record.then(ev.Noticed(text=GAPS)) if has_gaps else record
@@ -25,7 +25,7 @@ def resume(record: Record, world: World) -> Record:
         return _ask_where(record, world, step)
     if record.pending and (step.succeeded or step.skipped):
         return branching.judge(record, world)
-    return record if step.started else proposal.replan(record, world, keep_edit=False)
+    return record if step.started else proposal.replan(record, world, keep_edit=step.origin == "drafted")
 
 
 def _menu_changed(record: Record, world: World) -> bool:

@@ -70,7 +70,7 @@ def test_a_token_works_once_and_a_guess_never(notebook, team):
 def test_an_edit_between_approval_and_the_run_voids_the_approval(notebook, team):
     step = at_the_mitigation(notebook)
     notebook.click("Approve and run")
-    step.source = step.source.replace("8", "800")
+    step.source = step.source.replace("--workers 8", "--workers 800")
     assert "changed after you approved" in notebook.run(step).text
     notebook.run(step)
     assert team.calls == [CHECK]

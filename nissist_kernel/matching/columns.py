@@ -20,6 +20,7 @@ _AMOUNT = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+(?:e[-+]?\d+)?)) ?(%
 _COMPOUND = re.compile(r"(?:\d+(?:\.\d+)?(?:ms|[ydhms]) ?){2,}")
 _CLOCK = re.compile(r"(?:(\d+)\.)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _FRACTION = re.compile(r"(?:\w+: )?(\d+)(%?)/(\d+)%?")
+_LONGEST_TIME = 45  # characters
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?|\w{3}, \d\d? \w{3} \d{4} .*|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4}.*")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _FEW = 2000  # distinct texts that are worth reading one by one
@@ -146,7 +147,8 @@ class Column:
     def is_time(self) -> bool:
         if not self._is_stored_as_text:
             return self.series.dtype.kind == "M"
-        return bool(self._sample) and all(_DATE.fullmatch(cell) for cell in self._sample[:20])
+        # A log line opens with a time too, but goes on for longer than any spelling of one.
+        return bool(self._sample) and all(_DATE.fullmatch(c) and len(c) <= _LONGEST_TIME for c in self._sample[:20])
 
     @cached_property
     def numbers(self) -> Numbers | None:

@@ -62,3 +62,29 @@ def test_a_command_that_hangs_on_a_judgement_is_a_question(team):
     )
     team.table("Logs", "Message", "pull failed: toomanyrequests")
     assert team.run("image pulls fail").status == "question"
+
+
+def test_a_log_whose_lines_open_with_a_time_settles_a_menu_that_uses_initials(team):
+    team.guide("""
+        # A node will not drain
+
+        ## Diagnosis
+
+        ```bash
+        kubectl logs drainer-0
+        ```
+
+        ## Mitigation
+
+        ### If a PDB is causing the failure
+
+        Relax the budget.
+
+        ### If a webhook is causing the failure
+
+        Remove the webhook.
+        """)
+    team.tool("kubectl", "echo '2026-03-10T11:50:00Z error: eviction would violate the PodDisruptionBudget ledger'")
+    record = team.run("a node will not drain")
+    assert record.status == "manual"
+    assert "Relax the budget" in record.advice

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from nissist_kb.masking import mask
 from nissist_kernel.agents.lexicon import is_coined, is_misspelt, listed
 from nissist_kernel.agents.memory import telling_lines
-from nissist_kernel.agents.mentions import mentions
+from nissist_kernel.agents.mentions import Mention, mentions
 from nissist_kernel.agents.names import Fit, read_name, spellings
 from nissist_kernel.agents.reports import read_report
 from nissist_kernel.agents.sources import Lead
@@ -34,10 +34,15 @@ def from_output(want: Wanted, memory: Memory) -> Lead | None:
         messages = _messages(result)
         for text in (telling_lines(messages, outcome), messages):
             found = mentions(text, want.name, want.examples, want.guide.lower())
-            sure = (m.value for m in found if m.fit >= Fit.LOOSE and is_code(m.value) and want.could_be(m.value, False))
+            sure = (m.value for m in found if _is_plainly_named(m) and want.could_be(m.value, False))
             if values := tuple(dict.fromkeys(sure)):
                 return Lead(values, Fit.LOOSE, "result", f"the output of step {number}", number)
     return None
+
+
+def _is_plainly_named(mention: Mention) -> bool:
+    """A log is terse, so an unquoted word beside the noun is more often the rest of the message than a name."""
+    return mention.fit >= Fit.LOOSE and (is_code(mention.value) or f'"{mention.value}' in mention.words)
 
 
 def lone_identifier(node: Node, label: str, memory: Memory) -> str | None:

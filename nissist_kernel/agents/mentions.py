@@ -112,7 +112,7 @@ def _after_noun(text: str, name: Name) -> Iterator[Mention]:
 
 def _namespaces(text: str) -> Iterator[Mention]:
     """As Kubernetes writes them: "pod shop/cart-0", "-n shop"."""
-    for found in re.finditer(r"\b(\w+)(?: for)? ([a-z][a-z\d-]+)/[a-z][\w-]+|(?<!\S)-n ([a-z][\w-]+)", text):
+    for found in re.finditer(r"\b(\w+)(?: for)? ([a-z][a-z\d-]+)/[a-z][\w-]+|(?<!\S)-n \"?([a-z][\w-]+)", text):
         if found[3] or (canonical(found[1].lower()) in listed("kubernetes") and not is_thing(found[2])):
             yield Mention(found[2] or found[3], Fit.LOOSE, found[0])
 

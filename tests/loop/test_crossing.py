@@ -69,6 +69,14 @@ def test_two_guides_that_fit_the_description_are_a_question_and_the_words_can_st
     assert "follow the runbook" in session.record.advice
 
 
+def test_a_plain_word_in_a_log_is_a_value_only_if_it_is_quoted(team):
+    team.guide(
+        "# Stuck\n\n```sh\nkubectl logs a\n```\n\nIf it says `budget`, run `kubectl delete pdb b -n <namespace>`."
+    )
+    team.tool("kubectl", """echo 'namespace lookup done, budget blocks pod c -n "ledger"'""")
+    assert "-n ledger" in team.run("stuck", guide="guide.md").advice
+
+
 def test_a_heading_with_a_label_of_the_authors_own_is_followed(team):
     team.guide("""
         # A payment is missing

@@ -3,7 +3,7 @@
     python benchmarks/branches/score.py [-v] [--only GLOB] CASES.jsonl...
 
 A case is right if the branch taken has all of `say` and none of `never_say`, or if it asks where it has to.
-It is wrong if any other branch is taken, or if no branch is found, since the page would then be followed blindly.
+It is wrong if any other branch is taken. Where no branch is found, Nissist asks.
 """
 
 import argparse
@@ -43,8 +43,6 @@ def play(case):
     else:
         result = Result(text=case["stdout"])
     decision = match(node, result, datetime.fromisoformat(case["now"]), code)
-    if not found:
-        return "wrong", node, decision
     if decision.taken is None:
         return ("right" if case["expect"] == "question" else "asked"), node, decision
     advice = plain(node.branches[decision.taken].consequence)

@@ -49,7 +49,8 @@ def undecided(count: int, reason: str) -> Decision:
 def _is_rival(verdict: Verdict, condition: Condition | None, leader: Verdict, measures: Sequence[str]) -> bool:
     """Whether a sibling that cannot be judged might hold as well. One that the result is plainly not about does not."""
     if verdict.holds is not None:
-        return False
+        # That there are rows says little, beside a sibling whose words were merely not found.
+        return verdict.loose and not verdict.holds and not leader.tests and leader.rows is not None
     if leader.loose or not leader.tests:
         return True
     if condition is None:

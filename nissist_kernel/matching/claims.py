@@ -43,6 +43,8 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     """Raises CannotTell."""
     if not sheet.size:
         return check_empty(claim, step)
+    if claim.vague and any(bound.op == "==" and bound.unit for bound in claim.tally):
+        raise CannotTell("it is not clear which side of the number is meant", unread=True)
     claim = reread(claim, sheet)
     if not claim.exact and (fraction := check_fraction(claim, sheet)):
         return fraction
@@ -51,6 +53,12 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     counted = not claim.measures and counts_a_measure(claim, sheet)
     claim = as_threshold(claim) if counted else claim
     binding = bind(claim.terms, sheet, step, claim.measures)
+    verdict = _of_binding(claim, binding, counted)
+    return replace(verdict, skipped=tuple(term.text for term in binding.unknown if not term.alternative))
+
+
+def _of_binding(claim: Claim, binding: Binding, counted: bool) -> Verdict:
+    sheet = binding.sheet
     if sheet.kind in ("fields", "inner") and not _is_anchored(claim, binding):
         raise CannotTell("the output does not name that", unread=True)
     if claim.window and not (

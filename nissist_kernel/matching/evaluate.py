@@ -10,8 +10,10 @@ import numpy as np
 from nissist_kb.conditions.cues import instructs
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch, Claim, Condition
+from nissist_kb.conditions.vocabulary import is_state
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
+from nissist_kernel.matching.caveats import with_caveats
 from nissist_kernel.matching.choose import choose, undecided
 from nissist_kernel.matching.claims import check_claim
 from nissist_kernel.matching.decision import Decision
@@ -22,7 +24,10 @@ from nissist_kernel.matching.verdict import Verdict
 
 _FOR_A_PERSON = Verdict(None, "this takes a person's judgement")
 _COMPLAINT = Verdict(None, "the command printed an error")
-_COMMAND_ERROR = re.compile(r"error: |Error from server|Unable to connect to the server|The connection to the server")
+_COMMAND_ERROR = re.compile(
+    r"error: |Error from server|Unable to connect to the server|The connection to the server"
+    r"|[\w./-]+: .*(?:No such file or directory|Permission denied|command not found)"
+)
 
 
 def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision:
@@ -31,15 +36,26 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
         return undecided(len(node.branches), "The step did not give a complete result.")
     views = sheets(result)
     conditions = read_against(node.branches, views)
-    verdicts = judge(conditions, views, step_of(node, now, code))
+    step = step_of(node, now, code)
+    verdicts = judge(conditions, views, step)
     if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2:
         # The command's own complaint is no answer, unless a branch is about that very message.
-        expected = any(verdict.holds and verdict.quoted for verdict in verdicts)
+        expected = any(
+            v.holds and v.quoted and _quotes_more(c, step) for v, c in zip(verdicts, conditions, strict=True)
+        )
         verdicts = [v if expected and (v.quoted or v.holds is False) else _COMPLAINT for v in verdicts]
     if not any(verdict.holds for verdict in verdicts):
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
     measures = [column.name for column in views[0].measures] if views[0].kind == "table" else []
-    return choose(verdicts, conditions, measures, [at for at, link in enumerate(node.branches) if _only_remarks(link)])
+    remarks = [at for at, link in enumerate(node.branches) if _only_remarks(link)]
+    return with_caveats(choose(verdicts, conditions, measures, remarks), node.branches)
+
+
+def _quotes_more(condition: Condition | None, step: Step) -> bool:
+    """Whether it quotes more than the name of what was asked for, which any complaint repeats."""
+    terms = [term for claim in condition.claims for term in claim.nouns if term.kind != "word"] if condition else []
+    said = any(" " in term.text or is_state(term.text) or not step.mentions(term.text) for term in terms)
+    return said or not terms
 
 
 def _only_remarks(link: Link) -> bool:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from nissist_kb.conditions.quantities import version_number
-from nissist_kb.conditions.types import Bound, Unit
+from nissist_kb.conditions.types import Bound, Term, Unit
 from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern, stem, units
 from nissist_kernel.matching.binding import TIE, Binding, quoted
 from nissist_kernel.matching.columns import Column
@@ -40,7 +40,7 @@ def _demand_a_column(chosen: list[Column], binding: Binding, bound: Bound | None
     for term in binding.left:
         measured = concepts(term.text) & kind("measures") if bound or term.role != "predicate" else frozenset()
         timed = bound and bound.unit == "seconds" and measured & {"latency", "lag", "age", "request"}
-        if measured and not timed and (rival or not binding.step.mentions(term.text)):
+        if measured and not timed and (rival or not binding.step.mentions(term.text) or _lacks(term, chosen)):
             raise CannotTell(f"no column of the result is about {quoted([term])}", unread=True)
     if not chosen:
         words = [term for term in binding.terms if not term.inherited and term.kind != "hint"]
@@ -50,6 +50,12 @@ def _demand_a_column(chosen: list[Column], binding: Binding, bound: Bound | None
             else "it is not clear which column is meant"
         )
         raise CannotTell(reason, unread=True)
+
+
+def _lacks(term: Term, chosen: list[Column]) -> bool:
+    """Whether the claim names a resource, and the columns say in words of their own that they hold something else."""
+    named = any(part not in kind("nameless") and not concepts(part) for column in chosen for part in column.parts)
+    return named and bool(concepts(term.text) & kind("resources"))
 
 
 def _exactly(column: Column, unit: Unit, binding: Binding) -> Measure:

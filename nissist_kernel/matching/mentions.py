@@ -39,6 +39,9 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         scope = leading_rows(claim.aggregate, binding, scope, column)
     test = _row_test(tested, column, binding, scope)
     denied = claim.negated or claim.quantifier == "none"
+    apart = len({value.column for value in tested if value.column}) > 1 and not any(v.term.alternative for v in tested)
+    if claim.negated and apart and any(value.rows[scope].any() for value in tested) and not test.passes[scope].any():
+        raise CannotTell(f"it is not clear which part of {quoted(v.term for v in tested)} is denied")
     ignored = _ignored(tested, binding, denied)
     if ignored and test.passes[scope].any():
         return Verdict(False, f"nothing in the result says {quoted(ignored)}", loose=True)

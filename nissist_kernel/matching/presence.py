@@ -21,6 +21,8 @@ _ABOVE_ZERO = (Bound(op=">", value=0),)
 
 def check_presence(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if not (claim.quantifier or claim.tally):
+        if claim.nouns and all(term.role == "scope" for term in claim.nouns) and binding.sheet.kind != "lines":
+            raise CannotTell(f"it is not clear what should be true of {quoted(claim.nouns)}", unread=True)
         claim = claim.but(quantifier="none" if claim.negated else "any", negated=False)
     named = binding.best(binding.named(binding.sheet.columns))
     if any(column.is_measure for column in named):  # "consumers attached" counts consumers
@@ -168,6 +170,8 @@ def _of_filled_cells(claim: Claim, binding: Binding, scope: Mask, named: list[Co
     had = had if any(term.role == "subject" for term in claim.nouns) else []
     hinted = binding.best(c for c in sheet.texts if binding.score(c) >= 0.25 and c.blank[scope].all())
     for column in (had or named or hinted)[:1]:
+        if "count" in column.concepts and column.blank[scope].any():
+            raise CannotTell(f"{column.name} is null")
         if had or sheet.kind == "fields" or column.blank[scope].any():
             return quantify(claim, RowTest(~column.blank, ~sheet.everything, f"a value of {column.name}", "any"), scope)
     return None

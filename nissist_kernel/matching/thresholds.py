@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nissist_kb.conditions.types import Bound, Claim, Quantifier
-from nissist_kb.conditions.vocabulary import kind, plain_levels
+from nissist_kb.conditions.vocabulary import concepts, kind, plain_levels
 from nissist_kernel.matching.binding import Binding
 from nissist_kernel.matching.columns import Mask, Numbers
 from nissist_kernel.matching.measures import measures
@@ -37,6 +37,8 @@ def check_bounds(claim: Claim, binding: Binding, scope: Mask, counted: bool = Fa
         several = int(rows.sum()) > 1
         if binding.sheet.keyed and several and measure.column.parts[-1:] == ["value"] and not claim.exact:
             raise CannotTell("the result lists several metrics, and none is clearly the one meant", unread=True)
+        if not several:
+            _demand_more_than_an_average(claim, measure)
         verdicts.append(_of_measure(claim, measure, binding, rows))
         if counted and several and bound.value > 1 and not (claim.quantifier or claim.aggregate or measure.column.unit):
             verdicts.append(_of_measure(claim.but(aggregate="sum"), measure, binding, rows))
@@ -47,9 +49,22 @@ def _demand_one_measure(claim: Claim, binding: Binding) -> None:
     stray = len(claim.bounds) > 1 and not claim.either and any(bound.op == "==" for bound in claim.bounds)
     if stray or len({bound.unit for bound in claim.bounds if bound.value}) > 1:
         raise CannotTell("it is not clear what each of the numbers is of", unread=True)
+    floors, ceilings = ([b.value for b in claim.bounds if sign in b.op] for sign in "><")
+    if floors and ceilings and not claim.either and max(floors) > min(ceilings):
+        raise CannotTell("the two numbers cannot be about the same value", unread=True)
     flows = any(column.concepts & kind("flows") or "per" in column.parts for column in binding.sheet.columns)
     if claim.per and binding.sheet.size > 1 and not flows:
         raise CannotTell("it is not clear whether the result shows a rate or a running total", unread=True)
+
+
+def _demand_more_than_an_average(claim: Claim, measure: Measure) -> None:
+    """One average says nothing of the extremes, nor of each of the things that went into it."""
+    said = {concept for term in claim.terms for concept in concepts(term.text)} | {claim.aggregate}
+    if claim.exact or not measure.column.concepts & {"avg", "p50"} or said & {"avg", "p50", "median"}:
+        return
+    each = claim.quantifier in ("any", "all", "none") and any(term.role == "counted" for term in claim.nouns)
+    if each or claim.aggregate in ("max", "min", "worst"):
+        raise CannotTell(f"{measure.name} is only an average", unread=True)
 
 
 def _of_measure(claim: Claim, measure: Measure, binding: Binding, scope: Mask) -> Verdict:

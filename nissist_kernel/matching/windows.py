@@ -4,7 +4,7 @@ import numpy as np
 
 from nissist_kb.conditions.types import Window
 from nissist_kb.conditions.vocabulary import concepts
-from nissist_kernel.matching.binding import Binding
+from nissist_kernel.matching.binding import Binding, quoted
 from nissist_kernel.matching.columns import Column, Numbers, show_quantity
 from nissist_kernel.matching.quantify import RowTest
 from nissist_kernel.matching.verdict import CannotTell
@@ -57,6 +57,8 @@ def _offsets(window: Window, binding: Binding) -> tuple[Column, Numbers]:
     if len(columns) > 1 and all(column in times for column in columns):
         raise CannotTell(f"it is not clear whether {columns[0].name} or {columns[1].name} is meant", unread=True)
     column = columns[0]
+    if len(times) > 1 and binding.unknown and not binding.own.get(column):
+        raise CannotTell(f"it is not clear which time {quoted(binding.unknown)} is about", unread=True)
     if column in times:
         return column, column.amounts - binding.step.now
     return column, column.amounts if column.is_deadline else -column.amounts

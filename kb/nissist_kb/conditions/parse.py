@@ -90,8 +90,15 @@ def _answer(outcome: str, compound: Compound) -> bool | None:
     return (not draft.negated and not draft.quantifier) != compound.negated
 
 
+def _denies(condition: Condition) -> bool:
+    denied = any(claim.negated or claim.quantifier == "none" or claim.level == "blank" for claim in condition.claims)
+    return denied or condition.kind == "not"
+
+
 def _answered(yes: bool, outcome: str, setting: Setting, before: list[Condition]) -> Condition:
     if not setting.expected:
+        if yes and not _denies(before[-1]):
+            return UNKNOWN  # it answers some question inside the branch before it
         return negate(before[0]) if len(before) == 1 else OTHERWISE
     if before and not (setting.asks or yes):
         return negate(before[0]) if len(before) == 1 else setting.answer(yes=False)

@@ -146,7 +146,8 @@ def click(scratch):
     bare = (
         "from datetime import UTC, datetime\nfrom nissist_kernel.engines.registry import Engines, Request\n"
         "from nissist_kernel.settings import load_settings\nengines = Engines(load_settings(), {})\n"
-        "query = Request('kusto', 'Hosts | where Site == \"lyon\" | project Host, Status, Load', True, datetime.now(UTC))"
+        "code = 'Hosts | where Site == \"lyon\" | project Host, Status, Load'\n"
+        "query = Request('kusto', code, True, datetime.now(UTC))"
     )
     sources = [bare, "engines.run(query).tables[0]", f"%nissist {INCIDENT}"]
     with chromium() as browser, demo_server(scratch) as server:

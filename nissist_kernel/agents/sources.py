@@ -49,7 +49,7 @@ def _from_fact(want: Wanted, fact: Fact, memory: Memory) -> Lead:
     if fact.origin == "guess":
         return Lead(fact.values, _answer_fit(want, fact), "guess", "the only name in the incident that could be it")
     if fact.origin != "incident":
-        return Lead(fact.values, want.fits(fact), fact.origin, f"{fact.name} from step {fact.step}", fact.step)
+        return Lead(fact.values, want.fits(fact), fact.origin, f"{fact.name} in step {fact.step}", fact.step)
     holding = [n for n, text in enumerate(memory.reports) if read_report(text).labels.get(fact.name) == fact.values]
     report = memory.reports[holding[-1]][:_PROSE_READ].lower() if holding else ""
     is_prose = any(_is_sentence(value, want.name, read_name(fact.name)) for value in fact.values)

@@ -12,7 +12,7 @@ GAPS = "Part of this incident's record is missing, as when a cell is deleted. Mo
 
 
 def resume(record: Record, world: World) -> Record:
-    """Stored code is never trusted: a pending step is made again from its guide, but for a draft, which needs a grant."""
+    """Stored code is never trusted: a step is made again from its guide. A model's draft stays, and needs a grant."""
     has_gaps = any(event.n > position for position, event in enumerate(record.events))
     record = record.then(ev.Resumed())
     record = record.then(ev.Noticed(text=GAPS)) if has_gaps else record

@@ -90,7 +90,7 @@ def test_each_value_says_where_it_came_from(step, knowing):
     assert [value.origin for value in planned.values] == [
         "the incident's words “cluster fir-12”",
         "the incident's Shard",
-        "Host from step 2",
+        "Host in step 2",
         "your answer",
         "the setting region",
         "the notebook's variable tenant_id",
@@ -127,7 +127,7 @@ def test_a_newer_report_corrects_an_older(step, knowing, later, expected):
 def test_several_rows_are_a_question_with_their_values(step, knowing):
     value = only(plan(step("tool drain <host>"), knowing(facts=[fact("result", "Host", "a", "b")])))
     assert (value.value, value.candidates) == (None, ("a", "b"))
-    assert value.origin == "there is more than one in Host from step 1"
+    assert value.origin == "there is more than one in Host in step 1"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 
 from nissist_kb.conditions.types import Bound, Claim
 from nissist_kb.conditions.vocabulary import is_state, kind
-from nissist_kernel.matching.binding import Binding
+from nissist_kernel.matching.binding import Binding, matching_rows
 from nissist_kernel.matching.columns import Mask
 from nissist_kernel.matching.mentions import check_values
 from nissist_kernel.matching.naming import WHOLE, naming
@@ -24,6 +24,10 @@ def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if absent and not claim.negated and any(value.term.alternative for value in binding.values):
         return Verdict(True, f"no row has {absent[0]}", loose=len(absent) < len(binding.values))
     if binding.values and not binding.own:
+        if sheet.kind == "table" and all(column.concepts & {"error", "message"} for column in sheet.columns):
+            raise CannotTell("the result holds only messages", unread=True)
+        if not absent and any((c.amounts[matching_rows(binding.values)] == 0).any() for c in sheet.measures):
+            raise CannotTell("it has a row, but one with a count of 0")
         return check_values(
             claim.but(level="", quantifier="any" if claim.negated else "none", negated=False), binding, scope
         )

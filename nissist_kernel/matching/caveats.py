@@ -2,23 +2,55 @@
 
 from collections.abc import Sequence
 
+from nissist_kb.conditions.cues import goes_on, instructs, is_order
 from nissist_kb.conditions.passage import masked
+from nissist_kb.conditions.tokens import Names
 from nissist_kb.conditions.types import Branch
-from nissist_kb.conditions.vocabulary import pattern
+from nissist_kb.conditions.vocabulary import name_parts, pattern, stem
 from nissist_kernel.matching.decision import Decision
+from nissist_kernel.matching.sheets import Sheet, names
 
 
-def with_caveats(decision: Decision, branches: Sequence[Branch]) -> Decision:
+def with_caveats(decision: Decision, branches: Sequence[Branch], views: list[Sheet]) -> Decision:
     """Leave it to the engineer if the branch that holds makes an exception. A taught one has been vouched for."""
     branch = None if decision.taken is None else branches[decision.taken]
-    if not branch or (branch.condition and branch.condition.origin == "taught") or not (words := _caveat(branch)):
+    if not branch or (branch.condition and branch.condition.origin == "taught"):
         return decision
-    reason = f"One branch fits, but the guide adds “{words}”."
+    # "Otherwise" also stands for any outcome that was left inside a sibling.
+    others = branches if branch.condition and branch.condition.kind == "otherwise" else [branch]
+    words = _caveat(branch, views) or next(filter(None, map(_unsplit, others)), "")
+    if not (words := " ".join(words.split()).strip(".;, ")):
+        return decision
+    reason = f"One branch fits, but the guide says “{words}”."
     return decision.model_copy(update={"taken": None, "rows": (), "reason": reason})
 
 
-def _caveat(branch: Branch) -> str:
-    """The words of an exception inside the branch, which no condition stands for. Empty if there is none."""
+def _caveat(branch: Branch, views: list[Sheet]) -> str:
+    """The words inside the branch that no condition stands for. Empty if there are none."""
     said = branch.consequence.replace(branch.outcome, "")
-    found = pattern("<exception>").search(masked(said))
-    return " ".join(said[found.start() : found.end()].split()).strip(".;, ") if found else ""
+    if branch.outcome.startswith("only ") and not instructs(said):
+        return branch.outcome  # "it works only if" gives a requirement, and not what to do
+    prose = masked(said)
+    if found := pattern("<exception>").search(prose):
+        return said[found.start() : found.end()]
+    clauses = (said[found.start() : found.end()] for found in pattern("<further_if>").finditer(prose))
+    return next((clause for clause in clauses if _is_about_the_result(clause, names(views))), "")
+
+
+def _is_about_the_result(clause: str, known: Names) -> bool:
+    words = [word for word in name_parts(clause) if len(word) > 2]
+    about = any(stem(word) in known.columns or word in known.values for word in words)
+    return about and not pattern("<after_the_fix>").search(clause)
+
+
+def _unsplit(branch: Branch) -> str:
+    """Words in the consequence that look like an outcome: "About payload size, turn on slim events"."""
+    said, prose = branch.consequence, masked(branch.consequence)
+    if (cut := pattern("<cut_outcome>").match(prose)) and not instructs(cut[0]):
+        return said[: cut.end()]
+    for found in pattern("<loose_opening>").finditer(prose):
+        words, rest = (said[slice(*found.span(name))] for name in ("words", "rest"))
+        aside = goes_on(words) or instructs(words) or pattern("<after_the_fix>|^(?:if|when)").search(words)
+        if is_order(rest) and not aside:
+            return words
+    return ""

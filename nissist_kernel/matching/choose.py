@@ -1,5 +1,6 @@
 """Weigh sibling verdicts as a set, and take a branch only if it is clearly the one."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,9 +28,9 @@ def choose(
     taken = leaders[0] if len(leaders) == 1 else None
     if taken is not None and not taught:
         for verdict, condition in zip(verdicts, conditions, strict=True):
-            if _is_rival(verdict, condition, verdicts[leaders[0]], measures) or _is_twin(
-                verdict, condition, conditions[leaders[0]]
-            ):
+            leader, rule = verdicts[leaders[0]], conditions[leaders[0]]
+            alike = verdict is not leader and leader.skipped and _has_same_test(condition, rule)
+            if alike or _is_rival(verdict, condition, leader, measures) or _is_twin(verdict, condition, rule):
                 taken = None
     rows = verdicts[taken].rows if taken is not None else None
     return Decision(
@@ -72,6 +73,15 @@ def _is_twin(verdict: Verdict, condition: Condition | None, leader: Condition | 
     return bool(ours) and ours <= theirs and not any(claim.bounds for claim in leader.claims)
 
 
+def _has_same_test(condition: Condition | None, leader: Condition | None) -> bool:
+    """Whether a sibling spells out the leader's threshold too, so that only their other words tell them apart."""
+    if not (condition and condition.claim and leader and leader.claim and leader.claim.bounds):
+        return False
+    ours, theirs = (re.findall(r"\d+", each.wording) for each in (leader, condition))
+    tests = {(claim.bounds, claim.quantifier, claim.tally) for claim in (leader.claim, condition.claim)}
+    return ours == theirs and len(tests) == 1
+
+
 def _is_narrower(first: Verdict, second: Verdict) -> bool:
     """Whether the first says all that the second does and more, as "over 90%" does of "over 70%"."""
     if first.edge and second.edge and first.edge[0] == second.edge[0] and first.edge[1] > second.edge[1]:
@@ -101,6 +111,8 @@ def _reason(verdicts: Sequence[Verdict], leaders: list[int]) -> str:
     if len(leaders) > 1:
         return "More than one branch fits: " + "; ".join(dict.fromkeys(verdicts[at].evidence for at in leaders)) + "."
     doubts = sorted((v for v in verdicts if v.holds is None or (v.loose and not v.holds)), key=_unlikeliness)
+    if leaders and not doubts:
+        return f"One branch fits, but nothing in the result stands for “{' '.join(verdicts[leaders[0]].skipped)}”."
     if leaders:
         return f"One branch fits, but another cannot be ruled out: {doubts[0].evidence}."
     if doubts:

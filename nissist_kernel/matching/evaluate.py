@@ -43,12 +43,13 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
         expected = any(
             v.holds and v.quoted and _quotes_more(c, step) for v, c in zip(verdicts, conditions, strict=True)
         )
-        verdicts = [v if expected and (v.quoted or v.holds is False) else _COMPLAINT for v in verdicts]
+        ruled_out = Verdict(False, _COMPLAINT.evidence)
+        verdicts = [(v if v.quoted or v.holds is False else ruled_out) if expected else _COMPLAINT for v in verdicts]
     if not any(verdict.holds for verdict in verdicts):
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
     measures = [column.name for column in views[0].measures] if views[0].kind == "table" else []
     remarks = [at for at, link in enumerate(node.branches) if _only_remarks(link)]
-    return with_caveats(choose(verdicts, conditions, measures, remarks), node.branches)
+    return with_caveats(choose(verdicts, conditions, measures, remarks), node.branches, views)
 
 
 def _quotes_more(condition: Condition | None, step: Step) -> bool:

@@ -86,7 +86,10 @@ def _amounts(group: Column, binding: Binding, scope: Mask) -> list[tuple[str, Nu
         return [("rows", counts)]
     scope = scope & (group.codes >= 0)
     found = []
+    rated = any(term.text in ("rate", "rates") and not term.inherited for term in binding.terms)
     for measure in measures(binding):
+        if rated and "error" in measure.column.concepts and not (measure.unit or "percent" in measure.column.concepts):
+            raise CannotTell(f"{measure.name} is a count, and the guide asks about a rate")
         if np.isnan(measure.values[scope]).any():
             raise CannotTell(f"{measure.name} is null in some rows")
         sums = np.bincount(group.codes[scope], measure.values[scope], minlength=len(group.texts))

@@ -8,8 +8,9 @@ from nissist_kb.conditions.types import Term
 from nissist_kb.conditions.vocabulary import is_state, name_parts, states, stem
 from nissist_kernel.matching.binding import Binding, Value
 from nissist_kernel.matching.columns import Column, Mask
-from nissist_kernel.matching.naming import PART, WHOLE, names_any, naming
+from nissist_kernel.matching.naming import PART, WHOLE, is_thing, names_any, naming
 from nissist_kernel.matching.values import containing_rows, equal_rows, health, substring_rows, word_rows
+from nissist_kernel.matching.verdict import CannotTell
 
 TRUTH_WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -51,6 +52,7 @@ def _literal(term: Term, columns: list[Column], binding: Binding) -> Value | Non
             return Value(term, rows | containing_rows(column, text) if within else rows, column)
     for column in columns:
         if (rows := containing_rows(column, text)).any():
+            _demand_the_named_column(term, column, binding)
             return Value(term, rows, column)
     fragment = text.islower() and text.isalpha() and not is_state(text) and term.role != "subject"
     for column in columns if fragment and binding.sheet.kind == "table" else ():
@@ -62,6 +64,14 @@ def _literal(term: Term, columns: list[Column], binding: Binding) -> Value | Non
         if (rows := word_rows(column, text, whole=True)).any():
             return Value(term, rows, column)
     return Value(term, ~binding.sheet.everything)
+
+
+def _demand_the_named_column(term: Term, found_in: Column, binding: Binding) -> None:
+    """ "The class is `public`" is not shown by a host whose name has that word in it."""
+    named = [column for column in binding.sheet.texts if binding.own.get(column, 0) >= WHOLE]
+    named = [column for column in named if not any(map(is_thing, column.parts))]
+    if named and term.role == "predicate" and not (binding.own.get(found_in) or found_in.is_prose):
+        raise CannotTell(f"“{term.text}” is in {found_in.name}, and not in {named[0].name}")
 
 
 def _is_general(word: str) -> bool:

@@ -9,7 +9,7 @@ from nissist_kb.conditions.types import Bound, Term, Unit
 from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern, stem, units
 from nissist_kernel.matching.binding import TIE, Binding, quoted
 from nissist_kernel.matching.columns import Column
-from nissist_kernel.matching.naming import is_thing, naming
+from nissist_kernel.matching.naming import naming
 from nissist_kernel.matching.scales import Measure, readings, seconds_away
 from nissist_kernel.matching.verdict import CannotTell
 
@@ -28,6 +28,8 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
     if not chosen:
         chosen = _implied([column for column in columns if read(column)], binding, bound)
         _demand_a_column(chosen, binding, bound)
+    if lacking := [term for term in binding.left if _lacks(term, chosen)]:
+        raise CannotTell(f"no column of the result is about {quoted(lacking)}", unread=True)
     return [reading for column in chosen for reading in read(column)]
 
 
@@ -40,7 +42,7 @@ def _demand_a_column(chosen: list[Column], binding: Binding, bound: Bound | None
     for term in binding.left:
         measured = concepts(term.text) & kind("measures") if bound or term.role != "predicate" else frozenset()
         timed = bound and bound.unit == "seconds" and measured & {"latency", "lag", "age", "request"}
-        if measured and not timed and (rival or not binding.step.mentions(term.text) or _lacks(term, chosen)):
+        if measured and not timed and (rival or not binding.step.mentions(term.text)):
             raise CannotTell(f"no column of the result is about {quoted([term])}", unread=True)
     if not chosen:
         words = [term for term in binding.terms if not term.inherited and term.kind != "hint"]
@@ -55,7 +57,7 @@ def _demand_a_column(chosen: list[Column], binding: Binding, bound: Bound | None
 def _lacks(term: Term, chosen: list[Column]) -> bool:
     """Whether the claim names a resource, and the columns say in words of their own that they hold something else."""
     named = any(part not in kind("nameless") and not concepts(part) for column in chosen for part in column.parts)
-    return named and bool(concepts(term.text) & kind("resources"))
+    return named and term.role != "scope" and bool(concepts(term.text) & kind("resources"))
 
 
 def _exactly(column: Column, unit: Unit, binding: Binding) -> Measure:
@@ -127,7 +129,8 @@ def _implied(columns: list[Column], binding: Binding, bound: Bound | None) -> li
     unit, unknown = bound.unit if bound else "", binding.unknown
     if len(unknown) > (2 if unit else 1) or any(term.kind == "literal" for term in unknown):
         return []
-    columns = [column for column in columns if not _is_about_something_else(column, binding)]
+    if bound or binding.left or len(columns) > 1:  # "it is climbing" is said of the only series
+        columns = [column for column in columns if not _is_about_something_else(column, binding)]
     columns = [column for column in columns if unit and column.unit == unit] or columns
     if binding.sheet.kind == "fields":
         return binding.best(c for c in columns if _is_covered(c, binding)) or (
@@ -153,16 +156,17 @@ def _is_covered(column: Column, binding: Binding) -> bool:
 
 
 def _is_about_something_else(column: Column, binding: Binding) -> bool:
-    """Whether the claim and the column each say what they measure, and have no word in common."""
+    """Whether the column says what it holds, and has no word in common with the claim or the step."""
     step = binding.step
     if column.times is not None:  # last used is not last rotated
         event = any(term.text.endswith("ed") and not concepts(term.text) for term in binding.left)
         others = [part for part in column.parts if part.endswith("ed") and part not in ("generated", "created")]
         return event and not binding.own.get(column) and not all(map(step.mentions, others))
-    said = any(term.role in ("subject", "counted") and not is_thing(term.text) for term in binding.left)
     parts = [
         part for part in column.parts if len(part) > 2 and part.isalnum() and not part.isdigit() and part not in units()
     ]
     own = [p for p in parts if p not in kind("nameless") and not (concepts(p) and concepts(p) <= kind("generic"))]
     related = binding.score(column) or any(map(step.mentions, own)) or column.concepts & step.concepts - kind("generic")
-    return said and bool(own) and not related
+    # Cores can only be of CPU. An age or an offset goes without saying: "pending for an hour", "off by 2 s".
+    plain = column.unit == "cores" or ((column.key == "age" or "skew" in column.concepts) and not binding.unknown)
+    return bool(own) and not related and not plain

@@ -38,6 +38,10 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if picks and not claim.tally and sheet.kind != "lines":
         scope = leading_rows(claim.aggregate, binding, scope, column)
     test = _row_test(tested, column, binding, scope)
+    if claim.excepting:
+        claim, scope = _of_the_others(claim, tested, binding, scope)
+    if claim.never and sheet.kind == "table":
+        claim = _of_all_times(claim, test, binding, scope)
     denied = claim.negated or claim.quantifier == "none"
     apart = len({value.column for value in tested if value.column}) > 1 and not any(v.term.alternative for v in tested)
     if claim.negated and apart and any(value.rows[scope].any() for value in tested) and not test.passes[scope].any():
@@ -57,6 +61,31 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     return replace(
         verdict, quoted=literal and not denied, loose=verdict.loose or (bool(ignored) and verdict.holds is False)
     )
+
+
+def _of_the_others(claim: Claim, tested: list[Value], binding: Binding, scope: Mask) -> tuple[Claim, Mask]:
+    """ "Errors other than `Timeout`" asks whether any of the errors is not that one."""
+    if not claim.negated or not all(value.term.alternative for value in tested[1:]):
+        raise CannotTell("it is not clear what the exception leaves out", unread=True)
+    kinds = [value for value in binding.values if value not in tested and is_state(value.term.text)]
+    if kinds and (binding.sheet.kind == "lines" or any(v.found and v.column is not tested[0].column for v in kinds)):
+        scope = scope & (matching_rows(kinds) | matching_rows(tested))
+        if not scope.any():
+            raise CannotTell(f"the result does not mention {quoted(value.term for value in kinds)}", unread=True)
+    elif binding.sheet.kind == "lines" and binding.sheet.size > 1:
+        raise CannotTell("it is not clear which lines are to be counted", unread=True)
+    return claim.but(quantifier=claim.quantifier or ("" if claim.tally else "any")), scope
+
+
+def _of_all_times(claim: Claim, test: RowTest, binding: Binding, scope: Mask) -> Claim:
+    """ "Never becomes Ready" is said of each thing, so another thing that is Ready does not refute it."""
+    sheet = binding.sheet
+    if not sheet.clock:
+        return claim.but(quantifier="", negated=not claim.negated)
+    things = any(len(column.texts) > 1 and column.concepts & kind("things") for column in sheet.texts)
+    if things and 0 < test.passes[scope].mean() < 1:
+        raise CannotTell(f"only some rows have {test.says}, and they are about different things")
+    return claim
 
 
 def _are_truths(values: list[Value]) -> bool:
@@ -108,6 +137,13 @@ def _row_test(tested: list[Value], column: Column | None, binding: Binding, scop
     doubts = [value.unknown for value in tested if value.unknown is not None]
     if column and ("status" in column.concepts or column.blank[scope].all()):
         doubts.append(column.codes < 0)
+    if (
+        binding.sheet.kind == "table"
+        and not any(value.found for value in tested)
+        and not (column and binding.own.get(column))
+    ):
+        # A value that is nowhere may be what a column of nulls should have held.
+        doubts += [each.codes < 0 for each in binding.sheet.columns if (each.codes[scope] < 0).all()]
     wanted = (" or " if any(value.term.alternative for value in tested) else " ").join(v.term.text for v in tested)
     says = f"“{wanted}”"
     if column and (column.truths is None or wanted in ("true", "false")):

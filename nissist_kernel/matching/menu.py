@@ -7,7 +7,7 @@ from datetime import datetime
 from nissist_kb.conditions.cues import is_order
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Condition
-from nissist_kb.conditions.vocabulary import is_state, states, stem
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, name_parts, states, stem
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.choose import choose
@@ -58,7 +58,8 @@ def _condition(option: Link) -> Condition | None:
 
 def _across(condition: Condition, results: list[tuple[Node, list[Sheet]]], now: datetime) -> Verdict:
     """The option was not written for any one check, so only a named value or a measured test counts as evidence."""
-    verdicts = [(node, check(condition, views, Step(now.timestamp()))) for node, views in results]
+    step = Step(now.timestamp())
+    verdicts = [(node, check(condition, views, step)) for node, views in results if _is_in_point(node, condition)]
     telling = [(node, verdict) for node, verdict in verdicts if verdict.tests and not verdict.loose]
     held = [
         (node, verdict)
@@ -71,6 +72,18 @@ def _across(condition: Condition, results: list[tuple[Node, list[Sheet]]], now: 
     if held:
         return replace(held[0][1], evidence=f"{held[0][1].evidence} in “{held[0][0].intent}”")
     return denied[0] if denied else _SILENT
+
+
+def _is_in_point(node: Node, condition: Condition) -> bool:
+    """A listing of pods is no evidence about nodes, even if it says which node each is on."""
+    subjects = [term.text for claim in condition.claims for term in claim.own if term.role in ("subject", "counted")]
+    listed = _things(name_parts(node.action.code or "")) or _things(name_parts(node.intent))
+    meant = _things(subjects)
+    return not (meant and listed) or bool(meant & listed)
+
+
+def _things(words: Sequence[str]) -> frozenset[str]:
+    return frozenset(concept for word in words for concept in concepts(word)) & kind("machines")
 
 
 def _is_measured(condition: Condition) -> bool:

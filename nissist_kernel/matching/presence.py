@@ -151,6 +151,8 @@ def _of_total(claim: Claim, binding: Binding, scope: Mask, column: Column) -> Ve
         raise CannotTell(f"{column.name} is null")
     if len(values) > 1 and any(term.role == "counted" and not naming(term.text, column) for term in claim.own):
         return check_bounds(claim.but(bounds=_ABOVE_ZERO), binding, scope)  # "two hosts have errors"
+    if claim.aggregate == "distinct" and not any(naming(term.text, column) for term in claim.own):
+        raise CannotTell(f"{column.name} is not known to count different {quoted(claim.nouns)}", unread=True)
     total = float(values.sum())
     holds, loose = enough(claim.quantifier, claim.tally, total, total)
     return Verdict(
@@ -196,10 +198,20 @@ def _of_rows(claim: Claim, binding: Binding, scope: Mask, anchored: bool) -> Ver
     zero = next((c for c in sheet.measures if sheet.size == 1 and c.key == "count" and c.amounts[0] == 0), None)
     if zero and not any(stem(term.text) == "row" for term in claim.own):
         raise CannotTell(f"there is a row, but its {zero.name} is 0")
+    _demand_rows_that_count(claim, binding)
     count = int(scope.sum())
     holds, _ = enough(claim.quantifier, claim.tally, count, count)
     reach = int(bool(claim.tally) or claim.quantifier == "several")
     return Verdict(holds, _size(count, sheet), claim.quantifier == "few" and count == 1, rows=scope, reach=reach)
+
+
+def _demand_rows_that_count(claim: Claim, binding: Binding) -> None:
+    """A row that counts none of a thing is no sign of it, and a summary has one row whatever it found."""
+    if claim.nouns and binding.sheet.size == 1 and len(binding.sheet.measures) == len(binding.sheet.columns):
+        raise CannotTell(f"no column of the result clearly holds {quoted(claim.nouns)}", unread=True)
+    for column in binding.sheet.measures:
+        if any(naming(term.text, column) for term in claim.own) and not np.nansum(column.amounts):
+            raise CannotTell(f"there are rows, but their {column.name} is 0")
 
 
 def _size(count: int, sheet: Sheet) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nissist_kb.conditions.types import Bound, Claim, Quantifier
+from nissist_kb.conditions.vocabulary import kind
 from nissist_kernel.matching.columns import Mask, Numbers
 from nissist_kernel.matching.verdict import Verdict
 
@@ -66,6 +67,11 @@ def quantify(claim: Claim, test: RowTest, scope: Mask) -> Verdict:
     evidence = _evidence(test, scope, weights, weighed)
     if doubtful and (len(outcomes) > 1 or doubtful == total):
         return Verdict(None, f"{int(unknown.sum())} of {len(unknown)} rows have no value to tell {test.says} by")
+    several = not claim.exact and any(bound.value > 1 and not bound.unit for bound in claim.tally)
+    if several and total == 1 and (True, False) in outcomes:  # "two or fewer" is true of any one row
+        return Verdict(None, "it is not clear whether the number counts rows or is in a column", unread=True)
+    if several and _asks_for_a_run(claim) and np.count_nonzero(np.diff(passes[scope], prepend=False, append=False)) > 2:
+        return Verdict(None, f"{evidence}, but not one after another")
     holds, loose = outcomes.pop() if len(outcomes) == 1 else (None, False)
     if holds is None and not quantifier and not claim.tally:
         evidence += ", and the guide does not say how many must"
@@ -74,6 +80,10 @@ def quantify(claim: Claim, test: RowTest, scope: Mask) -> Verdict:
     edge = test.edge if not claim.negated and quantifier != "none" else None
     reach = _REACH.get(quantifier, 0) or int(any(bound.value > 1 or bound.op in (">", "==") for bound in claim.tally))
     return Verdict(holds, evidence, loose or test.loose, rows=rows, tests=tests, edge=edge, reach=reach)
+
+
+def _asks_for_a_run(claim: Claim) -> bool:
+    return any(term.text in kind("runs") or (term.text, term.role) == ("row", "scope") for term in claim.own)
 
 
 def enough(quantifier: Quantifier, tally: tuple[Bound, ...], count: float, total: float) -> tuple[bool | None, bool]:

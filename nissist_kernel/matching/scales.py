@@ -74,7 +74,8 @@ def _in_unstated_unit(column: Column, bound: Bound, binding: Binding) -> list[Me
         return [Measure(column.name, column.amounts * sizes.pop(), column, bound.unit)]
     timed = column.concepts & kind("durations") or column.parts[-1:] in (["time"], ["wait"])
     alike = bound.written is not None and not (np.abs(column.amounts) > 30 * bound.written).any()
-    fits = alike and (timed or bound.unit != "seconds") and "count" not in column.concepts
+    tallied = column.concepts & {"count", "restart", "retry", "error"}
+    fits = alike and (timed or bound.unit != "seconds") and not tallied
     return [Measure(column.name, column.amounts, column, as_written=True)] if fits else []
 
 

@@ -9,7 +9,7 @@ from nissist_kb.conditions.vocabulary import concepts, kind, plain_levels
 from nissist_kernel.matching.binding import Binding
 from nissist_kernel.matching.columns import Mask, Numbers
 from nissist_kernel.matching.measures import measures
-from nissist_kernel.matching.naming import names_any
+from nissist_kernel.matching.naming import names_any, naming
 from nissist_kernel.matching.pairs import gap
 from nissist_kernel.matching.quantify import COMPARE, COMPARISON_WORDS, RowTest, quantify
 from nissist_kernel.matching.rows import leading_rows, weights
@@ -37,6 +37,7 @@ def check_bounds(claim: Claim, binding: Binding, scope: Mask, counted: bool = Fa
         several = int(rows.sum()) > 1
         if binding.sheet.keyed and several and measure.column.parts[-1:] == ["value"] and not claim.exact:
             raise CannotTell("the result lists several metrics, and none is clearly the one meant", unread=True)
+        _demand_a_subject(claim, measure, bound)
         if not several:
             _demand_more_than_an_average(claim, measure)
         verdicts.append(_of_measure(claim, measure, binding, rows))
@@ -57,12 +58,20 @@ def _demand_one_measure(claim: Claim, binding: Binding) -> None:
         raise CannotTell("it is not clear whether the result shows a rate or a running total", unread=True)
 
 
+def _demand_a_subject(claim: Claim, measure: Measure, bound: Bound) -> None:
+    """In "20% over forecast", the forecast is what the measure is held against."""
+    roles = {term.role for term in claim.nouns if naming(term.text, measure.column)}
+    if bound.unit == "percent" and measure.name != measure.column.name and roles == {"scope"}:
+        raise CannotTell(f"it is not clear what is compared with {measure.column.name}", unread=True)
+
+
 def _demand_more_than_an_average(claim: Claim, measure: Measure) -> None:
     """One average says nothing of the extremes, nor of each of the things that went into it."""
     said = {concept for term in claim.terms for concept in concepts(term.text)} | {claim.aggregate}
     if claim.exact or not measure.column.concepts & {"avg", "p50"} or said & {"avg", "p50", "median"}:
         return
-    each = claim.quantifier in ("any", "all", "none") and any(term.role == "counted" for term in claim.nouns)
+    events = any(term.role == "counted" or "request" in concepts(term.text) for term in claim.nouns)
+    each = events and claim.quantifier in ("any", "all", "none")
     if each or claim.aggregate in ("max", "min", "worst"):
         raise CannotTell(f"{measure.name} is only an average", unread=True)
 

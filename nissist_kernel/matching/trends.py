@@ -1,5 +1,7 @@
 """Check claims about the shape of a series: rising, flat, one spike."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,7 +31,7 @@ def shape_verdict(claim: Claim, fits: Fits | None, evidence: str, name: str) -> 
     verdict = Verdict(
         claim.shape in fits, evidence, fits.get(claim.shape, False), tests=frozenset({f"{name} {claim.shape}"})
     )
-    return verdict.negated() if claim.negated else verdict
+    return replace(verdict.negated(), tests=frozenset({f"not {name} {claim.shape}"})) if claim.negated else verdict
 
 
 def _of_measure(claim: Claim, measure: Measure, binding: Binding, scope: Mask) -> Verdict:

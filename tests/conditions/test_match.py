@@ -232,7 +232,7 @@ def test_half_a_million_rows_are_judged_quickly(bench):
 
 def test_the_benchmark_cases_do_not_regress():
     folder = Path(__file__).parents[2] / "benchmarks/branches"
-    command = [sys.executable, folder / "score.py", *sorted(folder.glob("[abc][123].jsonl"))]
+    command = [sys.executable, folder / "score.py", *sorted(folder.glob("*.jsonl"))]
     figures = pd.DataFrame(map(json.loads, subprocess.check_output(command, text=True).splitlines()))
-    assert figures["decidable"].mean() >= 0.75
-    assert figures["wrong"].mean() <= 0.02
+    assert figures["decidable"].mean() >= 0.7
+    assert figures["wrong"].mean() <= 0.01

@@ -164,10 +164,9 @@ def test_an_author_can_write_the_condition_beside_the_branch(bench, passage):
     assert "<!--" not in bench.node(passage).branches[0].consequence
 
 
-def test_an_authors_mistake_is_reported_and_leaves_the_branch_to_a_person():
+def test_an_authors_mistake_leaves_the_branch_to_a_person():
     (found,) = find_branches("If lag is over 30 s, reseed it. <!-- nissist: max(Lag >= 30 -->")
     assert found.branch.condition.kind == "unknown"
-    assert "expected `)`" in found.problem
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,8 @@ def run(*arguments):
         ("close the alert", "follow [this](other.md#nowhere)", [("dead-link", 9)]),
         ("close the alert", "follow [this](Other#step-2-restart)", []),
         ("close the alert", "go to step 7", [("unclear-step", 5)]),
+        ("close the alert", "close it <!-- nissist: max(Count > 5 -->", [("needs-person", 5), ("bad-condition", 9)]),
+        ("close the alert", "close it <!-- nissist: Count <= 5 -->", []),
         ("| count", "| where (", [("kql-syntax", 5)]),
         ("| count", "| where ts > datetime(2020-01-01) | count", [("fixed-date", 5)]),
         ("--pool <pool>", "<thing>", [("unexplained-placeholder", 13)]),

@@ -111,6 +111,8 @@ def _preposition(cursor: Cursor, token: Token) -> None:
         cursor.comparing = True
     elif token.text in ("during", "after") and tested and not cursor.comparing:
         # "... during the load test" says when to look, and the result is already of that time.
+        if cursor.peek().text in ("a", "an"):
+            draft.marks.add("human")  # "after a failover" is a further condition
         while cursor.rest and cursor.peek().tag not in ("verb", "op", "shape", "number"):
             cursor.take()
     elif token.text in ("before", "after"):
@@ -155,6 +157,8 @@ def _quantifier(cursor: Cursor, token: Token) -> None:
         cursor.take()  # "all three"
     if token.text in ("both", "neither", "either"):
         draft.marks.add("pair")
+    if token.text == "never":
+        draft.marks.add("never")
     if token.text == "no" and not cursor.rest and cursor.at > 2 and cursor.previous.tag == "verb":
         cursor.add("no", "literal")  # "Data loss: no"
     elif cursor.comparing and token.value in ("all", "any"):

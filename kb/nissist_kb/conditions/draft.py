@@ -117,6 +117,8 @@ class Draft:
             window=self.window,
             last=self.last,
             vague=not (self.tests or self.aggregate) and bool(self.marks & _LOOSE_ENDS),
+            excepting="except" in self.marks,
+            never="never" in self.marks and self.quantifier == "none",
             change=self.change,
             per=self.per,
             negated=self.negated,

@@ -24,7 +24,10 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
         draft.tally, draft.bounds, draft.quantifier = draft.bounds, [], ""
         _borrow_test(draft, siblings)
     _borrow_units(draft, everything)
-    if source := next((other for other in everything if _subject(other)), None):
+    # Of siblings that share a number, the first says what it is of.
+    values = {bound.value for bound in draft.bounds}
+    sharing = [other for other in earlier if values and values == {bound.value for bound in other.bounds}]
+    if source := next((other for other in sharing[-1:] + everything if _subject(other)), None):
         _borrow_subject(draft, source, binding=source in (siblings if earlier else leading))
     _borrow_aggregate(draft, siblings, setting)
     draft.extend(setting.topic)

@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass
 
 from nissist_kb.conditions.layout import Openings
+from nissist_kb.conditions.notation import read_condition
 from nissist_kb.conditions.openings import Opening, Strength, opening
 from nissist_kb.conditions.passage import Piece
+from nissist_kb.errors import NissistError
 
 _COMMENT = re.compile(r"<!--(?:\s*nissist:(?P<condition>.*?)|.*?)-->", re.S | re.I)
 
@@ -16,6 +18,15 @@ class Note:
     start: int
     end: int
     heads: bool  # it starts a line that leads into more text, so it is for what follows
+
+    @property
+    def problem(self) -> str:
+        """What is wrong with the condition, if anything."""
+        try:
+            read_condition(self.text)
+        except NissistError as error:
+            return str(error)
+        return ""
 
     def beside(self, spans: list[tuple[int, int]]) -> int:
         """Which of the spans it is for."""

@@ -14,7 +14,6 @@ from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.passage import Piece, Span, masked, pieces
 from nissist_kb.conditions.types import Branch, Claim, Condition
 from nissist_kb.conditions.vocabulary import is_state, pattern
-from nissist_kb.errors import NissistError
 
 _NEAR = 400  # characters of the lead, or of the passage, that a branch may lean on
 
@@ -26,7 +25,6 @@ class Found:
     branch: Branch
     start: int
     end: int
-    problem: str = ""  # what is wrong with the author's `<!-- nissist: ... -->`, if anything
 
 
 def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, ...]:
@@ -62,11 +60,19 @@ def _spans(prose: str, parts: list[Piece], openings: Openings) -> list[Span]:
         if at in tables:
             spans += tables[at]
             continue
-        rest = parts[at].start + openings[at].rest
+        outcome, rest = _whole_outcome(prose, openings[at].outcome, parts[at].start + openings[at].rest)
         body = _body(prose, parts[at:following], rest, closing=following == len(parts) and not roomy)
         roomy = sum(part.opens == "paragraph" and part.kind == "sentence" for part in body) > 2
-        spans.append(Span(openings[at].outcome, _tidied(prose[rest : body[-1].end]), parts[at].margin, body[-1].end))
+        spans.append(Span(outcome, _tidied(prose[rest : body[-1].end]), parts[at].margin, body[-1].end))
     return [span for span in spans if span.consequence.strip(" .*_")]
+
+
+def _whole_outcome(prose: str, outcome: str, rest: int) -> tuple[str, int]:
+    """ "And" may lead to the consequence, but not in "under 1,000 and the customer agrees: cut over"."""
+    more = pattern(r"(?<=[^,]\sand\s)([^,.;:\n]{3,80}):\s+").match(prose, rest)
+    if more and not instructs(more[1]) and instructs(prose[more.end() : more.end() + _NEAR]):
+        return f"{outcome} and {more[1]}", more.end()
+    return outcome, rest
 
 
 def _body(prose: str, parts: list[Piece], rest: int, closing: bool) -> list[Piece]:
@@ -142,9 +148,6 @@ def _is_checkable(claim: Claim) -> bool:
 
 
 def _with_note(found: Found, note: Note) -> Found:
-    try:
-        condition, problem = read_condition(note.text), ""
-    except NissistError as error:
-        condition, problem = read_condition("unknown"), str(error)
+    condition = read_condition("unknown" if note.problem else note.text)
     branch = found.branch.model_copy(update={"condition": condition})
-    return Found(branch, min(found.start, note.start), max(found.end, note.end), problem)
+    return Found(branch, min(found.start, note.start), max(found.end, note.end))

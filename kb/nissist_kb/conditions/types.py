@@ -77,6 +77,8 @@ class Claim(Frozen):
     change: bool = False  # the bounds are on how much it rose or fell
     per: float = 0.0  # and that, in each stretch of this many seconds
     vague: bool = False  # it has words of grammar that filled no slot, so it says more than that something is there
+    excepting: bool = False  # it is about the rows other than those with a value: "errors other than `Timeout`"
+    never: bool = False  # its "none" is of all times, and not of all rows
     last: int = 0  # only this many of the latest rows
     negated: bool = False  # denies the test of each row, inside the quantifier
     where: tuple["Claim", ...] = ()  # only the rows of which these are true

@@ -11,6 +11,7 @@ RULES: dict[str, Severity] = {
     "unreadable": "error",
     "dead-link": "error",
     "kql-syntax": "error",
+    "bad-condition": "error",
     "secret": "error",
     "unreachable": "warning",
     "unclear-step": "warning",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from nissist_kb.conditions.notes import take_notes
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import DOCUMENTS, find_guides, read_guide
 from nissist_kb.guides.formats import read_text
@@ -30,7 +31,7 @@ def lint_guides(folder: Path, paths: Sequence[str] | None = None) -> list[Findin
         if isinstance(guide := wiki.guide(path), Guide):
             readable[path] = guide
             outline = read_outline(folder, path)
-            findings += [*_secrets(folder, path, outline), *wiki.dead_links(path, outline)]
+            findings += [*_secrets(folder, path, outline), *wiki.dead_links(path, outline), *_notes(path, outline)]
         else:
             findings.append(Finding(path=path, line=1, rule="unreadable", message=guide.removeprefix(f"{path}: ")))
     for guide in readable.values():
@@ -47,6 +48,16 @@ def _secrets(folder: Path, path: str, outline: Outline) -> Iterator[Finding]:
     for start, _ in find_secrets(text):
         message = "This looks like a secret. Revoke it, and put a placeholder here."
         yield Finding(path=path, line=text.count("\n", 0, start) + 1, rule="secret", message=message)
+
+
+def _notes(path: str, outline: Outline) -> Iterator[Finding]:
+    """The author's `<!-- nissist: ... -->` comments that cannot be read. One that is shown as code is an example."""
+    text = outline.text
+    shown = [(block.start, block.end) for block in outline.between(0, len(text), "code")]
+    for note in take_notes(text)[1]:
+        quoted = text[: note.start].endswith("`") or any(start <= note.start < end for start, end in shown)
+        if not quoted and note.problem:
+            yield Finding(path=path, line=outline.line(note.start), rule="bad-condition", message=mask(note.problem))
 
 
 class _Wiki:

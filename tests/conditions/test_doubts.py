@@ -1,0 +1,70 @@
+"""Readings that look sure and are not, each beside a near twin that can be decided."""
+
+import pytest
+
+from nissist_kb.nodes import Link
+from nissist_kernel.engines.result import Result
+from nissist_kernel.matching.menu import settle
+
+PODS = "NAME   READY   STATUS\na-1    1/1     Running\na-2    {}     Running\n"
+NO_FILE = Result(text="ls: cannot access '/run/x.lock': No such file or directory\n")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "clear", "doubtful"),
+    [
+        ("it is over 90%", "Pct | 95", "BadgeInkPct | 95"),
+        ("more than 90% of inodes are used", "InodesUsedPct | 95", "BytesUsedPct | 95"),
+        ("any request waits over 5 s", "MaxWaitSeconds | 9", "AvgWaitSeconds | 2"),
+        ("it is over 1 GiB", "Bytes | 2000000000", "Restarts | 0"),
+        ("it is `kms`", "Bucket,Mode | a,kms", "Bucket,Mode | a,"),
+        ("there were crashes", "Build,CrashCount | a,3", "Build,CrashCount | a,<none>"),
+        ("the class is `public`", "Class,Hosts | public,a.example", "Class,Hosts | internal,public.example"),
+        (
+            "there are 3 or more failures in a row",
+            "Result | ok | failed | failed | failed",
+            "Result | failed | ok | failed | failed",
+        ),
+    ],
+)
+def test_a_result_that_only_resembles_the_one_meant_is_a_question(bench, outcome, clear, doubtful):
+    passage = f"If {outcome}, restart it. Otherwise close the ticket."
+    assert [bench.decide(passage, result).taken for result in (clear, doubtful)] == [0, None]
+
+
+@pytest.mark.parametrize(
+    "passage",
+    [
+        "If lag is over 30 s, reseed it unless a backup is running. Otherwise close the ticket.",
+        "If lag is over 30 s after a failover, reseed it. Otherwise close the ticket.",
+        "Lag over 30 s and the customer has agreed: reseed it. Otherwise close the ticket.",
+        "Lag over 90 s, reseed it. About the bulk load, page the owner. Otherwise close the ticket.",
+        "Production replicas with lag over 30 s: page. Non-production replicas with lag over 30 s: file a ticket.",
+    ],
+)
+def test_prose_that_no_condition_stands_for_is_a_question(bench, passage):
+    assert bench.decide(passage, "Env,LagSeconds | staging,45").taken is None
+
+
+@pytest.mark.parametrize(
+    ("passage", "result", "taken"),
+    [
+        ("If you see errors other than `Timeout`, page. Otherwise retry.", "Error | Timeout | Denied", 0),
+        ("If you see errors other than `Timeout`, page. Otherwise retry.", "Error | Timeout | Timeout", 1),
+        ("If there are errors other than `reset`, page. Otherwise retry.", Result(text="ERROR reset\nINFO up\n"), 1),
+        ("If any pod except `a-2` is not ready, page. Otherwise retry.", Result(text=PODS.format("0/1")), None),
+        ("If a pod never becomes Ready, roll back. Otherwise close it.", Result(text=PODS.format("0/1")), 0),
+        ("If a pod never becomes Ready, roll back. Otherwise close it.", Result(text=PODS.format("1/1")), 1),
+        ("If the file exists, delete it. Otherwise restart.", NO_FILE, None),
+        ("If the file exists, delete it. If you get `No such file`, restart.", NO_FILE, 1),
+        ("If lag is over 30 s, reseed it. If the lag is still there, page.", "LagSeconds | 45", 0),
+    ],
+)
+def test_exceptions_and_complaints(bench, passage, result, taken):
+    assert bench.decide(passage, result).taken == taken
+
+
+@pytest.mark.parametrize(("listed", "taken"), [("nodes", 0), ("pods", None)])
+def test_a_menu_takes_evidence_about_nodes_only_from_nodes(bench, listed, taken):
+    finding = (bench.node("", code=f"kubectl top {listed}"), Result(text="NAME   CPU%\na      97%"))
+    assert settle([Link(outcome="If node CPU is over 90%")], [finding], bench.now).taken == taken

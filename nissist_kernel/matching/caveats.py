@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from nissist_kb.conditions.cues import goes_on, instructs, is_order
+from nissist_kb.conditions.cues import goes_on, instructs, is_order, likeness
 from nissist_kb.conditions.passage import masked
 from nissist_kb.conditions.tokens import Names
 from nissist_kb.conditions.types import Branch
 from nissist_kb.conditions.vocabulary import name_parts, pattern, stem
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.sheets import Sheet, names
+
+_LONGEST_LABEL = 5  # words
 
 
 def with_caveats(decision: Decision, branches: Sequence[Branch], views: list[Sheet]) -> Decision:
@@ -51,6 +53,7 @@ def _unsplit(branch: Branch) -> str:
     for found in pattern("<loose_opening>").finditer(prose):
         words, rest = (said[slice(*found.span(name))] for name in ("words", "rest"))
         aside = goes_on(words) or instructs(words) or pattern("<after_the_fix>|^(?:if|when)").search(words)
-        if is_order(rest) and not aside:
+        label = len(words.split()) <= _LONGEST_LABEL or likeness(words) == 2  # and not a whole statement
+        if label and is_order(rest) and not aside:
             return words
     return ""

@@ -17,6 +17,7 @@ from nissist_kernel.matching.caveats import with_caveats
 from nissist_kernel.matching.choose import choose, undecided
 from nissist_kernel.matching.claims import check_claim
 from nissist_kernel.matching.decision import Decision
+from nissist_kernel.matching.leftovers import with_leftovers
 from nissist_kernel.matching.resemblance import with_resemblance
 from nissist_kernel.matching.sheets import Sheet, names, sheets
 from nissist_kernel.matching.step import Step, step_of
@@ -49,7 +50,8 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
     measures = [column.name for column in views[0].measures] if views[0].kind == "table" else []
     remarks = [at for at, link in enumerate(node.branches) if _only_remarks(link)]
-    return with_caveats(choose(verdicts, conditions, measures, remarks), node.branches, views)
+    decision = with_caveats(choose(verdicts, conditions, measures, remarks), node.branches, views)
+    return with_leftovers(decision, node.branches, verdicts, views[0])
 
 
 def _quotes_more(condition: Condition | None, step: Step) -> bool:
@@ -120,7 +122,7 @@ def _either(parts: list[Verdict]) -> Verdict:
 
 def _both(parts: list[Verdict], condition: Condition) -> Verdict:
     if failed := [part for part in parts if part.holds is False and not part.loose]:
-        return Verdict(False, failed[0].evidence)
+        return Verdict(False, _together([*failed, *(part for part in parts if part.holds)]))
     if open_parts := [part for part in parts if not part.holds]:
         # A branch that is true as far as it can be read is a live rival to its siblings.
         if any(part.holds and part.tests for part in parts):

@@ -68,3 +68,30 @@ def test_exceptions_and_complaints(bench, passage, result, taken):
 def test_a_menu_takes_evidence_about_nodes_only_from_nodes(bench, listed, taken):
     finding = (bench.node("", code=f"kubectl top {listed}"), Result(text="NAME   CPU%\na      97%"))
     assert settle([Link(outcome="If node CPU is over 90%")], [finding], bench.now).taken == taken
+
+
+@pytest.mark.parametrize(
+    ("passage", "rows"),
+    [
+        (
+            "At 90% or more with no archive: enable it. At 90% or more with an archive already on: tighten retention.",
+            "used_gb,quota_gb,archive_enabled | 48.9,50,False",
+        ),
+        (
+            "| Consumers | Depth | Action |\n|---|---|---|\n| 0 | any | Start it |\n"
+            "| 1+ | over 5k | Raise the prefetch |\n| 1+ | 5k or less | Stand down |",
+            "name,messages,consumers | invoices,18200,4",
+        ),
+        (
+            "Page the owner when the stage is production and either failures exceed 50 or loss is reported. "
+            "In any other situation, file a ticket.",
+            "Stage,Failures,Loss | staging,420,false",
+        ),
+        (
+            "Expiry within 21 days: order a new certificate. Later expiry: verify the chain.",
+            "Subject,NotBefore | api,2026-01-04T00:00:00Z",
+        ),
+    ],
+)
+def test_words_that_played_no_part_in_the_test_lead_to_a_question(bench, passage, rows):
+    assert bench.decide(passage, rows).taken is None

@@ -6,7 +6,7 @@ from support.jupyter import Tab, chromium, demo_server, find_chromium
 from nissist_kernel.demo import lay_out
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     if find_chromium() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
@@ -14,7 +14,7 @@ def browser():
         yield started
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     with demo_server(tmp_path_factory.mktemp("jupyter")) as started:
         yield started

@@ -17,8 +17,6 @@ from nissist_kernel.engines.stream import MaskedStream
 from nissist_kernel.safety.proof import Proof
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from nissist_kb.nodes import Runbook
     from nissist_kernel.settings import Settings
 
@@ -115,10 +113,6 @@ class Engines:
 
     def _revealed(self, request: Request) -> Request:
         return replace(request, code=self.vault.reveal(request.language, request.code))
-
-    def mask_table(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A copy of a preview that is safe to show or save. A result's own tables are not masked."""
-        return self.vault.mask_table(table)
 
     def schema(self, connection: str | None) -> dict[str, list[str]] | None:
         """The columns of each table of a configured connection, or None if they cannot be had."""

@@ -3,7 +3,7 @@
 import datetime
 from typing import Literal
 
-from nissist_kb.conditions.types import Branch
+from nissist_kb.conditions.types import Branch, Condition
 from nissist_kb.frozen import Frozen
 
 Section = Literal["background", "terminology", "faq", "flow", "appendix"]
@@ -49,6 +49,7 @@ class Link(Branch):
     intent: str | None = None  # a next step that is only described; a verdict if no runbook clearly fits
     values: dict[str, str] = {}  # what the branch hands on, as in "with `checkout` as the service"
     title: str = ""  # the heading that a fix is known by, if its outcome is something else
+    model_condition: Condition | None = None  # a language model's reading of the outcome, beside the grammar's
 
 
 class Lesson(Frozen):

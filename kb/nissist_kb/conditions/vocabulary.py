@@ -180,7 +180,7 @@ def is_state(word: str) -> bool:
 
 @cache
 def rewrites() -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(old, re.I), new) for old, new in _data("prose")["rewrites"]]
+    return [(re.compile(old, re.I), new) for old, new in _data("rewrites")["rewrites"]]
 
 
 @cache

@@ -120,6 +120,19 @@ def test_taking_a_file_in_masks_it_and_overwrites_nothing(team):
     assert not any("hunter2" in file.read_text() for file in kept)
 
 
+def test_a_document_is_kept_as_its_masked_text_and_teaches_the_same(team):
+    pytest.importorskip("markitdown")
+    page = team.folder / "review.html"
+    page.write_text(
+        "<h1>Ledger export hangs</h1><p>We logged in with password=hunter2-Xy77 and saw a stale lease.</p>"
+        "<h2>Resolution</h2><p>Ran <code>ledgerctl lease release --all</code>, which fixed it.</p>"
+    )
+    assert "ledgerctl lease release --all" in learn(page).stdout
+    (kept,) = (team.folder / "history").iterdir()
+    assert kept.name == "review.html.md"
+    assert "hunter2" not in kept.read_text()
+
+
 def test_nothing_is_taken_in_if_one_file_cannot_be_read(team):
     (team.folder / "bad.json").write_text("{")
     with pytest.raises(nissist_kb.NissistError, match=r"bad\.json: It is not valid JSON"):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import DOCUMENTS
-from nissist_kb.guides.formats import read_text
+from nissist_kb.guides.formats import load_page, read_text
 from nissist_kb.history import EXPORTS, find_history
 from nissist_kb.history.exports import json_documents, separator_of
 from nissist_kb.history.files import MAX_BYTES, read_history
@@ -39,8 +39,9 @@ def _files(path: Path) -> list[Path]:
 
 def _copy(file: Path, folder: Path) -> Path:
     content = _without_secrets(file)
+    suffix = f"{file.suffix}.md" if file.suffix.lower() in DOCUMENTS else file.suffix
     for number in count(1):
-        target = folder / f"{file.stem.lstrip('.')}{f'-{number}' * (number > 1)}{file.suffix}"
+        target = folder / f"{file.stem.lstrip('.')}{f'-{number}' * (number > 1)}{suffix}"
         if not target.exists():
             target.write_bytes(content)
         if target.read_bytes() == content:
@@ -52,7 +53,8 @@ def _without_secrets(file: Path) -> bytes:
     """The folder is shared and often committed. Each format is masked piece by piece, so that it stays readable."""
     suffix = file.suffix.lower()
     if suffix in DOCUMENTS:
-        return file.read_bytes()
+        # Only its text is kept, since a secret cannot be taken out of the file itself.
+        return mask("\n".join(text for _, text in load_page(file.parent, file.name).lines)).encode()
     text = read_text(file, MAX_BYTES)
     if suffix in (".csv", ".tsv"):
         return _masked_csv(text).encode()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from nissist_kb.masking import find_secrets
 from nissist_kernel.agents.filling import Filling, settle
+from nissist_kernel.agents.following import without_following
 from nissist_kernel.agents.prose import fill_words
 from nissist_kernel.agents.quoting import Unquotable, fill
 
@@ -38,7 +39,10 @@ def plan(node: Node, memory: Memory) -> Plan:
             code, fillings = _ignoring_case(code, fillings)
         code, fillings = _written(action.language, code, fillings, memory)
     values = tuple({filling.value.name: filling.value for filling in fillings}.values())
-    return Plan(code, values, fill_words(action.text, memory, values), fill_words(node.reading, memory, values))
+    text = fill_words(action.text, memory, values)
+    if code and action.language == "bash" and (ending := without_following(code)) != code:
+        code, text = ending, f"{text}\n\nThe guide follows this log without end. Here it is read once.".strip()
+    return Plan(code, values, text, fill_words(node.reading, memory, values))
 
 
 def _written(language: str, code: str, fillings: list[Filling], memory: Memory) -> tuple[str, list[Filling]]:

@@ -282,3 +282,19 @@ def test_advice_uses_the_values_that_the_step_ran_with(knowing):
     known = [Value(name="pod-name", value="cart-1"), Value(name="forwarder NAME", value="audit")]
     memory = knowing(facts=[fact("result", "pod", "cart-0", "cart-1")])
     assert fill_words("`tool $POD <NAME>`", memory, known) == "`tool cart-1 audit`"
+
+
+@pytest.mark.parametrize(
+    ("written", "planned"),
+    [
+        ("oc logs -f deployment/api -n shop | grep -f patterns", "oc logs deployment/api -n shop | grep -f patterns"),
+        ("kubectl logs api-0 \\\n  --follow", "kubectl logs api-0"),
+        ("journalctl -u kubelet -f", "journalctl -u kubelet"),
+        ("docker compose -f app.yml logs -f", "docker compose -f app.yml logs"),
+        ("kubectl exec logs -- rm -f x", "kubectl exec logs -- rm -f x"),
+        ("kubectl apply -f logs", "kubectl apply -f logs"),
+    ],
+)
+def test_a_log_that_the_guide_follows_is_read_once_and_the_card_says_so(step, knowing, written, planned):
+    made = plan(step(written, "bash"), knowing("api is down"))
+    assert (made.code, "read once" in made.text) == (planned, written != planned)

@@ -1,14 +1,16 @@
 """Where the loop turns to a model: each function gathers what an agent may see, and does nothing without one."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from nissist_kb.errors import NissistError
 from nissist_kb.nodes import Link, Node
-from nissist_kernel.agents.assisted import answerer, drafter, judge, planner, selector, writer
+from nissist_kernel.agents.assisted import answerer, doubts, drafter, judge, planner, selector, writer
 from nissist_kernel.agents.assisted.exhibits import Exhibit, exhibits
 from nissist_kernel.agents.selector import Selection
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
+from nissist_kernel.matching.evaluate import match
 from nissist_kernel.models import NO_MODEL
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
@@ -18,16 +20,41 @@ GUIDES_QUOTED, STEPS_LISTED, RESULTS_SEARCHED = 3, 40, 4
 EARLIER_CHARACTERS = 2_000
 
 
+def weigh(record: Record, world: World, step: StepRecord, node: Node, rules: Decision) -> tuple[Decision, ev.Judge]:
+    """The decision to act on, and whose it is. With a model, one that took interpreting needs a second reading.
+
+    That is the conditions which the model wrote at build time or, if they cannot tell, one request now.
+    """
+    result, other = world.results[step.id], doubts.as_model_read(node)
+    if any(map(doubts.is_taught, node.branches)) or not (other or world.model):
+        return rules, "rules"
+    compiled = match(other, result, world.clock(record), step.code or "") if other else Decision()
+    sure = [reading for reading in (rules, compiled) if doubts.is_sure(reading)]
+    if not sure:
+        return rules, "rules"
+    first = sure[0]
+    agrees = doubts.agree(rules, compiled) if other else all(doubts.plain_tests(node.branches, result)) or None
+    if agrees is None and world.model:
+        agrees = judge.second_opinion(world.model, _case(record, world, step, node), first.taken)
+    if agrees is False:
+        return doubts.contested(first, node.branches), "rules"
+    return first, "rules" if first is rules else "model"
+
+
 def on_branches(record: Record, world: World, step: StepRecord, node: Node, rules: Decision) -> judge.Ruling:
     if world.model is None or not (node.branches or _may_hide_branches(node)):
         return judge.Ruling()
+    plain_tests = doubts.plain_tests(node.branches, world.results[step.id])
+    certain = [each.holds if is_plain else None for each, is_plain in zip(rules.judgements, plain_tests, strict=False)]
+    return judge.rule(world.model, replace(_case(record, world, step, node), certain=certain))
+
+
+def _case(record: Record, world: World, step: StepRecord, node: Node) -> judge.Case:
     nodes = map(world.kb.node, world.kb.runbook(node.runbook).nodes)
     steps = [other for other in nodes if other.type == "step"][:STEPS_LISTED]
-    shown = _exhibits(world, [step])
     before = [(s, world.results[s.id]) for s in record.steps if s.id in world.results and s.id != step.id][-1:]
-    earlier = exhibits(before, world.engines.vault, EARLIER_CHARACTERS)
-    case = judge.Case("branch", _incident(record), world.clock(record), shown, node.branches, rules, steps, earlier)
-    return judge.rule(world.model, case)
+    shown, earlier = _exhibits(world, [step]), exhibits(before, world.engines.vault, EARLIER_CHARACTERS)
+    return judge.Case("branch", _incident(record), world.clock(record), shown, node.branches, steps, earlier)
 
 
 def _may_hide_branches(node: Node) -> bool:
@@ -35,20 +62,34 @@ def _may_hide_branches(node: Node) -> bool:
     return node.role == "check" and not node.sibling and bool(node.reading)
 
 
-def on_fixes(
+def weigh_fixes(
     record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link], rules: Decision
+) -> Decision:
+    """The rules' choice from a menu, unless a model that reads the same findings does not make it."""
+    if world.model is None or rules.taken is None:
+        return rules
+    agrees = judge.second_opinion(world.model, _menu_case(record, world, checks, menu), rules.taken)
+    return doubts.contested(rules, menu) if agrees is False else rules
+
+
+def on_fixes(
+    record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link], rules: Decision | None = None
 ) -> judge.Ruling:
     if world.model is None or not any(menu or step.sibling for step in checks):
         return judge.Ruling()
-    case = judge.Case("fix", _incident(record), world.clock(record), _exhibits(world, checks), menu, rules)
-    return judge.rule(world.model, case)
+    return judge.rule(world.model, _menu_case(record, world, checks, menu))
+
+
+def _menu_case(record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link]) -> judge.Case:
+    return judge.Case("fix", _incident(record), world.clock(record), _exhibits(world, checks), menu)
 
 
 def on_guides(
     world: World, rules: Selection, report: str, search: str, leaving: str | None = None
 ) -> tuple[Selection, str]:
     """The selection, and the model's evidence if it made it. `leaving` is the runbook that sent the reader on."""
-    if world.model is None or world.model.resting or rules.verdict == "chosen":
+    is_settled = rules.verdict == "chosen" if leaving else doubts.is_clear(rules)
+    if world.model is None or world.model.resting or is_settled:
         return rules, ""
     found = (*rules.hits, *world.kb.search(search, selector.TOP_K))
     by_runbook = {hit.node.runbook: hit for hit in reversed(found) if hit.node.runbook != leaving}
@@ -56,8 +97,10 @@ def on_guides(
     hits = [by_runbook[runbook] for runbook in ranked][: selector.TOP_K]
     runbooks = [world.kb.runbook(hit.node.runbook) for hit in hits]
     picked = selector.pick(world.model, report, runbooks, world.kb.runbook(leaving).title if leaving else None)
-    if picked is None:
+    if picked is None or (rules.verdict == "chosen" and picked.position == 0):
         return rules, ""
+    if picked.position is None and rules.verdict == "chosen":
+        return Selection("close", rules.hits[:1], picked.evidence), ""
     if picked.position is None:
         return Selection("none", rules.hits, picked.evidence), picked.evidence
     first = hits.pop(picked.position)

@@ -1,7 +1,7 @@
 """What a model added to the rules' reading of guides and history, kept beside the knowledge base.
 
-Every build applies it, with no model at hand. An entry is filed under the content that it amends, so an edit to a step
-ends that step's entry and no other.
+Every build applies it, with no model at hand. An entry is filed under the content that it amends, so an edit to a
+runbook ends that runbook's entry and no other.
 """
 
 from __future__ import annotations
@@ -13,17 +13,15 @@ from pathlib import Path
 
 from nissist_kb.frozen import Frozen
 from nissist_kb.history.incidents import Attempt, PastIncident
-from nissist_kb.nodes import Action, Guide, Link, Node
+from nissist_kb.nodes import Guide, Node, Runbook
 from nissist_kb.reading import stamp
 
 BY_MODEL = "as a language model read it"
 
 
-class StepAmendment(Frozen):
-    intent: str
-    action: Action
-    linker: tuple[Link, ...]
-    by_model: tuple[str, ...]
+class RunbookAmendment(Frozen):
+    runbooks: tuple[Runbook, ...]  # in its place: several, if the rules took them for one
+    nodes: tuple[Node, ...] = ()  # in place of those with the same ids, or beside them
 
 
 class IncidentAmendment(Frozen):
@@ -32,18 +30,18 @@ class IncidentAmendment(Frozen):
 
 
 class Amendments(Frozen):
-    steps: dict[str, StepAmendment] = {}
+    runbooks: dict[str, RunbookAmendment] = {}
     incidents: dict[str, IncidentAmendment] = {}
 
+    @property
+    def steps(self) -> list[Node]:
+        return [node for runbook in self.runbooks.values() for node in runbook.nodes]
+
     def guide(self, guide: Guide) -> Guide:
-        ids = {node.id for node in guide.nodes}
-
-        def amended(node: Node) -> Node:
-            found = self.steps.get(key_of(node))
-            is_current = found and all(link.target in ids for link in found.linker if link.target)
-            return node.model_copy(update=dict(found)) if found and is_current else node
-
-        return guide.model_copy(update={"nodes": tuple(map(amended, guide.nodes))})
+        for runbook in guide.runbooks:
+            if found := self.runbooks.get(runbook_key(guide, runbook)):
+                guide = _amended(guide, runbook, found)
+        return guide
 
     def incident(self, incident: PastIncident) -> PastIncident:
         found = self.incidents.get(key_of(incident))
@@ -52,8 +50,37 @@ class Amendments(Frozen):
         )
 
 
-def key_of(read: Node | PastIncident) -> str:
-    return hashlib.sha256(read.model_dump_json(exclude={"source"}).encode()).hexdigest()[:20]
+def _amended(guide: Guide, runbook: Runbook, found: RunbookAmendment) -> Guide:
+    nodes = {node.id: node for node in guide.nodes}
+    source = runbook.source
+    for node in found.nodes:
+        # Edits elsewhere on the page move a step. One that was added follows the step that leads to it.
+        source = nodes[node.id].source if node.id in nodes else source
+        nodes[node.id] = node.model_copy(update={"source": source})
+    parts = [
+        part.model_copy(
+            update={
+                "nodes": tuple(id_ for id_, node in nodes.items() if node.runbook == part.id),
+                "source": runbook.source if part.id == runbook.id else nodes[part.entry].source,
+            }
+        )
+        for part in found.runbooks
+    ]
+    changes = {
+        "runbooks": tuple(part for each in guide.runbooks for part in (parts if each is runbook else [each])),
+        "nodes": tuple(nodes.values()),
+        "anchors": {slug: parts[0].entry if id_ == runbook.entry else id_ for slug, id_ in guide.anchors.items()},
+    }
+    return guide.model_copy(update=changes)
+
+
+def runbook_key(guide: Guide, runbook: Runbook) -> str:
+    return key_of(runbook, *(node for node in guide.nodes if node.runbook == runbook.id))
+
+
+def key_of(*read: Runbook | Node | PastIncident) -> str:
+    content = "".join(each.model_dump_json(exclude={"source"}) for each in read)
+    return hashlib.sha256(content.encode()).hexdigest()[:20]
 
 
 def read_amendments(file: Path) -> Amendments:

@@ -83,23 +83,23 @@ class LanguageModel:
     def ask_each(self, prompt: Prompt[R], contexts: Sequence[Mapping[str, object]]) -> list[R] | None:
         """Put the questions at once, within one wait. None unless every one is answered."""
         requests = [prompt.request(context, self._mask) for context in contexts]
-        kept = [reply for request in requests if (reply := self._kept(prompt, request))]
+        kept = {request: reply for request in requests if (reply := self._kept(prompt, request))}
+        with self._lock:
+            self.usage.cached += len(kept)
         if len(kept) == len(requests):
-            with self._lock:
-                self.usage.cached += len(kept)
-            return kept
+            return list(kept.values())
         if self.resting:
             return None
         try:
             llm = self._connected()
             deadline = time.monotonic() + self._timeout
-            pending = [self._start(llm, prompt, request, deadline) for request in requests]
-            replies = [future.result(max(0, deadline - time.monotonic())) for future in pending]
+            pending = {each: self._start(llm, prompt, each, deadline) for each in requests if each not in kept}
+            kept |= {each: future.result(max(0, deadline - time.monotonic())) for each, future in pending.items()}
         except Exception as error:  # Any LLM object may be behind this, with errors of its own.
             self._fail(self._cause(error))
             return None
         self._failures = 0
-        return replies
+        return [kept[request] for request in requests]
 
     def disbelieve(self, why: str) -> None:
         """Note that a reply failed a guard. `why` completes the sentence "The language model ..."."""

@@ -9,13 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nissist_kb.conditions.taught import with_taught
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import read_guide
+from nissist_kb.guides.formats import load_page
 from nissist_kb.history.files import read_history
-from nissist_kb.llm import discussions
-from nissist_kb.llm.amendments import Amendments, key_of, read_amendments
+from nissist_kb.llm import discussions, steps
+from nissist_kb.llm.amendments import Amendments, key_of, read_amendments, runbook_key
 from nissist_kb.llm.cache import write_whole
-from nissist_kb.llm.steps import gaps, read_steps
+from nissist_kb.llm.drafts import Draft, drafts_of
 from nissist_kb.store import AMENDMENTS
 
 if TYPE_CHECKING:
@@ -23,17 +25,20 @@ if TYPE_CHECKING:
     from nissist_kb.history.incidents import PastIncident
     from nissist_kb.knowledge import KnowledgeBase
     from nissist_kb.llm.client import LanguageModel
-    from nissist_kb.nodes import Node, Runbook
 
 AT_ONCE = 4
-STEPS_A_REQUEST = 8
 
 
-def enrich(kb: KnowledgeBase, model: LanguageModel, progress: Progress | None = None) -> Amendments:
-    """Give the model a cache on disk, and a run that was stopped or throttled carries on where it left off."""
+def enrich(
+    kb: KnowledgeBase, model: LanguageModel, progress: Progress | None = None, taught: Path | None = None
+) -> Amendments:
+    """Give the model a cache on disk, and a run that was stopped or throttled carries on where it left off.
+
+    A step that has a condition in the `taught` file is left as it is.
+    """
     file = kb.path / AMENDMENTS
     earlier = read_amendments(file)
-    jobs = list(_jobs(kb, model, earlier))
+    jobs = list(_jobs(kb, model, taught, earlier))
     parts = []
     pool = ThreadPoolExecutor(AT_ONCE)
     try:
@@ -44,7 +49,7 @@ def enrich(kb: KnowledgeBase, model: LanguageModel, progress: Progress | None = 
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     found = Amendments(
-        steps={key: step for part in parts for key, step in part.steps.items()},
+        runbooks={key: runbook for part in parts for key, runbook in part.runbooks.items()},
         incidents={key: incident for part in parts for key, incident in part.incidents.items()},
     )
     if found != earlier:
@@ -52,16 +57,15 @@ def enrich(kb: KnowledgeBase, model: LanguageModel, progress: Progress | None = 
     return found
 
 
-def _jobs(kb: KnowledgeBase, model: LanguageModel, earlier: Amendments) -> Iterator[Callable[[], Amendments]]:
+def _jobs(
+    kb: KnowledgeBase, model: LanguageModel, taught: Path | None, earlier: Amendments
+) -> Iterator[Callable[[], Amendments]]:
     """From the files themselves, since the knowledge base already holds the earlier amendments."""
     for file in kb.manifest.files:
         with suppress(NissistError):  # The build has reported it.
             guide = read_guide(Path(file.folder), file.path, file.scope)
-            for runbook in guide.runbooks:
-                steps = [node for node in guide.nodes if node.runbook == runbook.id and node.type == "step"]
-                wanting = [node for node in steps if gaps(node, steps)]
-                for at in range(0, len(wanting), STEPS_A_REQUEST):
-                    yield partial(_steps, model, earlier, runbook, steps, wanting[at : at + STEPS_A_REQUEST])
+            for draft in drafts_of(guide, load_page(Path(file.folder), file.path)):
+                yield partial(_runbook, model, taught, earlier, runbook_key(guide, draft.runbook), draft)
     for file in kb.manifest.past:
         with suppress(NissistError):
             unsolved = (
@@ -70,12 +74,12 @@ def _jobs(kb: KnowledgeBase, model: LanguageModel, earlier: Amendments) -> Itera
             yield from (partial(_incident, model, earlier, past) for past in unsolved)
 
 
-def _steps(
-    model: LanguageModel, earlier: Amendments, runbook: Runbook, steps: list[Node], asked: list[Node]
-) -> Amendments:
-    keys = list(map(key_of, asked))
-    found = read_steps(model, runbook, steps, asked) or map(earlier.steps.get, keys)
-    return Amendments(steps={key: step for key, step in zip(keys, found, strict=True) if step})
+def _runbook(model: LanguageModel, taught: Path | None, earlier: Amendments, key: str, draft: Draft) -> Amendments:
+    review = model.ask(steps.PROMPT, draft=draft)
+    # A taught condition is filed under its step's title and its outcome's words.
+    untouched = [node.id for node in draft.steps if taught and with_taught(node, taught) != node]
+    found = steps.amendment(draft, review, untouched) if review else earlier.runbooks.get(key)
+    return Amendments(runbooks={key: found} if found else {})
 
 
 def _incident(model: LanguageModel, earlier: Amendments, incident: PastIncident) -> Amendments:

@@ -4,6 +4,7 @@ import re
 
 from nissist_kb.masking import MASK
 
+_FEWEST_WORDS = 3
 _MARKUP = re.compile(r"[`*_\\]")
 _TYPOGRAPHY = str.maketrans("“”‘’", "\"\"''")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -22,6 +23,15 @@ def find_quote(quote: str, source: str) -> str | None:
     while source[end : end + 1] in ("`", "*"):
         end += 1
     return source[start:end]
+
+
+def is_passage(quote: str, source: str) -> bool:
+    """A quotation that is too long to be in the source by chance."""
+    return len(quote.split()) >= _FEWEST_WORDS and find_quote(quote, source) is not None
+
+
+def says_the_same(one: str, other: str) -> bool:
+    return "".join(_letters(one)[0]).strip(".,:;") == "".join(_letters(other)[0]).strip(".,:;")
 
 
 def _letters(text: str) -> tuple[list[str], list[int]]:

@@ -1,6 +1,11 @@
-"""Have a model read what the rules missed in a runbook's steps: intents, commands, outcomes and their conditions."""
+"""Have a model check the rules' reading of a runbook: where it starts, its steps and their branches."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from textwrap import shorten
 from typing import Literal
 
 from nissist_kb.conditions.parse import parse_outcomes
@@ -8,14 +13,15 @@ from nissist_kb.conditions.taught import read_condition
 from nissist_kb.conditions.types import Condition
 from nissist_kb.errors import NissistError
 from nissist_kb.guides.parameters import find_parameters
-from nissist_kb.llm.amendments import StepAmendment
-from nissist_kb.llm.client import LanguageModel
-from nissist_kb.llm.guards import find_quote, has_command, numbers_are_from
+from nissist_kb.guides.words import plain
+from nissist_kb.llm.amendments import RunbookAmendment
+from nissist_kb.llm.drafts import Draft
+from nissist_kb.llm.guards import find_quote, has_command, is_passage, numbers_are_from, says_the_same
 from nissist_kb.llm.prompt import SHARED, Controlled, Prompt, Reply
 from nissist_kb.nodes import Action, Link, Node, Runbook
 
-LONGEST_INTENT = 120
-FEWEST_INTENT_WORDS = 3
+LONGEST_INTENT, FEWEST_INTENT_WORDS = 120, 3
+_WAY = {"target", "href", "intent", "values"}  # the parts of a link that say where it leads
 
 
 class Command(Reply):
@@ -24,123 +30,198 @@ class Command(Reply):
 
 
 class Outcome(Reply):
-    outcome: str
+    outcome: list[str]
     consequence: str
     condition: str | None
     next_step: int | None
+    command: Command | None
+    next_task: str | None
 
 
 class StepReading(Reply):
     step: int
+    evidence: str
+    role: Literal["check", "mitigation"]
     intent: str | None
     command: Command | None
     outcomes: list[Outcome]
+    then: int | None
 
 
-class Readings(Controlled):
+class Start(Reply):
+    step: int
+    evidence: str
+
+
+class Review(Controlled):
+    starts: list[Start]
     steps: list[StepReading]
 
 
-PROMPT = Prompt(SHARED / "steps.md", Readings)
+PROMPT = Prompt(SHARED / "steps.md", Review)
 
 
-def gaps(node: Node, steps: Sequence[Node]) -> list[str]:
-    """What the rules may have missed. A step with branches keeps its intent: taught conditions are filed under it."""
-    is_repeated = sum(other.intent == node.intent for other in steps) > 1
-    is_weak = is_repeated or len(node.intent.split()) < FEWEST_INTENT_WORDS or node.intent.endswith("…")
-    found = {
-        "intent": is_weak and not node.branches,
-        "command": node.action.code is None and bool(node.action.text),
-        "outcomes": node.role == "check" and not node.branches and bool(node.reading or node.action.code is None),
-        "conditions": any(_is_unread(link.condition) for link in node.branches),
+def amendment(draft: Draft, review: Review, untouched: Collection[str] = ()) -> RunbookAmendment | None:
+    """What differs from the draft and passes its guards. `untouched` are the ids of steps to leave as they are."""
+    before, draft = draft.steps, _with_missed_steps(draft, review.steps)
+    nodes = {node.id: [node] for node in draft.steps}
+    for reading in review.steps:
+        # A step is taken whole or not at all: with one outcome left out, "otherwise" would mean something else.
+        with suppress(ValueError):
+            node = draft.step(reading.step)
+            if node.id not in untouched and is_passage(reading.evidence, draft.page):
+                nodes[node.id] = _corrected(draft, node, reading)
+    runbooks = [draft.runbook]
+    with suppress(ValueError):
+        runbooks = _runbooks(draft, review.starts)
+    homes = {id_: runbook.id for runbook in runbooks for id_ in runbook.nodes}
+    placed = (
+        node.model_copy(update={"runbook": homes.get(id_, node.runbook)}) for id_, own in nodes.items() for node in own
+    )
+    changed = tuple(node for node in placed if node not in before)
+    return RunbookAmendment(runbooks=tuple(runbooks), nodes=changed) if changed or runbooks != [draft.runbook] else None
+
+
+def _with_missed_steps(draft: Draft, readings: Sequence[StepReading]) -> Draft:
+    """The readings that carry the numbering on are new steps, as far as their commands are on the page."""
+    steps = list(draft.steps)
+    with suppress(ValueError):
+        for reading in sorted(readings, key=lambda reading: reading.step):
+            if reading.step == len(steps) + 1 and reading.command and is_passage(reading.evidence, draft.page):
+                steps.append(_new_step(draft, steps[0], reading.command, draft.quoted(reading.evidence)))
+    return replace(draft, steps=steps)
+
+
+def _runbooks(draft: Draft, starts: Sequence[Start]) -> list[Runbook]:
+    """The runbook with its right start or, if it is really several, one for each start. Raises ValueError."""
+    whole, entries = draft.runbook, [draft.step(start.step) for start in starts]
+    if not starts or not all(is_passage(start.evidence, draft.page) for start in starts):
+        raise ValueError(starts)
+    if len(starts) == 1:
+        return [whole.model_copy(update={"entry": entries[0].id})]
+    titles = [draft.quoted(start.evidence) for start in starts]
+    at = [draft.page.index(title) for title in titles]
+    if any(a >= b for places in (at, [start.step for start in starts]) for a, b in pairwise(places)):
+        raise ValueError(starts)
+    cuts = [0, *(start.step - 1 for start in starts[1:]), len(draft.steps)]
+    texts = [draft.page[begin:end] for begin, end in pairwise([*at, len(draft.page)])]
+    parts = []
+    for n, (entry, title, text, (begin, end)) in enumerate(zip(entries, titles, texts, pairwise(cuts), strict=True)):
+        ids = tuple(node.id for node in draft.steps[begin:end])
+        own = {"id": f"{whole.id}-{n}" if n else whole.id, "entry": entry.id, "title": plain(title), "nodes": ids}
+        menu = tuple(fix for fix in whole.mitigations if fix.target in (None, *ids))
+        parts.append(whole.model_copy(update=own | {"text": plain(text), "summary": whole.title, "mitigations": menu}))
+    return parts
+
+
+def _corrected(draft: Draft, node: Node, reading: StepReading) -> list[Node]:
+    found = [_branch(draft, node, outcome) for outcome in reading.outcomes]
+    branches, added = [link for link, _ in found], [own for _, own in found if own]
+    if [link.outcome for link in branches] != [link.outcome for link in node.branches]:
+        # Outcomes lean on each other, as "if not" does, so the grammar reads the new set as a whole.
+        parsed = parse_outcomes([link.outcome for link in branches], node.action.text) if branches else []
+        branches = [link.model_copy(update={"condition": c}) for link, c in zip(branches, parsed, strict=True)]
+    linker = (*branches, *_onward(draft, node, reading.then))
+    action = _action(draft, reading.command, node.action.text) if reading.command and not node.action.code else None
+    intent = reading.intent.strip() if reading.intent and _is_intent(reading.intent, draft.page) else node.intent
+    is_rerouted = _course(linker) != _course(node.linker)
+    parts = {"title": intent != node.intent, "code": action, "branches": is_rerouted, "kind": reading.role != node.role}
+    changes = {
+        "intent": intent,
+        "action": action or node.action,
+        "linker": linker,
+        "role": reading.role,
+        # A check whose outcomes the rules misread was only taken for an item of a checklist.
+        "sibling": node.sibling and reading.role == "check" and not (is_rerouted and branches),
+        "by_model": node.by_model or tuple(name for name, is_changed in parts.items() if is_changed),
     }
-    return [name for name, is_missing in found.items() if is_missing]
+    return [node.model_copy(update=changes), *added]
 
 
-def read_steps(
-    model: LanguageModel, runbook: Runbook, steps: Sequence[Node], asked: Sequence[Node]
-) -> list[StepAmendment | None] | None:
-    """One entry for each step in `asked`, or None if the model failed. `steps` are all the runbook's."""
-    listed = [(steps.index(node) + 1, node, gaps(node, steps)) for node in asked]
-    reply = model.ask(PROMPT, runbook=runbook, steps=steps, asked=listed)
-    if reply is None:
-        return None
-    readings = {reading.step: reading for reading in reply.steps}
-    return [_amendment(node, readings[n], wanted, steps) if n in readings else None for n, node, wanted in listed]
+def _branch(draft: Draft, node: Node, found: Outcome) -> tuple[Link, Node | None]:
+    """The link and, if its consequence holds a command that is no step yet, that step."""
+    same = next((link for link in node.branches if says_the_same(link.outcome, " ".join(found.outcome))), None)
+    link = same or Link(outcome=" and ".join(map(draft.quoted, found.outcome or [""])))
+    known = next((old for old in (link, *node.branches) if says_the_same(old.consequence, found.consequence)), None)
+    consequence = known.consequence if known and known.consequence else draft.quoted(found.consequence)
+    way = _way(draft, found, known or link)
+    own = _new_step(draft, node, found.command, consequence) if found.command else None
+    if own:
+        led_to = [step for step in draft.steps if step.id in (way.target, known and known.target)]
+        written = next((step for step in led_to if step.action.code == own.action.code), None)
+        # The rules' step for that command serves, unless its words run on into another outcome's.
+        is_sound = written and (written.branches or find_quote(written.action.text or consequence, consequence))
+        if (way.target or way.href or way.intent) and not (written and written.id == way.target):
+            own = own.model_copy(update={"linker": (Link(outcome="", **way.model_dump(include=_WAY)),)})
+        way, own = (
+            (Link(outcome="", target=written.id), None)
+            if written and is_sound
+            else (Link(outcome="", target=own.id), own)
+        )
+    changes = {"consequence": consequence, "model_condition": _condition(found.condition, draft.page)}
+    return link.model_copy(update=way.model_dump(include=_WAY) | changes), own
 
 
-def _amendment(node: Node, reading: StepReading, wanted: list[str], steps: Sequence[Node]) -> StepAmendment | None:
-    """Only the parts that were asked for and pass their guards."""
-    intent = _intent(node, reading.intent or "") if "intent" in wanted else node.intent
-    action = _action(node, reading.command) if "command" in wanted and reading.command else node.action
-    acting = node.model_copy(update={"action": action})
-    linker = tuple(_with_condition(acting, link, reading.outcomes) for link in node.linker)
-    if "outcomes" in wanted:
-        linker = (*_branches(acting, reading.outcomes, steps), *linker)
-    changes = {"title": intent != node.intent, "code": action != node.action, "branches": linker != node.linker}
-    parts = tuple(name for name, is_changed in changes.items() if is_changed)
-    return StepAmendment(intent=intent, action=action, linker=linker, by_model=parts) if parts else None
+def _way(draft: Draft, found: Outcome, before: Link) -> Link:
+    """Where it leads. The rules' link is kept if it goes there too, since it may have an address and values."""
+    if found.next_step is not None:
+        return (
+            before
+            if draft.number_of(before) == found.next_step
+            else Link(outcome="", target=draft.step(found.next_step).id)
+        )
+    if not found.next_task:
+        return Link(outcome="")
+    return before if draft.leaves(before) else Link(outcome="", intent=draft.quoted(found.next_task))
 
 
-def _words(node: Node) -> str:
-    return "\n\n".join([node.action.text, node.action.code or "", node.reading, node.example])
+def _new_step(draft: Draft, beside: Node, command: Command, words: str) -> Node:
+    if (action := _action(draft, command, words)) is None:
+        raise ValueError(command.code)
+    return Node(
+        id=f"{beside.id}-{zlib.crc32(words.encode()):08x}",
+        intent=shorten(plain(words), LONGEST_INTENT, placeholder="…"),
+        action=action,
+        source=beside.source,
+        runbook=beside.runbook,
+        role="mitigation",
+        by_model=("code",),
+    )
 
 
-def _intent(node: Node, intent: str) -> str:
+def _onward(draft: Draft, node: Node, then: int | None) -> Iterator[Link]:
+    target = None if then is None else draft.step(then)
+    if target and target is not node:
+        yield node.onward if node.onward and node.onward.target == target.id else Link(outcome="", target=target.id)
+    elif node.onward and draft.leaves(node.onward):
+        yield node.onward
+
+
+def _course(linker: Sequence[Link]) -> list[Link]:
+    return [link.model_copy(update={"model_condition": None}) for link in linker]
+
+
+def _is_intent(intent: str, page: str) -> bool:
     is_line = intent.isprintable() and len(intent.split()) >= FEWEST_INTENT_WORDS and len(intent) <= LONGEST_INTENT
-    return intent.strip() if is_line and numbers_are_from(intent, _words(node)) else node.intent
+    return is_line and numbers_are_from(intent, page)
 
 
-def _action(node: Node, command: Command) -> Action:
-    code, text = command.code.strip(), node.action.text
+def _action(draft: Draft, command: Command, text: str) -> Action | None:
+    code = command.code.strip()
     if not has_command(code, text):
-        return node.action
-    parameters = find_parameters(command.language, code, (text,))
+        return None
+    parameters = find_parameters(command.language, code, (text, draft.page))
     return Action(language=command.language, code=code, text=text, parameters=parameters)
 
 
-def _branches(node: Node, outcomes: Sequence[Outcome], steps: Sequence[Node]) -> list[Link]:
-    """All of them or none: with a sibling missing, "otherwise" would mean something else."""
-    prose, links = f"{node.action.text}\n\n{node.reading}", []
-    for found in outcomes:
-        outcome, consequence = find_quote(found.outcome, prose), find_quote(found.consequence, prose)
-        if not (outcome and consequence) or not (found.next_step is None or 1 <= found.next_step <= len(steps)):
-            return []
-        target = steps[found.next_step - 1].id if found.next_step else None
-        links.append(Link(outcome=outcome, consequence=consequence, target=target))
-    parsed = parse_outcomes([link.outcome for link in links]) if links else []
-    compiled = (_with_condition(node, link, outcomes) for link in links)
-    return [
-        link.model_copy(update={"condition": link.condition or c}) for link, c in zip(compiled, parsed, strict=True)
-    ]
-
-
-def _with_condition(node: Node, link: Link, outcomes: Sequence[Outcome]) -> Link:
-    same = (o for o in outcomes if find_quote(o.outcome, link.outcome) and find_quote(link.outcome, o.outcome))
-    text = next((found.condition for found in same), None)
-    if not text or not _is_unread(link.condition):
-        return link
+def _condition(text: str | None, page: str) -> Condition | None:
+    """Its columns need not be on the page: one that the result lacks makes it "cannot tell"."""
     try:
-        condition = read_condition(text)
+        condition = read_condition(text or "")
     except NissistError:
-        return link
-    source = " ".join([_words(node), *(other.outcome for other in node.branches), link.outcome])
-    named = (
-        term.text
-        for claim in condition.claims
-        for part in (claim, *claim.where)
-        for term in part.terms
-        if term.kind != "hint"
-    )
+        return None
+    terms = (term for claim in condition.claims for part in (claim, *claim.where) for term in part.terms)
+    is_quoted = all(find_quote(term.text, page) for term in terms if term.kind not in ("hint", "column"))
     # 0 and 1 stand for words such as "no" and "any".
-    is_grounded = numbers_are_from(text, f"{source} 0 1") and all(find_quote(name, source) for name in named)
-    return (
-        link.model_copy(update={"condition": condition.model_copy(update={"origin": "model"})}) if is_grounded else link
-    )
-
-
-def _is_unread(condition: Condition | None) -> bool:
-    """Whether the grammar gave up on it, or found words in it that filled no slot."""
-    if condition is None or condition.kind == "unknown":
-        return True
-    return bool(condition.claim and condition.claim.vague) or any(map(_is_unread, condition.parts))
+    is_grounded = is_quoted and numbers_are_from(text or "", f"{page} 0 1")
+    return condition.model_copy(update={"origin": "model"}) if is_grounded else None

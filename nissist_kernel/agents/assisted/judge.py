@@ -12,7 +12,6 @@ from nissist_kb.llm.prompt import Controlled, Prompt, Reply
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.assisted import PROMPTS
 from nissist_kernel.agents.assisted.exhibits import Citation, Exhibit
-from nissist_kernel.matching.decision import Decision
 
 CITED_ON_CARD = 3
 LONGEST_SUMMARY = 400
@@ -43,9 +42,9 @@ class Case:
     now: datetime
     exhibits: Sequence[Exhibit]
     options: Sequence[Link]
-    rules: Decision  # never shown, so that the model's word is its own
     steps: Sequence[Node] = ()  # where an outcome that the rules did not list may lead
     earlier: Sequence[Exhibit] = ()  # results that an outcome may compare this one with
+    certain: Sequence[bool | None] = ()  # for each option, what a plain test found. Never shown
 
 
 @dataclass(frozen=True)
@@ -57,20 +56,36 @@ class Ruling:
     summary: str = ""
 
 
+Vote = tuple[int | None, Link | None]
+Order = dict[str, int | None]  # each letter's option; None is "none of these"
+
+
+def second_opinion(model: LanguageModel, case: Case, taken: int | None) -> bool | None:
+    """Whether one reading, which is not told what was taken, comes to the same. None if it is not to be believed."""
+    orders = _orders(case)[:1]
+    ballots = _ballots(model, case, orders)
+    if not ballots:
+        return None
+    try:
+        _check_citations(case, ballots[0])
+        if _abstains(ballots[0]):
+            return False
+        return _vote(case, ballots[0], orders[0]) == (taken, None if taken is None else case.options[taken])
+    except ValueError as why:
+        model.disbelieve(str(why))
+        return None
+
+
 def rule(model: LanguageModel, case: Case) -> Ruling:
-    if len(case.options) >= len(ascii_uppercase):
-        return Ruling()
-    # None is "none of these". Turning the list by one moves every choice, which reversing it does not.
-    order: list[int | None] = [*range(len(case.options)), None]
-    orders = [dict(zip(ascii_uppercase, turned, strict=False)) for turned in (order, order[-1:] + order[:-1])]
-    ballots = model.ask_each(PROMPT, [{"case": case, "order": o, "reading": n} for n, o in enumerate(orders, 1)])
-    if ballots is None:
-        return Ruling()
+    orders = _orders(case)
+    # With nothing listed there is mostly nothing to find, and one reading is enough to say so.
+    is_idle = not case.options and second_opinion(model, case, None) is not False
+    ballots = _ballots(model, case, orders[: 1 if is_idle else 2])
     shown = "\n".join(f"{e.text} {e.step.code} {e.step.reading}" for e in case.exhibits)
     shown += " ".join(option.outcome for option in case.options)
     summaries = (b.summary for b in ballots if len(b.summary) <= LONGEST_SUMMARY and numbers_are_from(b.summary, shown))
     unsettled = Ruling(summary=next(summaries, ""))
-    if any(ballot.choice is None and ballot.passage is None for ballot in ballots):
+    if len(ballots) < len(orders) or not ballots or any(map(_abstains, ballots)):
         return unsettled
     try:
         index, link = _agreed(*(_vote(case, ballot, order) for ballot, order in zip(ballots, orders, strict=True)))
@@ -82,37 +97,58 @@ def rule(model: LanguageModel, case: Case) -> Ruling:
     return Ruling(True, link, index, f"{unsettled.summary} Cited: {'; '.join(cited)}".strip(), unsettled.summary)
 
 
-Vote = tuple[int | None, Link | None]
+def _orders(case: Case) -> list[Order]:
+    """Turning the list by one moves every choice, which reversing it does not."""
+    order: list[int | None] = [*range(len(case.options)), None]
+    turns = (order, order[-1:] + order[:-1]) if len(order) <= len(ascii_uppercase) else ()
+    return [dict(zip(ascii_uppercase, turned, strict=False)) for turned in turns]
 
 
-def _vote(case: Case, ballot: Ballot, order: dict[str, int | None]) -> Vote:
-    """Raises ValueError with the reason to disbelieve it."""
-    borne_out = (
-        any(exhibit.bears_out(cited) for exhibit in (*case.earlier, *case.exhibits)) for cited in ballot.citations
-    )
-    if not ballot.citations or not all(borne_out):
+def _ballots(model: LanguageModel, case: Case, orders: Sequence[Order]) -> list[Ballot]:
+    return model.ask_each(PROMPT, [{"case": case, "order": o, "reading": n} for n, o in enumerate(orders, 1)]) or []
+
+
+def _abstains(ballot: Ballot) -> bool:
+    return ballot.choice is None and ballot.passage is None
+
+
+def _check_citations(case: Case, ballot: Ballot) -> None:
+    shown = (*case.earlier, *case.exhibits)
+    if not ballot.citations or not all(any(each.bears_out(cited) for each in shown) for cited in ballot.citations):
         raise ValueError("did not cite cells that are in the result")
+
+
+def _vote(case: Case, ballot: Ballot, order: Order) -> Vote:
+    """Raises ValueError with the reason to disbelieve it."""
+    _check_citations(case, ballot)
     if ballot.choice is not None and ballot.choice not in order:
         raise ValueError("chose something that was not offered")
     index = order.get(ballot.choice or "")
-    if ballot.passage is None:
-        return index, None if index is None else case.options[index]
-    said = [f"{option.outcome} {option.consequence}" for option in case.options]
     if index is None:
-        for step in (exhibit.step for exhibit in case.exhibits):
-            said += [step.reading, step.text, *(f"{branch.label} {branch.detail}" for branch in step.branches)]
-    source = "\n\n".join(said) if index is None else said[index]
-    outcome, consequence = (find_quote(q, source) for q in (ballot.passage.outcome, ballot.passage.consequence))
-    if not consequence or (index is None and not outcome):
-        raise ValueError("quoted words that are not in the guide")
-    if index is not None:
-        return index, case.options[index].model_copy(update={"consequence": consequence})
-    following = ballot.passage.next_step
-    if following is not None and not 1 <= following <= len(case.steps):
+        return None, ballot.passage and _unlisted(case, ballot.passage)
+    option = case.options[index]
+    if ballot.passage is None:
+        return index, option
+    consequence = _quoted(ballot.passage.consequence, f"{option.outcome} {option.consequence}")
+    return index, option.model_copy(update={"consequence": consequence})
+
+
+def _unlisted(case: Case, passage: Passage) -> Link:
+    said = [f"{option.outcome} {option.consequence}" for option in case.options]
+    for step in (exhibit.step for exhibit in case.exhibits):
+        said += [step.reading, step.text, *(f"{branch.label} {branch.detail}" for branch in step.branches)]
+    outcome, consequence = (_quoted(words, "\n\n".join(said)) for words in (passage.outcome, passage.consequence))
+    if passage.next_step is not None and not 1 <= passage.next_step <= len(case.steps):
         raise ValueError("named a step that is not in the guide")
-    target = case.steps[following - 1].id if following else None
-    intent = None if target else find_quote(ballot.passage.next_task or "", consequence)
-    return None, Link(outcome=outcome or "", consequence=consequence, target=target, intent=intent)
+    target = case.steps[passage.next_step - 1].id if passage.next_step else None
+    intent = None if target else find_quote(passage.next_task or "", consequence)
+    return Link(outcome=outcome, consequence=consequence, target=target, intent=intent)
+
+
+def _quoted(words: str, source: str) -> str:
+    if (found := find_quote(words, source)) is None:
+        raise ValueError("quoted words that are not in the guide")
+    return found
 
 
 def _agreed(first: Vote, second: Vote) -> Vote:
@@ -127,10 +163,6 @@ def _agreed(first: Vote, second: Vote) -> Vote:
 
 
 def _check_against_rules(case: Case, index: int | None) -> None:
-    """The rules may misread prose, but not a comparison of numbers or a condition that the team taught."""
-    for at, (option, judgement) in enumerate(zip(case.options, case.rules.judgements, strict=False)):
-        condition = option.condition
-        is_exact = condition and (condition.origin == "taught" or any(claim.bounds for claim in condition.claims))
-        denied = at == index and judgement.holds is False
-        if is_exact and (denied or (index is None and judgement.holds)):
-            raise ValueError("contradicted a comparison that the rules had made")
+    """The rules may misread prose, but not a plain comparison or a condition that the team taught."""
+    if any(holds is False if at == index else holds and index is None for at, holds in enumerate(case.certain)):
+        raise ValueError("contradicted a comparison that the rules had made")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nissist_kb.llm.client import LanguageModel
-from nissist_kb.llm.guards import find_quote
+from nissist_kb.llm.guards import find_quote, is_passage
 from nissist_kb.llm.prompt import Controlled, Prompt
 from nissist_kb.nodes import Runbook
 from nissist_kernel.agents.assisted import PROMPTS
@@ -42,7 +42,8 @@ def pick(model: LanguageModel, report: str, runbooks: Sequence[Runbook], leaving
     if 1 <= reply.guide <= len(listed):
         runbook = listed[reply.guide - 1]
         page = "\n".join([runbook.title, *runbook.names, runbook.summary, runbook.text])
-        if (asked := find_quote(reply.report_says, report)) and (said := find_quote(reply.guide_says, page)):
+        asked, said = find_quote(reply.report_says, report), find_quote(reply.guide_says, page)
+        if asked and said and is_passage(reply.guide_says, page):
             return Picked(runbooks.index(runbook), f"“{asked[:160]}” fits the guide's “{said[:160]}”")
     model.disbelieve("chose a guide on words that are not in the report or the guide")
     return None

@@ -56,7 +56,8 @@ def _named_secrets(text: str) -> Iterator[tuple[int, int]]:
 
 def find_secrets(text: str) -> list[tuple[int, int]]:
     """The spans of the secrets, in order and apart."""
-    shaped = (match.span(match.lastgroup or 0) for shape in _shapes().patterns for match in shape.finditer(text))
+    present = [shape for shape in _shapes().patterns if shape.search(text)]  # far cheaper than an empty iterator
+    shaped = [match.span(match.lastgroup or 0) for shape in present for match in shape.finditer(text)]
     spans: list[tuple[int, int]] = []
     for start, end in sorted([*shaped, *_named_secrets(text)]):
         if spans and start <= spans[-1][1]:

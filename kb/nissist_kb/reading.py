@@ -1,6 +1,7 @@
 """Read files into the form that is stored, on every core when there are many."""
 
 import json
+import os
 import sysconfig
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ MOST_WORKERS = 8
 def stamp(folder: str, path: str) -> str:
     """Differs whenever the file does. The change time notices even a copy that keeps the size and the date."""
     try:
-        status = Path(folder, path).stat()
+        status = os.stat(os.path.join(folder, path))  # noqa: PTH116, PTH118 - pathlib takes four times as long
     except OSError:
         return "missing"
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
@@ -53,7 +54,7 @@ def _read(file: File, amendments: Path | None) -> tuple[File, Row]:
         packages = sysconfig.get_path("purelib")
         stamps[packages] = stamp(file.folder, packages)
         problem = cause if file.path in cause else f"{file.path}: {cause}"
-        return replace(file, stamps=stamps, problem=problem), Row("{}", b"[]", [])
+        return replace(file, stamps=stamps, problem=problem), Row("{}", b"", [])
     return replace(file, stamps={path: stamp(file.folder, path) for path in includes} | stamps), row
 
 

@@ -1,16 +1,17 @@
 """A knowledge base on disk: numbered SQLite files, each complete and never changed once it has its name.
 
-A build writes the next number under a draft name and renames it, so a kill leaves the last one whole. A reader holds
-its file open, so it keeps working after a later build has removed the name.
+A build amends a copy under a draft name and renames it, so a kill leaves the last one whole. A reader holds its file
+open, so it keeps working after a later build has removed the name.
 """
 
 import json
 import os
 import re
+import shutil
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +24,12 @@ AMENDMENTS = "amendments.json"  # what a language model added
 DRAFT = "nissist-kb.draft"
 GENERATION = re.compile(r"nissist-kb-(\d+)\.sqlite")
 Kind = Literal["runbook", "node", "enhanced"]  # the last is what history makes of a guide's runbook or node
-SCHEMA = """
+PRAGMAS = """
     PRAGMA page_size = 16384;
     PRAGMA journal_mode = OFF;
+    PRAGMA secure_delete = ON;  -- what is cut from a guide, such as a password, must not linger in a free page
+"""
+SCHEMA = """
     CREATE TABLE parts (name TEXT PRIMARY KEY, content BLOB);
     CREATE TABLE files (number INTEGER PRIMARY KEY, anchors TEXT, digest BLOB);
     CREATE TABLE records (file INTEGER, kind TEXT, id TEXT, content TEXT);
@@ -86,6 +90,9 @@ class Snapshot:
         anchors, digest = self._select("SELECT anchors, digest FROM files WHERE number = ?", number)[0]
         return Row(anchors, digest, self._select("SELECT kind, id, content FROM records WHERE file = ?", number))
 
+    def digests(self) -> dict[int, bytes]:
+        return dict(self._select("SELECT number, digest FROM files"))
+
     def anchors(self, number: int) -> dict[str, str]:
         return dict(json.loads(self._select("SELECT anchors FROM files WHERE number = ?", number)[0][0]))
 
@@ -94,7 +101,8 @@ class Snapshot:
         return str(rows[0][0]) if rows else None
 
     def records(self, kind: Kind) -> list[str]:
-        return [content for (content,) in self._select("SELECT content FROM records WHERE kind = ?", kind)]
+        rows = self._select("SELECT content FROM records WHERE kind = ? ORDER BY file, rowid", kind)
+        return [content for (content,) in rows]
 
     def records_by_id(self, kind: Kind) -> dict[str, str]:
         return dict(self._select("SELECT id, content FROM records WHERE kind = ?", kind))
@@ -122,16 +130,27 @@ def latest(out: Path) -> Snapshot | None:
     return None
 
 
-def publish(out: Path, manifest: Manifest, rows: Iterable[Row], parts: Mapping[str, bytes]) -> Snapshot:
-    """Write the next generation and drop the older ones. The caller holds the lock."""
+def start_draft(out: Path, base: Snapshot | None) -> None:
+    """Begin the next generation with the rows of `base`. The caller holds the lock until it has published."""
+    (out / DRAFT).unlink(missing_ok=True)
+    if base:
+        shutil.copyfile(base.path, out / DRAFT)
+    with closing(sqlite3.connect(out / DRAFT)) as database:
+        database.executescript(PRAGMAS + ("DELETE FROM parts;" if base else SCHEMA))
+
+
+def publish(out: Path, manifest: Manifest, rows: Mapping[int, Row], parts: Mapping[str, bytes]) -> Snapshot:
+    """Finish the draft with the rows that differ, by the number of their file, and drop the older generations."""
     draft, older = out / DRAFT, _generations(out)
-    draft.unlink(missing_ok=True)
     with closing(sqlite3.connect(draft)) as database:
-        database.executescript(SCHEMA)
+        database.executescript(PRAGMAS)
         database.execute("INSERT INTO parts VALUES ('manifest', ?)", [json.dumps(manifest, default=vars).encode()])
         database.executemany("INSERT INTO parts VALUES (?, ?)", parts.items())
-        for number, row in enumerate(rows):
-            database.execute("INSERT INTO files VALUES (?, ?, ?)", (number, row.anchors, row.digest))
+        database.execute("DELETE FROM files WHERE number >= ?", [len(manifest.files)])
+        database.execute("DELETE FROM records WHERE file >= ?", [len(manifest.files)])
+        for number, row in rows.items():
+            database.execute("REPLACE INTO files VALUES (?, ?, ?)", (number, row.anchors, row.digest))
+            database.execute("DELETE FROM records WHERE file = ?", [number])
             database.executemany("INSERT INTO records VALUES (?, ?, ?, ?)", ((number, *r) for r in row.records))
         database.commit()
     snapshot = Snapshot(draft.replace(out / f"nissist-kb-{max(older, default=0) + 1}.sqlite"))

@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 
 def text_of(file: Path) -> str:
-    return UnicodeDammit(file.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    content = file.read_bytes()
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from bs4.dammit import UnicodeDammit  # a tenth of a second to import
+
+        return UnicodeDammit(content, user_encodings=["windows-1252"]).unicode_markup or ""

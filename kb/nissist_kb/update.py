@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from nissist_kb.errors import NissistError
 from nissist_kb.reading import is_unchanged, read_files, stamp
 from nissist_kb.search.embedding import Embedder, choose_embedder
-from nissist_kb.store import AMENDMENTS, LOCK, File, Manifest, Row, Snapshot, latest, publish
+from nissist_kb.store import AMENDMENTS, LOCK, File, Manifest, Row, Snapshot, latest, publish, start_draft
 
 if TYPE_CHECKING:
     from llama_index.core.base.embeddings.base import BaseEmbedding
@@ -111,35 +112,57 @@ def _is_current(built: Manifest, wanted: Manifest, embedder: Embedder | None) ->
 def _rebuild(
     out: Path, wanted: Manifest, previous: Snapshot | None, embedder: Embedder | None, progress: Progress
 ) -> Snapshot:
-    from nissist_kb.search.indexing import assemble
-
-    done: dict[tuple[str, str, str], tuple[File, Row]] = {}
-    if previous and (previous.manifest.code, previous.manifest.amendments) == (wanted.code, wanted.amendments):
-        kept = ((n, file) for n, file in enumerate(previous.manifest.files) if is_unchanged(file))
-        done = {_key(file): (file, previous.row(n)) for n, file in kept}
-    changed = [file for file in wanted.files if _key(file) not in done]
-    for count, (file, row) in enumerate(read_files(changed, out / AMENDMENTS), 1):
-        done[_key(file)] = file, row
-        progress("Reading guides", count, len(changed))
-    files, rows = zip(*(done[_key(file)] for file in wanted.files), strict=True)
-
-    model = embedder.name if embedder else ""
+    is_same_code = previous and previous.manifest.code == wanted.code
+    base = previous if previous and is_same_code and previous.manifest.amendments == wanted.amendments else None
+    with ThreadPoolExecutor() as beside:  # Neither job needs the interpreter, which reading keeps busy.
+        drafted = beside.submit(start_draft, out, base)
+        if embedder:
+            beside.submit(embedder.load)
+        files, rows = _changed_rows(wanted.files, base, out, progress)
+    drafted.result()
+    wanted = replace(wanted, model=embedder.name if embedder else "", files=files)
+    embedded = previous if previous and previous.manifest.model == wanted.model else None
     parts: dict[str, bytes] = {}
-
-    def index(digests: list[bytes], prefix: str = "") -> None:
-        is_known = previous and previous.manifest.model == model and (previous.manifest.past or not prefix)
-        known = previous.part(f"{prefix}vectors") if previous and is_known else None
-        parts.update({prefix + name: part for name, part in assemble(digests, embedder, known, progress).items()})
-
     if wanted.past:
         from nissist_kb.history.building import learn_from
 
-        is_kept = previous and previous.manifest.code == wanted.code and previous.manifest.past
-        history = learn_from(wanted.past, rows, previous if is_kept else None, out / AMENDMENTS, progress)
-        rows, wanted = (*rows, history.lessons), replace(wanted, past=history.files)
-        parts |= history.parts
-        index([history.digest], "past/")
-    index([row.digest for row in rows])
+        guides = [base.row(n) if base and n not in rows else rows[n] for n in range(len(files))]
+        kept = previous if previous and is_same_code and previous.manifest.past else None
+        history = learn_from(wanted.past, guides, kept, out / AMENDMENTS, progress)
+        rows[len(files)], wanted = history.lessons, replace(wanted, past=history.files)
+        known = embedded.part("past/vectors") if embedded and embedded.manifest.past else None
+        parts = history.parts | _index("past/", [history.digest], embedder, known, progress)
+    digests = (base.digests() if base else {}) | {number: row.digest for number, row in rows.items()}
+    current = [digests[number] for number in range(len(files) + bool(wanted.past))]
+    parts |= _index("", current, embedder, embedded.part("vectors") if embedded else None, progress)
     if previous:
         previous.close()
-    return publish(out, replace(wanted, model=model, files=list(files)), rows, parts)
+    return publish(out, wanted, rows, parts)
+
+
+def _changed_rows(
+    wanted: list[File], base: Snapshot | None, out: Path, progress: Progress
+) -> tuple[list[File], dict[int, Row]]:
+    """The files with their stamps, and by number the rows of those that were edited or have moved in the list."""
+    kept = {_key(file): n for n, file in enumerate(base.manifest.files if base else ()) if is_unchanged(file)}
+    files, rows, edited = list(wanted), {}, []
+    for number, file in enumerate(wanted):
+        if base and (then := kept.get(_key(file))) is not None:
+            files[number] = base.manifest.files[then]
+            if then != number:
+                rows[number] = base.row(then)
+        else:
+            edited.append(number)
+    read = read_files([wanted[number] for number in edited], out / AMENDMENTS)
+    for count, (number, (file, row)) in enumerate(zip(edited, read, strict=True), 1):
+        files[number], rows[number] = file, row
+        progress("Reading guides", count, len(edited))
+    return files, rows
+
+
+def _index(
+    prefix: str, digests: list[bytes], embedder: Embedder | None, known: bytes | None, progress: Progress
+) -> dict[str, bytes]:
+    from nissist_kb.search.indexing import assemble
+
+    return {prefix + name: part for name, part in assemble(digests, embedder, known, progress).items()}

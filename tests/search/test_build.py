@@ -58,6 +58,14 @@ def test_edits_renames_and_deletions_give_what_a_fresh_build_gives(kb, guides, o
     assert not any(b"backbone" in path.read_bytes() for path in out.iterdir())
 
 
+@pytest.mark.parametrize("name", ["db/replica-lag.md", "mail/backlog.md", "a-new-first.md", "z-new-last.md"])
+def test_one_edit_or_new_file_gives_what_a_fresh_build_gives(kb, guides, out, write, tmp_path, name):
+    write({name: DISK})
+    rebuilt, fresh = nissist_kb.build([guides], out), nissist_kb.build([guides], tmp_path / "fresh")
+    assert (rebuilt.nodes, rebuilt.runbooks) == (fresh.nodes, fresh.runbooks)
+    assert rebuilt.search("replica disk mail") == fresh.search("replica disk mail")
+
+
 def test_only_the_changed_file_is_read_again(kb, guides, out, write):
     write({"disk.md": DISK})
     assert build(guides, out)[1]["Reading guides"] == 1

@@ -82,8 +82,3 @@ def test_a_setting_that_names_no_embedding_is_refused(guides, out, monkeypatch, 
 def test_the_default_model_gives_a_text_the_same_vector_in_any_company(minilm):
     alone, among = minilm.embed(["disk full"]), minilm.embed(["a much longer text about something else", "disk full"])
     assert np.array_equal(alone[0], among[1])
-
-
-def test_token_vectors_say_which_word_they_belong_to(minilm):
-    tokens = minilm.embed_tokens(["kubelet", "is", "down"])
-    assert (tokens.words, tokens.vectors.shape) == ((0, 0, 0, 1, 2), (5, 384))

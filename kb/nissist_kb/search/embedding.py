@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from nissist_kb.errors import NissistError
 
@@ -33,16 +33,12 @@ class Embedder(Protocol):
 
     name: str
 
+    def load(self) -> None:
+        """Get ready to embed, ahead of need."""
+
     def embed(self, texts: Sequence[str]) -> Vectors: ...
 
     def embed_query(self, text: str) -> Vectors: ...
-
-
-class Tokens(NamedTuple):
-    """A text's word pieces in context, without the markers at either end."""
-
-    vectors: Vectors  # one row a piece, as the model gives it
-    words: tuple[int, ...]  # for each piece, which of the given words it belongs to
 
 
 class MiniLM:
@@ -57,6 +53,10 @@ class MiniLM:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    def load(self) -> None:
+        self._pieces("")
+        _session(self.folder, threads=1)
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row a text."""
         import numpy as np
@@ -69,13 +69,6 @@ class MiniLM:
 
     def embed_query(self, text: str) -> Vectors:
         return _unit(_run(_session(self.folder, THREADS), self._pieces(text)).mean(axis=0))
-
-    def embed_tokens(self, words: Sequence[str]) -> Tokens:
-        """The pieces of a text that is already split into words. Those past the model's limit are left out."""
-        first, last = self._pieces("")
-        pieces = [(piece, n) for n, word in enumerate(words) for piece in self._pieces(word)[1:-1]][: MAX_TOKENS - 2]
-        states = _run(_session(self.folder, THREADS), [first, *(piece for piece, _ in pieces), last])
-        return Tokens(states[1:-1], tuple(n for _, n in pieces))
 
     def _pieces(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids)
@@ -96,6 +89,9 @@ class LlamaIndexEmbedder:
         self.model = model
         size = getattr(model, "dimensions", None) or getattr(model, "embed_dim", None) or ""
         self.name = f"{type(model).__name__} {model.model_name} {size}".strip()
+
+    def load(self) -> None:
+        """It came ready."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return self._ask(self.model.get_text_embedding_batch, list(texts))

@@ -1,12 +1,12 @@
 """Guides to the arrays that search reads: a digest of each file on its own, then one index from all the digests."""
 
-import base64
 import hashlib
 import io
 import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import starmap
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -24,10 +24,11 @@ from nissist_kb.search.postings import Postings, Terms, rarity
 GIST_WORDS = 30
 PASSAGE_TERMS, PASSAGE_STEP = 56, 42
 EMBEDDING_BATCH = 64
+FIELDS = ("body", "passages", "phrases", "title")  # each has postings of its own
 
 
 class Digest(NamedTuple):
-    """One runbook's share of the index. The lists of terms are packed as base64, which is quick to read back."""
+    """One runbook's share of the index, apart from its terms."""
 
     entry: str
     gist: str  # what is embedded
@@ -35,26 +36,25 @@ class Digest(NamedTuple):
     alerts: list[str]
     spellings: list[str]  # the words that a typo may be corrected to
     answers: list[tuple[str, str]]  # the id and intent of each FAQ entry and term
-    title: str
-    heading: str  # the title and the alert names, which stand over every passage
-    text: str
-    phrases: str
-    extras: str  # whole names, and the words of its path
+    lengths: dict[str, list[int]]  # of the documents that it adds to each field
 
 
 def digest(guide: Guide) -> bytes:
-    return json.dumps([_digest(runbook, guide) for runbook in guide.runbooks]).encode()
+    """A line of JSON, then the terms of every document in the order of its lengths."""
+    documents = list(map(_documents, guide.runbooks))
+    books = [_digest(runbook, guide, each) for runbook, each in zip(guide.runbooks, documents, strict=True)]
+    terms = [term for each in documents for field in FIELDS for document in each[field] for term in document]
+    return json.dumps(books).encode() + b"\n" + np.array(terms, dtype="<u4").tobytes()
 
 
 def assemble(
     digests: Sequence[bytes], embedder: Embedder | None, known: bytes | None, progress: Progress
 ) -> dict[str, bytes]:
     """The parts of the index. `known` is the "vectors" part of an earlier build with the same model."""
-    books = [Digest(*fields) for each in digests for fields in json.loads(each)]
-    texts, titles = [_unpack(book.text) for book in books], [_unpack(book.title) for book in books]
-    body = Postings.of([np.concatenate([text, _unpack(book.extras)]) for book, text in zip(books, texts, strict=True)])
-    passages = [_passages(text, _unpack(book.heading)) for book, text in zip(books, texts, strict=True)]
-    title = Postings.of(titles)
+    books, terms = _unpack(digests)
+    lengths = {field: np.array([n for book in books for n in book.lengths[field]], np.int64) for field in FIELDS}
+    postings = {field: Postings.of(np.concatenate(terms[field]), lengths[field]) for field in FIELDS}
+    title = postings["title"]
     catalogue = {
         "entries": [book.entry for book in books],
         "titles": _numbers_by_name([book.titles for book in books]),
@@ -64,44 +64,65 @@ def assemble(
     return {
         "catalogue": json.dumps(catalogue).encode(),
         "answers": json.dumps([answer for book in books for answer in book.answers]).encode(),
-        "body": _save(*body),
-        "phrases": _save(*Postings.of([_unpack(book.phrases) for book in books])),
-        "passages": _save(*Postings.of([passage for each in passages for passage in each])),
-        "title": _save(*title),
+        **{field: _save(*postings[field]) for field in FIELDS},
         "sizes": _save(
-            np.cumsum([0, *map(len, passages)]),
+            np.cumsum([0, *(len(book.lengths["passages"]) for book in books)]),
             np.bincount(title.documents, rarity(title.frequencies(title.terms), len(books)), len(books)),
         ),
         "vectors": _vectors([book.gist for book in books], embedder, known, progress) if embedder else b"",
     }
 
 
-def _digest(runbook: Runbook, guide: Guide) -> Digest:
-    path = EXTENSION.sub("", unquote(runbook.source.path))
-    heading = " ".join([runbook.title, *runbook.names])
+def _digest(runbook: Runbook, guide: Guide, documents: dict[str, list[list[int]]]) -> Digest:
+    heading = _heading(runbook)
     opening = " ".join((runbook.summary or runbook.text.removeprefix(runbook.title)).split()[:GIST_WORDS])
-    text, title = words.terms(runbook.text), words.terms(runbook.title)
-    named = list(dict.fromkeys(words.terms(heading) + words.compounds(heading) + words.joined(heading)))
     introduction = f"{heading} {words.spaced(heading)} {runbook.summary}".casefold()
     return Digest(
         entry=runbook.entry,
         gist=words.spaced(mask(f"{runbook.title}. {opening}")),
-        titles=[runbook.title, *([path.rpartition("/")[2]] if runbook is guide.runbooks[0] else [])],
+        titles=[runbook.title, *([_path(runbook).rpartition("/")[2]] if runbook is guide.runbooks[0] else [])],
         alerts=list(runbook.names),
         spellings=sorted(set(re.findall(r"\b[^\W\d_]{4,30}\b", introduction))),
         answers=[(n.id, n.intent) for n in guide.nodes if n.runbook == runbook.id and n.type in ("faq", "term")],
-        title=_pack(title),
-        heading=_pack(named),
-        text=_pack(text),
-        phrases=_pack(2 * words.pairs(title) + words.pairs(text)),
-        extras=_pack(named + words.terms(path) + words.compounds(f"{path} {runbook.text}")),
+        lengths={field: list(map(len, documents[field])) for field in FIELDS},
     )
 
 
-def _passages(text: Terms, heading: Terms) -> list[Terms]:
-    """Overlapping windows, so that words which stand together count for more than words strewn over a long page."""
+def _documents(runbook: Runbook) -> dict[str, list[list[int]]]:
+    """The terms of each field. Passages overlap, so that words which stand together count for more than strewn ones."""
+    path, heading = _path(runbook), _heading(runbook)
+    text, title = words.terms(runbook.text), words.terms(runbook.title)
+    named = list(dict.fromkeys(words.terms(heading) + words.compounds(heading) + words.joined(heading)))
     starts = range(0, max(1, len(text) - PASSAGE_TERMS + PASSAGE_STEP), PASSAGE_STEP)
-    return [np.concatenate([heading, text[start : start + PASSAGE_TERMS]]) for start in starts]
+    return {
+        "body": [text + named + words.terms(path) + words.compounds(f"{path} {runbook.text}")],
+        "passages": [named + text[start : start + PASSAGE_TERMS] for start in starts],
+        "phrases": [2 * words.pairs(title) + words.pairs(text)],
+        "title": [title],
+    }
+
+
+def _heading(runbook: Runbook) -> str:
+    return " ".join([runbook.title, *runbook.names])
+
+
+def _path(runbook: Runbook) -> str:
+    return EXTENSION.sub("", unquote(runbook.source.path))
+
+
+def _unpack(digests: Sequence[bytes]) -> tuple[list[Digest], dict[str, list[Terms]]]:
+    books: list[Digest] = []
+    terms: dict[str, list[Terms]] = {field: [np.empty(0, np.uint32)] for field in FIELDS}
+    for packed in filter(None, digests):
+        end = packed.index(b"\n")
+        rest = np.frombuffer(packed, "<u4", offset=end + 1)
+        for book in starmap(Digest, json.loads(packed[:end])):
+            books.append(book)
+            for field in FIELDS:
+                size = sum(book.lengths[field])
+                terms[field].append(rest[:size])
+                rest = rest[size:]
+    return books, terms
 
 
 def _numbers_by_name(names: Sequence[Sequence[str]]) -> dict[str, list[int]]:
@@ -124,14 +145,6 @@ def _vectors(texts: Sequence[str], embedder: Embedder, known: bytes | None, prog
         vectors.update(zip(batch, embedder.embed(list(batch.values())), strict=True))
         progress("Embedding", start + len(batch), len(missing))
     return _save(np.array(keys, dtype=np.uint64), np.array([vectors[key] for key in keys], dtype=np.float32))
-
-
-def _pack(terms: Sequence[int]) -> str:
-    return base64.b64encode(np.array(terms, dtype="<u4").tobytes()).decode()
-
-
-def _unpack(packed: str) -> Terms:
-    return np.frombuffer(base64.b64decode(packed), dtype="<u4")
 
 
 def _save(*arrays: NDArray[Any]) -> bytes:

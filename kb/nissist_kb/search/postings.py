@@ -19,10 +19,10 @@ class Postings(NamedTuple):
     strengths: NDArray[np.float16]
 
     @classmethod
-    def of(cls, documents: Sequence[Terms]) -> Self:
-        lengths = np.array([len(document) for document in documents], dtype=np.int64)
-        keys = np.concatenate([np.empty(0, np.uint64), *documents]) << np.uint64(32)
-        keys |= np.repeat(np.arange(len(documents), dtype=np.uint32), lengths)
+    def of(cls, terms: Terms, lengths: NDArray[np.int64]) -> Self:
+        """From the terms of every document, one after another, and how many each has."""
+        keys = terms.astype(np.uint64) << np.uint64(32)
+        keys |= np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
         keys, counts = np.unique(keys, return_counts=True)
         numbers = keys.astype(np.uint32)
         damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths * len(lengths) / max(lengths.sum(), 1))

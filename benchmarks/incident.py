@@ -37,12 +37,11 @@ BRANCHES = "\nIf any host has a Load above 500, go to step {next}. Otherwise clo
 INCIDENT = "hosts are overloaded in site lyon"
 
 
-def hosts(rows):
-    chance = np.random.default_rng(0)
+def hosts(rows, seed=0):
+    chance = np.random.default_rng(seed)
     status = chance.choice(["Ready", "Draining", "Lost"], rows)
-    return pd.DataFrame(
-        {"Host": [f"web-{n}" for n in range(rows)], "Status": status, "Load": chance.integers(0, 999, rows)}
-    )
+    names = [f"web-{seed}-{n}" for n in range(rows)]
+    return pd.DataFrame({"Host": names, "Status": status, "Load": chance.integers(0, 999, rows)})
 
 
 def team(folder, steps, branches=BRANCHES):
@@ -73,11 +72,11 @@ def start(scratch):
 
 
 @contextmanager
-def answering_at_once(folder, table):
-    """A session whose engine takes no time, so that only our own work is left."""
+def answering_at_once(folder, tables):
+    """A session whose engine gives the next table at once, so that only our own work is left."""
     settings = load_settings(folder)
     with closing(Engines(settings, {})) as engines:
-        engines.run = lambda request: Result(tables=(table,))
+        engines.run = lambda request: Result(tables=(tables.pop(),))
         session = Session(settings, refreshed(settings), engines, {})
         session.open(Report(INCIDENT, "hosts.md"))
         yield session
@@ -94,10 +93,10 @@ def own_work(session):
 
 
 def step(scratch):
-    folder = team(scratch, 12)
-    for rows in (100, 500_000):
-        with answering_at_once(folder, hosts(rows)) as session:
-            times = [timed(lambda: own_work(session)) for _ in range(10)]
+    folder = team(scratch, 31)
+    for rows, steps in ((100, 30), (500_000, 5)):
+        with answering_at_once(folder, [hosts(rows, seed) for seed in range(steps)]) as session:
+            times = [timed(lambda: own_work(session)) for _ in range(steps)]
         print(f"own work per step, {rows:,} rows: {1000 * statistics.median(times):.0f} ms")
 
 
@@ -105,12 +104,12 @@ def long(scratch):
     from nissist_kernel.frontends.headless import write_notebook
 
     folder = team(scratch, 201)
-    with answering_at_once(folder, hosts(100)) as session:
+    with answering_at_once(folder, [hosts(100, seed) for seed in range(200)]) as session:
         times = [1000 * timed(lambda: own_work(session)) for _ in range(200)]
     first, last = statistics.median(times[:20]), statistics.median(times[-20:])
     print(f"200 steps: {first:.0f} ms a step for the first 20, {last:.0f} ms for the last 20")
     huge = hosts(500_000).assign(At=pd.date_range(end=datetime.now(UTC), periods=500_000, freq="s"), Log="x" * 2000)
-    with answering_at_once(folder, huge) as large:
+    with answering_at_once(folder, [huge]) as large:
         own_work(large)
     for name, record in (("200 steps", session.record), ("a huge result with a chart", large.record)):
         write_notebook(record, scratch / "out.ipynb")

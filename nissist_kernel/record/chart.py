@@ -20,19 +20,19 @@ KINDS: dict[str, Literal["bar", "scatter", "pie"]] = {
 def chart_of(table: pd.DataFrame, render: str, mask: Callable[[str], str]) -> Chart | None:
     if table.empty or render in ("table", "card") or not table.columns.is_unique:
         return None
-    numbers = list(table.select_dtypes("number", exclude="timedelta").columns)
-    times = list(table.select_dtypes(["datetime", "datetimetz"]).columns)
-    names = [name for name in table.columns if pd.api.types.is_string_dtype(table[name].head(20).dropna())]
+    kinds = {name: dtype.kind for name, dtype in zip(table.columns, table.dtypes, strict=True)}
+    numbers = [name for name, kind in kinds.items() if kind in "iuf"]
+    times = [name for name, kind in kinds.items() if kind == "M"]
     kind: Literal["line", "bar", "scatter", "pie"] = KINDS.get(render, "line")
     if times and numbers and kind != "pie":
         x = (pd.to_datetime(table[times[0]], utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-        series = _series(table, x, numbers, names, mask)
+        series = _series(table, x, numbers, _text_columns(table), mask)
         is_series = bool(series) and max(len(set(line.x)) for line in series) > 2
         return Chart(kind=kind, series=series, time=True) if is_series or (render and series) else None
     if not render or not numbers:
         return None
     if len(numbers) > 1 and table.columns[0] == numbers[0] and kind in ("line", "scatter"):
-        return Chart(kind=kind, series=_series(table, table[numbers[0]], numbers[1:], names, mask))
+        return Chart(kind=kind, series=_series(table, table[numbers[0]], numbers[1:], _text_columns(table), mask))
     top = table.head(MAX_LABELS)
     values = [name for name in numbers if name != table.columns[0]] or numbers
     top = top[top[values].notna().all(axis=1)]
@@ -40,6 +40,10 @@ def chart_of(table: pd.DataFrame, render: str, mask: Callable[[str], str]) -> Ch
     labels = tuple(mask(str(label))[:40] for label in top.iloc[:, 0])
     drawable = bool(series) and (kind != "pie" or (any(series[0].y) and len(series[0].y) == len(labels)))
     return Chart(kind=kind, series=series, labels=labels) if drawable else None
+
+
+def _text_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table.columns if pd.api.types.is_string_dtype(table[name].head(20).dropna())]
 
 
 def _series(

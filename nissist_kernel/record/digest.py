@@ -27,8 +27,8 @@ def digest(result: Result, vault: Vault, seconds: float = 0) -> Output:
     from nissist_kernel.record.insight import insight_of
 
     main = as_table(result) if result.state == "ok" else None
-    if main is not None:
-        main = main.loc[:, [not is_secret_name(str(name)) for name in main.columns]]
+    if main is not None and (secret := [name for name in main.columns if is_secret_name(str(name))]):
+        main = main.drop(columns=secret)
     tables, mask = result.tables[:MAX_TABLES], vault.mask
     return Output(
         state=result.state,

@@ -30,32 +30,30 @@ def insight_of(table: pd.DataFrame | None, text: str, mask: Mask) -> str:
 
 
 def _peak(table: pd.DataFrame, mask: Mask) -> str:
-    numbers = table.select_dtypes("number", exclude="timedelta")
-    name = next((n for n in numbers if not KEY_COLUMN.search(str(n)) and numbers[n].notna().any()), None)
-    if name is None:
+    numbers = (table[n] for n, dtype in table.dtypes.items() if dtype.kind in "iuf" and not KEY_COLUMN.search(str(n)))
+    column = next((column for column in numbers if column.count()), None)
+    if column is None:
         return ""
-    values = table[name]
-    top, usual = values.max(), values.median()
-    if top == values.min():
+    name, top, bottom = column.name, column.max(), column.min()
+    if top == bottom:
         return f"{name} is {spell(top)} throughout"
-    row = table.iloc[int(values.argmax())].tolist()
+    if (column == top).sum() > 1:
+        return f"{name} runs from {spell(bottom)} to {spell(top)}"
+    row, usual = table.iloc[int(column.argmax())].tolist(), column.median()
     who = next((f" for {mask(value)[:60]}" for value in row if isinstance(value, str) and value), "")
     when = next((f" at {spell(value)} UTC" for value in row if isinstance(value, pd.Timestamp)), "")
-    if (values == top).sum() > 1:
-        return f"{name} runs from {spell(values.min())} to {spell(top)}"
-    stands_out = len(values) > 2 and usual > 0 and top >= OUTLIER_FACTOR * usual
+    stands_out = len(column) > 2 and usual > 0 and top >= OUTLIER_FACTOR * usual
     outlier = f", an outlier at {top / usual:.0f} times the median" if stands_out else ""
     return f"{name} peaks at {spell(top)}{who}{when}{outlier}"
 
 
 def _commonest(table: pd.DataFrame, mask: Mask) -> str:
     for name in table.columns:
-        column = table[name]
-        if not OUTCOME_COLUMN.search(str(name)) or not isinstance(column.iloc[0], str):
+        if not OUTCOME_COLUMN.search(str(name)):
             continue
-        counts = column.astype(str).value_counts().head(3)
-        if counts.iloc[0] > 1:
-            return f"Commonest {name}: " + ", ".join(f"{mask(str(value))[:80]} ({n:,})" for value, n in counts.items())
+        counts = Counter(value for value in table[name].tolist() if isinstance(value, str)).most_common(3)
+        if counts and counts[0][1] > 1:
+            return f"Commonest {name}: " + ", ".join(f"{mask(value)[:80]} ({n:,})" for value, n in counts)
     return ""
 
 

@@ -21,6 +21,7 @@ class Journal:
     def __init__(self, folder: Path, incident: str) -> None:
         self.incident = incident
         self.path = folder / f"{incident}.jsonl"
+        self._lock = FileLock(folder / ".lock")
         self._size = 0
 
     def read(self) -> list[Event]:
@@ -43,7 +44,7 @@ class Journal:
         batch = Stored(format=FORMAT, incident=self.incident, events=tuple(events))
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.path.parent / ".lock"), open(self.path, "ab", opener=_private) as file:
+            with self._lock, open(self.path, "ab", opener=_private) as file:
                 if file.tell() != self._size:
                     raise NissistError("This incident has moved on in another kernel. Catch up: %nissist --resume")
                 # The newline comes first, so that a line left unfinished by a kill cannot swallow this one.

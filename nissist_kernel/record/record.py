@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import reduce
 from typing import Literal, TypeVar
 
+from nissist_kb.masking import is_secret_name
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.advice import advise
 from nissist_kernel.record.outputs import Output
@@ -90,9 +91,7 @@ class Record:
             case ev.Asked() | ev.Concluded() | ev.Resolved():
                 return replace(record, head=event)
             case ev.Started() | ev.Finished() | ev.Performed() | ev.Skipped() | ev.Decided() | ev.Marked():
-                step = self.step(event.step)
-                steps = (s.model_copy(update=_progress(event)) if s is step else s for s in self.steps)
-                return replace(record, steps=tuple(steps))
+                return replace(record, steps=_progressed(self.steps, event.step, event))
         return record
 
     def step(self, step_id: str) -> StepRecord | None:
@@ -142,6 +141,13 @@ def _remembered(known: tuple[Fact, ...], new: tuple[Fact, ...]) -> tuple[Fact, .
     return (*(f for f in known if f.origin != "result" or f.step > oldest or f.name not in names), *new)
 
 
+def _progressed(steps: tuple[StepRecord, ...], step_id: str, event: ev.Stamped) -> tuple[StepRecord, ...]:
+    for at in reversed(range(len(steps))):
+        if steps[at].id == step_id:
+            return (*steps[:at], steps[at].model_copy(update=_progress(event)), *steps[at + 1 :])
+    return steps
+
+
 def _progress(event: ev.Stamped) -> dict[str, object]:
     match event:
         case ev.Started():
@@ -156,8 +162,10 @@ def _progress(event: ev.Stamped) -> dict[str, object]:
 def _waits_for(step: StepRecord) -> Status:
     if step.failed:
         return "failed"
-    if step.missing or step.clearance.caution:
+    if step.clearance.caution:
         return "question"
+    if step.missing:  # Getting the credentials for a person's act is that person's job, and no decision is open.
+        return "manual" if step.orders_an_act and any(is_secret_name(v.name) for v in step.missing) else "question"
     if step.awaits_an_act:
         return "manual"
     # A command that changes things waits for consent first, whether or not its tool is installed here.

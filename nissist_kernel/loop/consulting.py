@@ -10,7 +10,6 @@ from nissist_kernel.agents.assisted.exhibits import Exhibit, exhibits
 from nissist_kernel.agents.selector import Selection
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
-from nissist_kernel.matching.evaluate import match
 from nissist_kernel.models import NO_MODEL
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
@@ -25,15 +24,14 @@ def weigh(record: Record, world: World, step: StepRecord, node: Node, rules: Dec
 
     That is the conditions which the model wrote at build time or, if they cannot tell, one request now.
     """
-    result, other = world.results[step.id], doubts.as_model_read(node)
-    if any(map(doubts.is_taught, node.branches)) or not (other or world.model):
+    result = world.results[step.id]
+    if any(map(doubts.is_taught, node.branches)):
         return rules, "rules"
-    compiled = match(other, result, world.clock(record), step.code or "") if other else Decision()
-    sure = [reading for reading in (rules, compiled) if doubts.is_sure(reading)]
-    if not sure:
+    compiled = doubts.match_as_model_read(node, result, world.clock(record), step.code or "")
+    first = next((reading for reading in (rules, compiled) if reading and doubts.is_sure(reading)), None)
+    if first is None or not (compiled or world.model):
         return rules, "rules"
-    first = sure[0]
-    agrees = doubts.agree(rules, compiled) if other else all(doubts.plain_tests(node.branches, result)) or None
+    agrees = doubts.is_borne_out(node, result, rules, compiled)
     if agrees is None and world.model:
         agrees = judge.second_opinion(world.model, _case(record, world, step, node), first.taken)
     if agrees is False:
@@ -72,9 +70,7 @@ def weigh_fixes(
     return doubts.contested(rules, menu) if agrees is False else rules
 
 
-def on_fixes(
-    record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link], rules: Decision | None = None
-) -> judge.Ruling:
+def on_fixes(record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link]) -> judge.Ruling:
     if world.model is None or not any(menu or step.sibling for step in checks):
         return judge.Ruling()
     return judge.rule(world.model, _menu_case(record, world, checks, menu))

@@ -76,6 +76,28 @@ def test_the_model_is_not_asked_what_the_rules_can_tell(queue, start, server, on
     assert not server.calls
 
 
+DOUBTFUL = "# Queue\n\n```kusto\nQueues\n```\n\nIf the average depth is above 50, add consumers. Otherwise wait."
+
+
+@pytest.mark.parametrize(
+    ("reply", "ending", "calls"),
+    [
+        (ballot("above 50"), "add consumers.", 1),
+        (ballot("Otherwise"), "wait.", 2),
+        (ballot(None), "question", 2),
+        (ballot("Otherwise", choice="B"), "question", 2),
+        (ballot("Otherwise", citations=[]), "add consumers.", 1),
+        (ballot(None, citations=[]), "add consumers.", 1),
+        (Status(500), "add consumers.", 1),
+    ],
+)
+def test_a_decision_that_took_interpreting_gets_a_second_opinion(queue, start, server, one_model, reply, ending, calls):
+    queue.guide(DOUBTFUL)
+    server.script["judge"] = reply
+    record = start("queue", model=one_model).record
+    assert (record.advice.lower() if record.status == "done" else record.status, len(server.calls)) == (ending, calls)
+
+
 @pytest.mark.parametrize(
     ("reply", "said"),
     [

@@ -3,10 +3,12 @@
 import json
 
 import pytest
+from support import nonsense
 from support.model_server import Status
 from typer.testing import CliRunner
 
 import nissist_kb
+from nissist_kb.conditions.taught import teach
 from nissist_kernel.frontends.cli import app
 from nissist_kernel.frontends.views import story
 from nissist_kernel.loop import commands as do
@@ -16,14 +18,30 @@ from nissist_widgets.render import as_bundle
 
 PROSE = "Werte jenseits von 50 verlangen *frischen* Tee und alle anderen ein Nickerchen."
 GUIDE = f"# Conveyor queue\n\n## Look\n\n```kusto\nQueues | project Depth\n```\n\n{PROSE}\n"
+
+
+def outcome(words, consequence, condition=None, **parts):
+    empty = {"next_step": None, "command": None, "next_task": None}
+    return empty | {"outcome": [words], "consequence": consequence, "condition": condition} | parts
+
+
 OUTCOMES = [
-    {"outcome": "jenseits von 50", "consequence": "frischen Tee", "condition": "max(Depth) > 50", "next_step": None},
-    {"outcome": "alle anderen", "consequence": "ein Nickerchen", "condition": "max(Depth) <= 50", "next_step": None},
+    outcome("jenseits von 50", "frischen Tee", "max(Depth) > 50"),
+    outcome("alle anderen", "ein Nickerchen", "max(Depth) <= 50"),
 ]
 
 
-def reading(**parts):
-    return {"steps": [{"step": 1, "intent": None, "command": None, "outcomes": []} | parts]}
+def step(**parts):
+    empty = {"intent": None, "command": None, "outcomes": [], "then": None}
+    return empty | {"step": 1, "evidence": "Queues | project Depth", "role": "check"} | parts
+
+
+def reading(*others, starts=(), **parts):
+    return {"starts": starts, "steps": [step(**parts), *others]}
+
+
+def bash(code):
+    return {"language": "bash", "code": code}
 
 
 def nissist(*arguments):
@@ -55,7 +73,7 @@ def test_missed_outcomes_are_compiled_once_and_then_decided_with_no_model(team, 
     assert len(server.calls) == 1
 
 
-def test_an_edit_to_the_step_ends_its_amendment(team, server):
+def test_an_edit_to_the_runbook_ends_its_amendment(team, server):
     server.script["steps"] = reading(outcomes=OUTCOMES)
     nissist("build")
     team.guide(GUIDE.replace("50", "500"))
@@ -63,15 +81,17 @@ def test_an_edit_to_the_step_ends_its_amendment(team, server):
     assert not first_step().branches
 
 
-@pytest.mark.parametrize("condition", ["max(Depth) > 70", "max(Lag) > 50", "drop table"])
+@pytest.mark.parametrize("condition", ["max(Depth) > 70", 'any(Mood == "grumpy")', "drop table"])
 def test_a_condition_with_anything_of_its_own_is_not_kept(server, condition):
     server.script["steps"] = reading(outcomes=[OUTCOMES[0] | {"condition": condition}, OUTCOMES[1]])
     nissist("build")
-    compiled = [bool(link.condition and link.condition.origin == "model") for link in first_step().branches]
+    compiled = [bool(link.model_condition) for link in first_step().branches]
     assert compiled == [False, True]
 
 
-@pytest.mark.parametrize("change", [{"consequence": "delete the queue"}, {"next_step": 7}])
+@pytest.mark.parametrize(
+    "change", [{"consequence": "delete the queue"}, {"next_step": 7}, {"command": bash("beltctl wipe")}]
+)
 def test_one_invented_outcome_voids_its_siblings(server, change):
     server.script["steps"] = reading(outcomes=[OUTCOMES[0] | change, OUTCOMES[1]])
     nissist("build")
@@ -84,7 +104,7 @@ def test_one_invented_outcome_voids_its_siblings(server, change):
 )
 def test_extracted_code_is_in_the_guide_word_for_word(team, server, code, kept):
     team.guide("# Queue\n\nTry the old beltctl purge <queue> --dry-run trick and see.")
-    server.script["steps"] = reading(command={"language": "bash", "code": code})
+    server.script["steps"] = reading(command=bash(code), evidence="Try the old")
     nissist("build")
     action = first_step().action
     assert (action.code, [p.name for p in action.parameters]) == ((code, ["queue"]) if kept else (None, []))
@@ -112,8 +132,8 @@ def test_a_discussion_is_read_for_the_enhancer(team, server, command, learned):
     )
     (team.folder / "history/chat.md").write_text(chat)
     team.settings('history = ["history"]')
-    deed = {"words": "Ada's whim", "command": command, "evidence": "Blessed silence", "verdict": "worked"}
-    server.script |= {"steps": reading(), "discussion": {"deeds": [deed]}}
+    deed = {"words": "Ada's whim", "command": command, "evidence": "Blessed silence since", "verdict": "worked"}
+    server.script |= {"steps": reading(), "discussion": {"deeds": [deed | {"retires": None}]}}
     nissist("build")
     (precedent,) = nissist_kb.load(load_settings().kb).learned.precedents
     assert (precedent.fix, "language model" in precedent.title) == (command * learned, learned)
@@ -178,9 +198,112 @@ def test_the_training_set_is_the_experts_own_request_with_the_engineers_correcti
     assert "hunter2" not in text
 
 
-def test_a_condition_that_the_grammar_gave_up_on_is_compiled(team, server):
-    outcome = "If Depth feels unbearable to you (50 or so)"
-    team.guide(GUIDE.replace(PROSE, f"{outcome}, make tea. Otherwise nap."))
-    server.script["steps"] = reading(outcomes=[OUTCOMES[0] | {"outcome": outcome}])
+@pytest.fixture
+def built(team, server, monkeypatch):
+    """Builds this guide with this review, and then takes the model away."""
+
+    def build(guide, review):
+        team.guide(guide)
+        server.script["steps"] = review
+        nissist("build")
+        monkeypatch.delenv("NISSIST_MODEL__URL")
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("words", "condition", "status"),
+    [
+        ("If Depth feels unbearable to you (fifty or so)", "max(Depth) > 50", "done"),
+        ("If Depth is above 50", "max(Depth) > 50", "done"),
+        ("If Depth is above 50", "max(Depth) < 50", "question"),
+    ],
+)
+def test_a_compiled_condition_decides_unless_it_clashes_with_the_grammars(team, built, words, condition, status):
+    outcomes = [outcome(words, "make tea.", condition), outcome("Otherwise", "nap.", "otherwise")]
+    built(GUIDE.replace(PROSE, f"{words}, make tea. Otherwise nap."), reading(outcomes=outcomes))
+    record = team.run("queue", guide="guide.md")
+    assert (record.status, record.advice == "make tea.") == (status, status == "done")
+
+
+def test_a_command_in_a_missed_outcome_becomes_a_step_that_waits_for_approval(team, built):
+    words = "frischen Tee beltctl brew conveyor"
+    brew = outcome("jenseits von 50", words, "max(Depth) > 50", command=bash("beltctl brew conveyor"))
+    team.tool("beltctl")
+    built(GUIDE.replace("*frischen* Tee", words), reading(outcomes=[brew, OUTCOMES[1]]))
+    record = team.run("queue", guide="guide.md")
+    assert (record.status, record.pending.code, team.calls) == ("approval", "beltctl brew conveyor", [])
+    assert "Nickerchen" not in record.advice
+
+
+def test_a_check_that_was_missed_is_added_with_its_own_outcomes(team, built):
+    words = "Danach Queues | count abfragen"
+    added = step(step=2, evidence=words, command={"language": "kusto", "code": "Queues | count"})
+    added["outcomes"] = [outcome("bei 1", "schlafen", "max(Count) == 1")]
+    built(GUIDE.replace(PROSE, f"{words} und bei 1 schlafen."), reading(added, then=2))
+    record = team.run("queue", guide="guide.md")
+    assert ([each.code for each in record.steps], record.advice) == (
+        ["Queues | project Depth", "Queues | count"],
+        "schlafen",
+    )
+
+
+TWO = (
+    "# Desk book\n\n1. Conveyor queue backs up:\n\n```kusto\nQueues | project Depth\n```\n\n"
+    "2. Rollers squeal loudly:\n\n```kusto\nQueues | count\n```\n"
+)
+STARTS = [{"step": 1, "evidence": "Conveyor queue backs up"}, {"step": 2, "evidence": "Rollers squeal loudly"}]
+
+
+@pytest.mark.parametrize(
+    ("starts", "first"),
+    [
+        ([], "project Depth"),
+        ([{"step": 2, "evidence": "Rollers"}], "project Depth"),
+        (STARTS[1:], "count"),
+        (STARTS, "count"),
+    ],
+)
+def test_a_runbook_starts_where_the_model_shows_that_it_does(team, built, starts, first):
+    built(TWO, reading(starts=starts))
+    kb = nissist_kb.load(load_settings().kb)
+    assert len(kb.runbooks) == max(1, len(starts))
+    assert kb.search("rollers squeal loudly")[0].node.action.code == f"Queues | {first}"
+
+
+def test_a_step_with_a_taught_condition_is_left_alone(team, server):
+    team.guide(GUIDE.replace(PROSE, "If it looks sulky, make tea. Otherwise nap."))
+    nissist("build", "--no-model")
+    teach(load_settings().taught, before := first_step(), 0, "max(Depth) > 5")
+    server.script["steps"] = reading(outcomes=[outcome("sulky", "make tea")])
     nissist("build")
-    assert [link.condition.origin for link in first_step().branches] == ["model", "grammar"]
+    assert first_step() == before
+
+
+@pytest.mark.parametrize(("kept", "retires"), [("beltctl restart", None), ("beltctl oil --all", "beltctl restart")])
+def test_a_discussion_can_retire_a_guides_command(team, server, kept, retires):
+    team.guide("# Rollers squeal\n\n```bash\nbeltctl restart\n```")
+    (team.folder / "history").mkdir()
+    words = "Adieu `beltctl restart`, bonjour `beltctl oil --all`"
+    (team.folder / "history/chat.md").write_text(f"# Rollers squeal\n\n{words}.")
+    team.settings('history = ["history"]')
+    deed = {"words": words, "command": "beltctl oil --all", "evidence": words, "verdict": "advised", "retires": retires}
+    server.script |= {"steps": reading(), "discussion": {"deeds": [deed]}}
+    nissist("build")
+    assert team.run("rollers squeal", guide="guide.md").steps[0].code == kept
+
+
+@pytest.mark.parametrize("kind", [nonsense.arbitrary, nonsense.plausible])
+def test_nonsense_amends_nothing(team, server, kind):
+    for n in range(12):
+        team.guide(TWO.replace("Desk", f"Desk {n}"), f"{n}.md")
+    server.script["*"] = kind
+    assert "amended 0 of the runbooks" in nissist("build").output
+
+
+def test_a_drill_scores_what_the_model_adds_at_build_time_too(team, server):
+    case = {"id": "tea", "title": "Conveyor queue", "after": PROSE, "csv": "Depth\n90", "now": "2026-01-01T00:00:00Z"}
+    (team.folder / "one.jsonl").write_text(json.dumps(case | {"expect": "conclusion", "say": ["frischen Tee"]}))
+    server.script["steps"] = reading(outcomes=OUTCOMES, evidence="jenseits von 50")
+    assert nissist("drill", "one.jsonl", "--kb", "kept").exit_code == 0
+    assert nissist("drill", "one.jsonl", "--kb", "kept", "--no-model").exit_code == 1

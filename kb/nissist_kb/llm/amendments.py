@@ -27,15 +27,12 @@ class RunbookAmendment(Frozen):
 class IncidentAmendment(Frozen):
     fix: str
     attempts: tuple[Attempt, ...]
+    retired: dict[str, str] = {}
 
 
 class Amendments(Frozen):
     runbooks: dict[str, RunbookAmendment] = {}
     incidents: dict[str, IncidentAmendment] = {}
-
-    @property
-    def steps(self) -> list[Node]:
-        return [node for runbook in self.runbooks.values() for node in runbook.nodes]
 
     def guide(self, guide: Guide) -> Guide:
         for runbook in guide.runbooks:

@@ -68,10 +68,8 @@ def _jobs(
                 yield partial(_runbook, model, taught, earlier, runbook_key(guide, draft.runbook), draft)
     for file in kb.manifest.past:
         with suppress(NissistError):
-            unsolved = (
-                past for past in read_history(Path(file.folder), file.path) if past.sentences and not past.fixes
-            )
-            yield from (partial(_incident, model, earlier, past) for past in unsolved)
+            incidents = read_history(Path(file.folder), file.path)
+            yield from (partial(_incident, model, earlier, past) for past in incidents if past.sentences)
 
 
 def _runbook(model: LanguageModel, taught: Path | None, earlier: Amendments, key: str, draft: Draft) -> Amendments:

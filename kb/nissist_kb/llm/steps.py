@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
-from textwrap import shorten
 from typing import Literal
 
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.taught import read_condition
+from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.types import Condition
 from nissist_kb.errors import NissistError
 from nissist_kb.guides.parameters import find_parameters
-from nissist_kb.guides.words import plain
+from nissist_kb.guides.words import plain, shorten
 from nissist_kb.llm.amendments import RunbookAmendment
 from nissist_kb.llm.drafts import Draft
 from nissist_kb.llm.guards import find_quote, has_command, is_passage, numbers_are_from, says_the_same
@@ -158,7 +158,7 @@ def _branch(draft: Draft, node: Node, found: Outcome) -> tuple[Link, Node | None
             if written and is_sound
             else (Link(outcome="", target=own.id), own)
         )
-    changes = {"consequence": consequence, "model_condition": _condition(found.condition, draft.page)}
+    changes = {"consequence": consequence, "model_condition": _condition(found, draft.page)}
     return link.model_copy(update=way.model_dump(include=_WAY) | changes), own
 
 
@@ -180,7 +180,7 @@ def _new_step(draft: Draft, beside: Node, command: Command, words: str) -> Node:
         raise ValueError(command.code)
     return Node(
         id=f"{beside.id}-{zlib.crc32(words.encode()):08x}",
-        intent=shorten(plain(words), LONGEST_INTENT, placeholder="…"),
+        intent=shorten(plain(words), LONGEST_INTENT),
         action=action,
         source=beside.source,
         runbook=beside.runbook,
@@ -214,14 +214,20 @@ def _action(draft: Draft, command: Command, text: str) -> Action | None:
     return Action(language=command.language, code=code, text=text, parameters=parameters)
 
 
-def _condition(text: str | None, page: str) -> Condition | None:
+def _condition(found: Outcome, page: str) -> Condition | None:
     """Its columns need not be on the page: one that the result lacks makes it "cannot tell"."""
+    text = found.condition or ""
     try:
-        condition = read_condition(text or "")
+        condition = read_condition(text)
     except NissistError:
         return None
     terms = (term for claim in condition.claims for part in (claim, *claim.where) for term in part.terms)
     is_quoted = all(find_quote(term.text, page) for term in terms if term.kind not in ("hint", "column"))
-    # 0 and 1 stand for words such as "no" and "any".
-    is_grounded = is_quoted and numbers_are_from(text or "", f"{page} 0 1")
-    return condition.model_copy(update={"origin": "model"}) if is_grounded else None
+    # 0 and 1 stand for "no" and "any". "Half" or "90%" may be written as a factor or as a share.
+    spelt = (token.written for token in tokenize(" ".join(found.outcome)))
+    figures = " ".join(f"{number * scale:f}" for number in spelt for scale in (1, 0.01, 100))
+    return (
+        condition.model_copy(update={"origin": "model"})
+        if is_quoted and numbers_are_from(text, f"{page} 0 1 {figures}")
+        else None
+    )

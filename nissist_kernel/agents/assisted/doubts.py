@@ -1,12 +1,14 @@
 """Which of the rules' decisions stand by themselves, and which want a second reading."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from nissist_kb.conditions.types import Claim, Condition
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.selector import Selection
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.decision import Decision, Judgement
+from nissist_kernel.matching.evaluate import match
 from nissist_kernel.matching.sheets import sheets
 
 CLEAR_FIT, CLEAR_LEAD = 0.35, 0.05  # of search's score
@@ -17,7 +19,19 @@ def is_sure(decision: Decision) -> bool:
     return decision.taken is not None or (bool(decision.judgements) and decision.none_holds)
 
 
-def agree(one: Decision, other: Decision) -> bool | None:
+def is_borne_out(node: Node, result: Result, rules: Decision, compiled: Decision | None) -> bool | None:
+    """Whether a sure decision stands without asking. False if the two readings clash, and None if it wants another."""
+    agreed = _agree(rules, compiled) if compiled else None
+    if agreed is False:
+        return False
+    is_plain = compiled is None or agreed
+    if is_plain and all(plain_tests(node.branches, result)):
+        return True
+    # In printed text both readings merely search for words, and both would find "ERROR" in "0 errors".
+    return agreed if sheets(result)[0].kind != "lines" else None
+
+
+def _agree(one: Decision, other: Decision) -> bool | None:
     """Whether two readings, of which at least one is sure, bear each other out. None if the other cannot tell."""
     if is_sure(one) and is_sure(other):
         return one.taken == other.taken
@@ -28,12 +42,18 @@ def agree(one: Decision, other: Decision) -> bool | None:
     return False if unsure.judgements[sure.taken].holds is False else held == [sure.taken] or None
 
 
-def as_model_read(node: Node) -> Node | None:
-    """The node with the conditions that a model wrote at build time, if it wrote one for every branch."""
-    if not all(link.model_condition for link in node.branches):
+def match_as_model_read(node: Node, result: Result, now: datetime, code: str) -> Decision | None:
+    """What the conditions that a model wrote at build time decide. None unless it wrote one for every branch."""
+    # They are in the short form, so the matcher need not second-guess them as it does prose.
+    exact = [
+        link.model_condition.model_copy(update={"origin": "taught"}) for link in node.branches if link.model_condition
+    ]
+    if len(exact) < len(node.branches):
         return None
-    linker = tuple(link.model_copy(update={"condition": link.model_condition}) for link in node.linker)
-    return node.model_copy(update={"linker": linker})
+    linker = tuple(link.model_copy(update={"condition": c}) for link, c in zip(node.branches, exact, strict=True))
+    decision = match(node.model_copy(update={"linker": linker}), result, now, code)
+    is_alone = sum(judgement.holds is not False for judgement in decision.judgements) == 1
+    return decision if is_alone else decision.model_copy(update={"taken": None})
 
 
 def is_taught(link: Link) -> bool:

@@ -75,13 +75,20 @@ def _play(suite: Path, guides: list[Path], out: Path, only: str, with_model: boo
     from fnmatch import fnmatchcase
 
     from nissist_kernel.frontends.drill.cases import lay_out_decisions, read_incidents
-    from nissist_kernel.frontends.drill.play import play
+    from nissist_kernel.frontends.drill.play import play, sealed_settings
 
     cases = read_incidents(suite) if suite.is_dir() else lay_out_decisions(suite, guides, scratch)
     if not (cases := [case for case in cases if fnmatchcase(case.name, only)]):
         raise NissistError(f"No case in {suite} is called {only}. Check --only.")
-    kb = _build(suite, guides, out) if suite.is_dir() else _build(scratch, [], out)
-    return [play(case, kb, suite if suite.is_dir() else suite.parent, scratch, with_model) for case in cases]
+    folder, sources = (suite, (suite, guides)) if suite.is_dir() else (suite.parent, (scratch, []))
+    settings = sealed_settings(folder, scratch, with_model=with_model)
+    if settings.model.url:
+        from nissist_kernel.frontends.cli.modelling import amend
+
+        out /= "with-model"  # A later run with --no-model must not find what the model added.
+        typer.echo(amend(_build(*sources, out), settings), err=True)
+    kb = _build(*sources, out)
+    return [play(case, kb, folder, scratch, with_model) for case in cases]
 
 
 def _print(results: list["Played"], as_json: bool) -> "Measures":

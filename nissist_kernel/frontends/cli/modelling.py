@@ -13,13 +13,12 @@ from nissist_kernel.models import NO_MODEL, model_for_building
 from nissist_kernel.settings import Settings, load_settings
 
 
-def amend(kb: KnowledgeBase, settings: Settings, progress: Progress) -> str:
+def amend(kb: KnowledgeBase, settings: Settings, progress: Progress | None = None) -> str:
     """Have the model go over a knowledge base. Returns what to tell the user."""
     model = _model(settings, kb.path)
-    found = enrich(kb, model, progress)
-    amended = (
-        f"The language model amended {len(found.steps)} of the steps and {len(found.incidents)} of the past incidents."
-    )
+    found = enrich(kb, model, progress, settings.taught)
+    runbooks, incidents = len(found.runbooks), len(found.incidents)
+    amended = f"The language model amended {runbooks} of the runbooks and {incidents} of the past incidents."
     failure = model.usage.failed and f"{model.take_notice()} Run `nissist build` again for the rest."
     return "\n".join(filter(None, [f"{amended} {_cost(model)}", failure or ""]))
 

@@ -62,7 +62,8 @@ def kql_tokens(code: str) -> list[Token]:
 
 def is_control_command(code: str) -> bool:
     """Whether it starts with a dot, comments aside."""
-    return next((token.text for token in kql_tokens(code) if token.kind != "comment"), "") == "."
+    tokens = (match[0] for match in _KQL_TOKEN.finditer(code) if match.lastgroup not in ("space", "comment"))
+    return next(tokens, "") == "."
 
 
 @lru_cache(maxsize=256)

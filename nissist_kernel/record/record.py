@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import reduce
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from nissist_kb.masking import is_secret_name
 from nissist_kernel.record import events as ev
@@ -67,6 +67,7 @@ class Record:
     clock: datetime | None = None  # None: the present
     connection: str | None = None
     head: ev.Proposed | ev.Asked | ev.Concluded | ev.Resolved | None = None  # what the incident waits on
+    _by_kind: Mapping[type, tuple[Any, ...]] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def of(cls, events: Iterable[ev.Event], incident: str = "") -> Record:
@@ -74,7 +75,8 @@ class Record:
         return reduce(cls.then, events, cls(incident))
 
     def then(self, event: ev.Event) -> Record:
-        record = replace(self, events=(*self.events, event))
+        by_kind = {**self._by_kind, type(event): (*self._by_kind.get(type(event), ()), event)}
+        record = replace(self, events=(*self.events, event), _by_kind=by_kind)
         match event:
             case ev.Opened():
                 return replace(record, id=event.incident, clock=event.clock)
@@ -101,7 +103,7 @@ class Record:
         return next((step for step in reversed(self.steps) if step.number == number), None)
 
     def all(self, kind: type[E]) -> list[E]:
-        return [event for event in self.events if type(event) is kind]
+        return list(self._by_kind.get(kind, ()))
 
     @property
     def pending(self) -> StepRecord | None:

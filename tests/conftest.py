@@ -1,7 +1,16 @@
+import compileall
 import os
+from importlib.util import find_spec
 
 import pytest
 from support.team import Team
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_once():
+    """Where PYTHONDONTWRITEBYTECODE is set, every kernel and command would otherwise compile the whole source again."""
+    for package in ("nissist_kb", "nissist_kernel", "nissist_widgets"):
+        compileall.compile_dir(find_spec(package).submodule_search_locations[0], quiet=2)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -104,7 +104,7 @@ class FrontEnd:
 
     @property
     def buttons(self):
-        return [state["description"] for state in self._widgets.values() if state["_model_name"] == "ButtonModel"]
+        return [state["description"] for state in self._shown().values() if state["_model_name"] == "ButtonModel"]
 
     def click(self, label):
         self._tell(self._widget("description", label), {"method": "custom", "content": {"event": "click"}})
@@ -113,7 +113,14 @@ class FrontEnd:
         self._tell(self._widget("tooltip", name), {"method": "update", "state": {"value": value}, "buffer_paths": []})
 
     def _widget(self, key, start):
-        return [comm for comm, state in self._widgets.items() if (state.get(key) or "").startswith(start)][0]  # noqa: RUF015
+        return next(comm for comm, state in self._shown().items() if (state.get(key) or "").startswith(start))
+
+    def _shown(self):
+        """The widgets that some output still holds, in the order they were made."""
+        shown = [o["data"][WIDGET]["model_id"] for o in self._displays.values() if WIDGET in o.get("data", {})]
+        for comm in shown:
+            shown += [child.removeprefix("IPY_MODEL_") for child in self._widgets.get(comm, {}).get("children", ())]
+        return {comm: state for comm, state in self._widgets.items() if comm in shown}
 
     def _tell(self, comm, data):
         self._listen(self._request("comm_msg", {"comm_id": comm, "data": data}, {}), Cell(""))

@@ -9,7 +9,7 @@ from nissist_kernel.matching.lookup import TRUTH_WORDS, look_up
 from nissist_kernel.matching.naming import PART, WHOLE, names_any, naming
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
-from nissist_kernel.matching.values import containing_rows, equal_rows, health, word_rows
+from nissist_kernel.matching.values import equal_rows, health, is_said, word_rows
 from nissist_kernel.matching.verdict import CannotTell
 
 
@@ -20,7 +20,7 @@ def bind(terms: tuple[Term, ...], sheet: Sheet, step: Step, measuring: bool = Fa
         for column in sheet.columns:
             binding.hinted[column] += naming(term.text, column) * (0.2 if term.inherited else 0.45)
     own = _with_placeholders([term for term in terms if not term.inherited], step, sheet)
-    own = _spelling_columns(own, sheet)
+    own = _spelling_columns([part for term in own for part in _alternatives(term, sheet)], sheet)
     rest = []
     for term in sorted((term for term in own if term.kind != "hint"), key=lambda term: term.kind != "column"):
         if term.kind == "column":
@@ -37,7 +37,7 @@ def bind(terms: tuple[Term, ...], sheet: Sheet, step: Step, measuring: bool = Fa
         else:
             binding.left.append(term)
     # In "the ping fails", of PingSucceeded, "ping" only says which flag is meant.
-    stated = [value.column for value in binding.values if value.is_flag and is_state(value.term.text)]
+    stated = [v.column for v in binding.values if v.is_flag and (is_state(v.term.text) or v.term.role == "predicate")]
     for value in [value for value in binding.values if value.column in stated and not is_state(value.term.text)]:
         if value.term.text.lower() not in TRUTH_WORDS and value.term.role == "subject":
             binding.values.remove(value)
@@ -45,13 +45,33 @@ def bind(terms: tuple[Term, ...], sheet: Sheet, step: Step, measuring: bool = Fa
     return binding
 
 
+def _alternatives(term: Term, sheet: Sheet) -> list[Term]:
+    """ "`GET/POST`" is either, if the result has one of them and not the whole."""
+    parts = term.text.split("/") if term.kind == "literal" and re.fullmatch(r"\w{2,}(/\w{2,})+", term.text) else []
+    if not parts or any(column.may_have(term.text) for column in sheet.texts):
+        return [term]
+    known = [
+        any(equal_rows(c, part).any() for c in sheet.texts) or names_any(part, sheet.columns, WHOLE) for part in parts
+    ]
+    if not any(known):
+        return [term]
+    return [
+        term.model_copy(update={"text": part, "alternative": term.alternative or at > 0})
+        for at, part in enumerate(parts)
+    ]
+
+
 def _spelling_columns(terms: list[Term], sheet: Sheet) -> list[Term]:
-    """Join two names that spell a column, as "NAT Gateway" does."""
+    """Join two words that spell a column or a part of one, as "NAT Gateway" and "sign-ups" do."""
     keys = {column.key for column in sheet.columns}
+    parts = {part for column in sheet.columns for part in column.parts}
     joined = terms[:1]
     for term in terms[1:]:
         last = joined[-1]
-        if last.kind == term.kind == "literal" and not term.alternative and (last.text + term.text).lower() in keys:
+        spelt = "" if term.alternative else (last.text + term.text).lower()
+        if spelt in parts:
+            joined[-1] = last.model_copy(update={"text": spelt, "kind": "word"})
+        elif last.kind == term.kind == "literal" and spelt in keys:
             joined[-1] = last.model_copy(update={"text": f"{last.text} {term.text}"})
         else:
             joined.append(term)
@@ -118,7 +138,7 @@ def _phrases(terms: list[Term], sheet: Sheet) -> list[Term]:
     for term in terms[1:]:
         phrase = f"{joined[-1].text} {term.text}"
         adjacent = not term.alternative and joined[-1].role == term.role
-        if adjacent and any(not c.is_varied and containing_rows(c, phrase).any() for c in sheet.texts):
+        if adjacent and any(not c.is_varied and is_said(c, phrase) for c in sheet.texts):
             joined[-1] = joined[-1].model_copy(update={"text": phrase, "kind": "literal"})
         else:
             joined.append(term)

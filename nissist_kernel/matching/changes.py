@@ -40,6 +40,7 @@ def ends(binding: Binding, scope: Mask, claim: Claim) -> tuple[Measure, float, f
     if sheet.clock is not None and sheet.clock.times is not None:
         rows = rows[np.argsort(sheet.clock.times[rows])]
         times = sheet.clock.times[rows]
+        rows, times = (rows[-2:], times[-2:]) if _is_against_the_one_before(claim) else (rows, times)
         seconds = float(times[-1] - times[0]) if (np.diff(times) > 0).all() else 0.0
         ordered = bool(seconds)
     else:
@@ -49,6 +50,10 @@ def ends(binding: Binding, scope: Mask, claim: Claim) -> tuple[Measure, float, f
     if not ordered or len(found) != 1:
         raise CannotTell("the result does not show one value before and one after")
     return found[0], found[0].values[rows[0]], found[0].values[rows[-1]], seconds
+
+
+def _is_against_the_one_before(claim: Claim) -> bool:
+    return bool(claim.relation and any(term.text in ("before", "previous", "prior") for term in claim.relation.other))
 
 
 def _is_earlier(name: str) -> bool:

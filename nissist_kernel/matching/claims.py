@@ -96,7 +96,7 @@ def _scope(claim: Claim, binding: Binding) -> Mask:
         if timely.unknown.any():
             raise CannotTell("some rows have no time")
         scope = scope & timely.passes
-    return latest_rows(claim.last, binding.sheet, scope) if claim.last else scope
+    return latest_rows(claim.last, binding, scope) if claim.last else scope
 
 
 def _of_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
@@ -132,7 +132,9 @@ def _of_measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> V
     if claim.change:
         binding.left = [term for term in binding.left if not _is_a_period(term)]
         binding.values = [value for value in binding.values if not _is_a_period(value.term)]
-    places = [value for value in binding.values if value.term.role == "scope" and value.found and not value.rows.all()]
+    places = [
+        value for value in binding.values if value.term.role != "subject" and value.found and not value.rows.all()
+    ]
     if claim.shape == "concentrated" and places:
         binding.values = places  # "concentrated in CoreDNS" says that most are there
         return check_values(claim.but(shape="", quantifier="most", tally=()), binding, scope)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nissist_kb.conditions.quantities import version_text
 from nissist_kb.conditions.types import Unit
-from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, states, stem, units
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, name_parts, states, stem, units
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.float64]
@@ -20,6 +20,7 @@ _AMOUNT = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+(?:e[-+]?\d+)?)) ?(%
 _COMPOUND = re.compile(r"(?:\d+(?:\.\d+)?(?:ms|[ydhms]) ?){2,}")
 _CLOCK = re.compile(r"(?:(\d+)\.)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _FRACTION = re.compile(r"(?:\w+: )?(\d+)(%?)/(\d+)%?")
+_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}([:,].*)?")
 _LONGEST_TIME = 45  # characters
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?|\w{3}, \d\d? \w{3} \d{4} .*|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4}.*")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
@@ -28,8 +29,14 @@ _FEW = 2000  # distinct texts that are worth reading one by one
 
 class Column:
     def __init__(
-        self, name: str, series: "pd.Series[Any]", block: tuple[str, ...] = (), is_lines: bool = False
+        self,
+        name: str,
+        series: "pd.Series[Any]",
+        block: tuple[str, ...] = (),
+        is_lines: bool = False,
+        leads: bool = False,
     ) -> None:
+        self.leads = leads  # it is the first of several
         self.is_lines = is_lines  # it holds the lines of printed text
         self.name = name
         self.series = series
@@ -48,7 +55,8 @@ class Column:
             and self._named_unit[1] <= 1
             and not meant & {"age", "lag", "free", "expiry", "skew"}
         )
-        return meant | {"latency"} if timed else meant
+        addresses = self._is_stored_as_text and self._sample and _ADDRESS.fullmatch(self._sample[0])
+        return meant | ({"latency"} if timed else {"address"} if addresses else set())
 
     @cached_property
     def _factors(self) -> tuple[NDArray[np.intp], list[str]]:
@@ -116,6 +124,8 @@ class Column:
     @cached_property
     def _named_unit(self) -> tuple[Unit, float, str]:
         """The unit in the column's name, its size, and how it is spelt there."""
+        if self.parts[-3:-1] == ["bits", "per"]:
+            return "bitrate", 1.0, "bits"
         for at, part in reversed(list(enumerate(self.parts))):
             if part in units() and self._is_unit(at):
                 return (*units()[part], part)
@@ -202,14 +212,44 @@ class Column:
         return None
 
     @cached_property
+    def last_time(self) -> "Column | None":
+        """The age in cells such as `4 (2m ago)`, as a column of its own."""
+        ages = self.series.astype(str).str.extract(r"\((\w+) ago\)")[0] if self._is_stored_as_text else None
+        return (
+            None
+            if ages is None or ages.isna().all()
+            else Column(f"the age of the last of {self.name}", ages.fillna("99y"))
+        )
+
+    @cached_property
+    def whole(self) -> "Column | None":
+        """The second number in cells such as `2/3` and `22%/75%`, as a column of its own."""
+        if not self._sample or not all(_FRACTION.fullmatch(cell) for cell in self._sample):
+            return None
+        return Column(f"the desired {self.name}", self.series.str.rpartition("/")[2])
+
+    @cached_property
     def is_label(self) -> bool:
         """Whether its numbers name things, as status codes and partitions do."""
         thing = len(self.parts) == 1 and not self.key.endswith("s") and bool(self.concepts & kind("things"))
         return (
             bool(self.parts)
-            and (self.parts[-1] in kind("labels") or thing)
+            and (self.parts[-1] in kind("labels") or thing or self._numbers_the_rows)
             and not self.unit
             and "count" not in self.concepts
+        )
+
+    @property
+    def _numbers_the_rows(self) -> bool:
+        """A first column of whole numbers that is named for one thing, as `gpu` and `hop` are."""
+        plain = len(self.parts) == 1 and not self.key.endswith(("s", "ed", "ing")) and self.concepts <= {"disk", "cpu"}
+        return (
+            self.leads
+            and plain
+            and self.key not in ("cpu", *kind("nameless"))
+            and not is_state(self.key)
+            and self.series.dtype.kind in "iu"
+            and self.series.is_unique
         )
 
     @cached_property

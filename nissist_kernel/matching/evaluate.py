@@ -48,10 +48,20 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
         verdicts = [(v if v.quoted or v.holds is False else ruled_out) if expected else _COMPLAINT for v in verdicts]
     if not any(verdict.holds for verdict in verdicts):
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
+    verdicts = [
+        _after(verdicts[:at], verdict) if link.fallback else verdict
+        for at, (link, verdict) in enumerate(zip(node.branches, verdicts, strict=True))
+    ]
     measures = [column.name for column in views[0].measures] if views[0].kind == "table" else []
     remarks = [at for at, link in enumerate(node.branches) if _only_remarks(link)]
     decision = with_caveats(choose(verdicts, conditions, measures, remarks), node.branches, views)
     return with_leftovers(decision, node.branches, verdicts, views[0])
+
+
+def _after(earlier: list[Verdict], verdict: Verdict) -> Verdict:
+    """ "Failing that, if ..." holds only where all that came before it fails."""
+    chance = _otherwise(earlier, 1)
+    return verdict if chance.holds or not earlier or verdict.holds is False else chance
 
 
 def _quotes_more(condition: Condition | None, step: Step) -> bool:
@@ -105,11 +115,16 @@ def check(condition: Condition, views: list[Sheet], step: Step) -> Verdict:
     if condition.claim:
         return check_claim(condition.claim, views, step)
     parts = [check(part, views, step) for part in condition.parts]
-    if condition.kind == "not":
-        return parts[0].negated()
-    if condition.kind == "or":
-        return _either(parts)
-    return _both(parts, condition) if condition.kind == "and" else _FOR_A_PERSON
+    if not parts:
+        return _FOR_A_PERSON
+    whole = (
+        parts[0].negated()
+        if condition.kind == "not"
+        else _either(parts)
+        if condition.kind == "or"
+        else _both(parts, condition)
+    )
+    return replace(whole, parts=tuple(parts))
 
 
 def _either(parts: list[Verdict]) -> Verdict:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from nissist_kb.conditions.types import Branch, Condition
 from nissist_kb.conditions.vocabulary import name_parts, stem
 from nissist_kernel.matching.decision import Decision
+from nissist_kernel.matching.naming import WHOLE, names_any
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
@@ -34,13 +35,21 @@ def with_leftovers(
 
 
 def _about_columns(branches: Sequence[Branch], verdicts: Sequence[Verdict], sheet: Sheet) -> Iterator[str]:
-    evidence = " ".join(verdict.evidence for verdict in verdicts)
-    used = [column.name for column in sheet.columns if column.name in evidence]
+    evidence = " ".join(leaf.evidence for verdict in verdicts for leaf in verdict.leaves)
+    used = [column.name for column in sheet.columns if column.name.lower() in evidence.lower()]
     if sheet.kind != "table" or not used:
         return
     if len(used) == 1 and any(_has_two_subjects(branch.condition) for branch in branches):
         yield f"the guide speaks of two quantities, and only {used[0]} was compared"
-    unaccounted = _stems(" ".join(branch.outcome for branch in branches)) - _stems(" ".join(used))
+    claims = [claim for branch in branches if branch.condition for claim in branch.condition.claims]
+    words = [
+        term.text
+        for claim in claims
+        for term in claim.nouns
+        if term.kind == "word" or names_any(term.text, sheet.columns, WHOLE)
+    ]
+    cells = [text for column in sheet.texts for text in column.texts[:50]]
+    unaccounted = _stems(" ".join(words)) - _stems(" ".join(used + cells))
     # Other columns name the rows, and the guide may well mention those without testing them.
     testable = [column for column in sheet.columns[sheet.size == 1 :] if sheet.size == 1 or column in sheet.measures]
     for column in testable:

@@ -13,6 +13,7 @@ from nissist_kernel.matching.values import containing_rows, equal_rows, health, 
 from nissist_kernel.matching.verdict import CannotTell
 
 TRUTH_WORDS = {"true": True, "yes": True, "false": False, "no": False}
+_SWITCHES = frozenset(map(stem, ("enabled", "disabled")))
 
 
 def look_up(term: Term, binding: Binding) -> Value | None:
@@ -168,9 +169,11 @@ def _named_flags(word: str, flags: list[Column], binding: Binding) -> tuple[list
     cover = {c: sum(naming(noun, c) for noun in nouns) for c in flags if naming(name, c) >= PART}
     if cover:
         return [column for column in cover if cover[column] >= max(cover.values()) - 0.2], affirmed
-    switches = [column for column in flags if any(naming(noun, column) >= WHOLE for noun in nouns)]
-    if len(switches) == 1 and word in ("enabled", "disabled") and "dis" not in switches[0].key:
-        return switches, word == "enabled"
+    switches = [c for c in flags if c.stems & _SWITCHES] or [
+        c for c in flags if any(naming(n, c) >= WHOLE for n in nouns)
+    ]
+    if len(switches) == 1 and word in ("enabled", "disabled", "on", "off"):
+        return switches, (word in ("enabled", "on")) != ("dis" in switches[0].key)
     graded = _graded_flags(flags, binding)
     if len(graded) == 1 and (_is_general(word) or stem(word) in states("off")):
         return graded, (stem(word) in states("good")) == (stem(graded[0].parts[-1]) in states("good"))

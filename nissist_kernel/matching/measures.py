@@ -10,7 +10,7 @@ from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern
 from nissist_kernel.matching.binding import TIE, Binding, quoted
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.naming import naming
-from nissist_kernel.matching.scales import Measure, readings, seconds_away
+from nissist_kernel.matching.scales import Measure, readings, remainder, seconds_away
 from nissist_kernel.matching.verdict import CannotTell
 
 
@@ -22,6 +22,8 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
     if binding.pinned:
         numeric = [column for column in binding.pinned if column.is_measure]
         return [_exactly(column, unit, binding) for column in numeric or binding.pinned]
+    if rest := remainder(binding, bound):
+        return [rest]
     columns = [c for c in binding.sheet.columns if _holds_quantities(c, bound, binding) and not binding.contradicts(c)]
     read = cache(lambda column: readings(column, bound, binding))
     chosen = _best([column for column in columns if _is_named(column, binding) and read(column)], binding, unit)
@@ -38,7 +40,7 @@ def _specific(meant: frozenset[str]) -> frozenset[str]:
 
 
 def _demand_a_column(chosen: list[Column], binding: Binding, bound: Bound | None) -> None:
-    rival = any(_specific(column.concepts) for column in chosen)
+    rival = any(_specific(column.concepts) - {"free"} for column in chosen)
     for term in binding.left:
         measured = concepts(term.text) & kind("measures") if bound or term.role != "predicate" else frozenset()
         timed = bound and bound.unit == "seconds" and measured & {"latency", "lag", "age", "request"}
@@ -91,7 +93,8 @@ def _holds_quantities(column: Column, bound: Bound | None, binding: Binding) -> 
     """A time counts for a duration. A label such as a status code counts for an exact number, or if it is named."""
     if column.times is not None:
         return bound is not None and bound.unit == "seconds"
-    labels = bound is not None and not bound.unit and (bound.op in ("==", "!=") or binding.score(column) >= 0.8)
+    ordered = binding.score(column) >= 0.8 and bool(set(column.parts) & kind("graded"))
+    labels = bound is not None and not bound.unit and (bound.op in ("==", "!=") or ordered)
     return column.is_measure or (labels and column.is_numeric)
 
 
@@ -129,7 +132,8 @@ def _implied(columns: list[Column], binding: Binding, bound: Bound | None) -> li
     unit, unknown = bound.unit if bound else "", binding.unknown
     if len(unknown) > (2 if unit else 1) or any(term.kind == "literal" for term in unknown):
         return []
-    if bound or binding.left or len(columns) > 1:  # "it is climbing" is said of the only series
+    alone = len(columns) == 1 and unit and columns[0].unit == unit != "percent" and not binding.left
+    if (bound and not alone) or binding.left or len(columns) > 1:  # "it is climbing" is said of the only series
         columns = [column for column in columns if not _is_about_something_else(column, binding)]
     columns = [column for column in columns if unit and column.unit == unit] or columns
     if binding.sheet.kind == "fields":

@@ -13,6 +13,7 @@ from nissist_kernel.matching.naming import is_thing, names_any
 from nissist_kernel.matching.presence import check_presence
 from nissist_kernel.matching.quantify import RowTest, quantify
 from nissist_kernel.matching.rows import leading_rows, weights
+from nissist_kernel.matching.values import health
 from nissist_kernel.matching.verdict import CannotTell, Verdict
 
 
@@ -199,7 +200,8 @@ def _missing_subject(tested: list[Value], binding: Binding) -> list[Term]:
     has_states = telling or any(is_state(text) for column in sheet.texts for text in column.texts[:30])
     if not has_states and all(is_state(value.term.text) and not value.column for value in tested):
         return subject or [tested[0].term]
-    return [] if binding.own else subject
+    named = binding.own or any(binding.hinted.get(c, 0) > 0.5 and health(c) for c in sheet.texts if sheet.size == 1)
+    return [] if named else subject
 
 
 def _is_weighty(term: Term, tested: list[Value], binding: Binding) -> bool:

@@ -114,7 +114,7 @@ def _of_groups(claim: Claim, binding: Binding, scope: Mask, named: list[Column])
         if keys and keys[0].blank[scope].any():
             return Verdict(False, f"{keys[0].name} is empty in some rows")
         return check_distinct(claim, keys[0], binding, scope) if keys else None
-    if claim.quantifier == "not_all" and len(claim.nouns) == 1:
+    if claim.quantifier == "not_all" and len({stem(term.text) for term in claim.nouns}) == 1:
         claim = claim.but(quantifier="several")  # "mixed versions"
     if not keys or not (claim.tally or claim.quantifier in PLURAL):
         return None
@@ -129,7 +129,7 @@ def _of_counts(claim: Claim, binding: Binding, scope: Mask, named: list[Column])
     sheet = binding.sheet
     # A column that is all null has no type, so only its name can say that it is a count.
     typed = [c for c in sheet.measures if not c.blank.all() or c.concepts - kind("things") or c.key.endswith("s")]
-    counts = [column for column in binding.named(typed) if not column.unit]
+    counts = [column for column in binding.named(typed) if column.unit in ("", "bytes")]
     if not counts and sheet.size == 1 == len(sheet.measures):
         counts = (
             sheet.measures if len(sheet.columns) == 1 or (claim.nouns and "count" in sheet.measures[0].concepts) else []
@@ -170,6 +170,7 @@ def _of_filled_cells(claim: Claim, binding: Binding, scope: Mask, named: list[Co
         if term.role == "predicate" and naming(term.text, column)
     ]
     had = had if any(term.role == "subject" for term in claim.nouns) else []
+    had.sort(key=lambda column: -binding.score(column))
     hinted = binding.best(c for c in sheet.texts if binding.score(c) >= 0.25 and c.blank[scope].all())
     for column in (had or named or hinted)[:1]:
         if "count" in column.concepts and column.blank[scope].any():
@@ -183,9 +184,7 @@ def _of_rows(claim: Claim, binding: Binding, scope: Mask, anchored: bool) -> Ver
     sheet, nouns = binding.sheet, claim.nouns
     if claim.quantifier in UNIVERSAL or claim.negated or any(bound.unit for bound in claim.tally):
         raise CannotTell("it is not clear what should be true of the rows", unread=True)
-    if said := [
-        t for t in nouns if t.role == "predicate" and t.text.endswith("ed") and names_any(t.text, sheet.columns)
-    ]:
+    if said := [t for t in nouns if _is_unchecked(t, binding)]:
         raise CannotTell(f"it is not clear which rows count as {quoted(said)}", unread=True)
     measured = any(concepts(t.text) & kind("measures") for t in nouns) and any(
         c.concepts & kind("measures") for c in sheet.measures
@@ -203,6 +202,14 @@ def _of_rows(claim: Claim, binding: Binding, scope: Mask, anchored: bool) -> Ver
     holds, _ = enough(claim.quantifier, claim.tally, count, count)
     reach = int(bool(claim.tally) or claim.quantifier == "several")
     return Verdict(holds, _size(count, sheet), claim.quantifier == "few" and count == 1, rows=scope, reach=reach)
+
+
+def _is_unchecked(term: Term, binding: Binding) -> bool:
+    """Whether the word is a state that a row may or may not be in. If the step looks for it, every row is."""
+    word, step = stem(term.text), binding.step
+    if term.role == "predicate" and term.text.endswith("ed") and names_any(term.text, binding.sheet.columns):
+        return True
+    return is_state(term.text) and not (word in step.stems or (word in states("any_bad") and step.mentions(term.text)))
 
 
 def _demand_rows_that_count(claim: Claim, binding: Binding) -> None:

@@ -72,6 +72,8 @@ def quantify(claim: Claim, test: RowTest, scope: Mask) -> Verdict:
         return Verdict(None, "it is not clear whether the number counts rows or is in a column", unread=True)
     if several and _asks_for_a_run(claim) and np.count_nonzero(np.diff(passes[scope], prepend=False, append=False)) > 2:
         return Verdict(None, f"{evidence}, but not one after another")
+    if quantifier == "all" and sure == total < claim.expected and (total > 1 or not claim.measures):
+        return Verdict(None, f"{evidence}, but the guide speaks of {claim.expected}")
     holds, loose = outcomes.pop() if len(outcomes) == 1 else (None, False)
     if holds is None and not quantifier and not claim.tally:
         evidence += ", and the guide does not say how many must"
@@ -112,7 +114,7 @@ def enough(quantifier: Quantifier, tally: tuple[Bound, ...], count: float, total
         case "few":
             small = count > 0 and (share <= 0.34 or (count <= 5 and share == 1) or (count <= 3 and share < 0.5))
             return (
-                True if small else None if count and (share < 0.5 or count <= 9) and share != 1 else False
+                True if small else None if count and (share < 0.5 or (count <= 9 and share <= 0.6)) else False
             ), count == 1 or share == 1
     return (share == 1 if share in (0, 1) else None), False
 

@@ -1,9 +1,10 @@
 """Check claims that compare one column with another, one row with another, or now with before."""
 
 import numpy as np
+import pandas as pd
 
 from nissist_kb.conditions.types import Claim, Quantifier, Relation
-from nissist_kb.conditions.vocabulary import concepts
+from nissist_kb.conditions.vocabulary import aggregate_of, concepts
 from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.binding import Binding, quoted
 from nissist_kernel.matching.changes import ends
@@ -11,6 +12,7 @@ from nissist_kernel.matching.columns import Column, Mask, Numbers
 from nissist_kernel.matching.measures import measures
 from nissist_kernel.matching.pairs import Pair, alike, column_pairs
 from nissist_kernel.matching.quantify import COMPARE, COMPARISON_WORDS, RowTest, quantify
+from nissist_kernel.matching.thresholds import AGGREGATES
 from nissist_kernel.matching.trends import check_trend
 from nissist_kernel.matching.verdict import CannotTell, Verdict, agreed
 
@@ -20,9 +22,12 @@ _WHICH_COLUMN = "it is not clear which column is to be compared"
 def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Mask) -> Verdict:
     sheet = binding.sheet
     other = bind(relation.other, sheet, binding.step, measuring=True)
+    timed = any("latency" in column.concepts or column.unit == "seconds" for column in sheet.measures)
+    if not timed and any(term.text in ("faster", "slower", "quicker") for term in claim.own):
+        relation = relation.model_copy(update={"op": relation.op.translate(str.maketrans("<>", "><"))})  # of a rate
     if all(any(value.found for value in side.values) for side in (binding, other)):
         return _between_rows(claim, relation, binding, other)
-    if pairs := column_pairs(relation, binding, other):
+    if pairs := column_pairs(relation, binding, other) or _with_derived(relation, binding, scope):
         return agreed([_between_columns(claim, relation, pair, scope) for pair in pairs], _WHICH_COLUMN)
     first = any(term.text in ("first", "start", "beginning", "earliest") for term in relation.other)
     earlier = any("baseline" in concepts(term.text) for term in relation.other)
@@ -30,15 +35,38 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     if sheet.clock and sheet.size > 2 and plain and not first and (earlier or not relation.other):
         shape = "flat" if relation.op == "==" else "rising" if ">" in relation.op else "falling"
         return check_trend(claim.but(shape=shape), binding, scope)
-    if first or (sheet.size <= 2 and (earlier or (not relation.other and relation.factor != 1))):
+    if first or (
+        (sheet.size <= 2 or claim.aggregate == "latest") and (earlier or (not relation.other and relation.factor != 1))
+    ):
         measure, before, after, _ = ends(binding, scope, claim)
         evidence = f"{measure.name} went from {measure.show(before)} to {measure.show(after)}"
         return Verdict(_holds(claim, relation, after, before), evidence, tests=frozenset({evidence}))
     named = binding.best(column for column in sheet.columns if column.key != "name")
+    if len(sheet.columns) == 2 and len(sheet.columns[0].texts) == sheet.size and len(binding.unknown) < 2:
+        named = [sheet.columns[1]]  # the first names the things, and the second is what is compared
     if named and not relation.other and relation.op in ("==", "!=") and int(scope.sum()) > 1:
         return agreed([_down_one_column(claim, relation, column, scope) for column in named], _WHICH_COLUMN)
     reason = f"the result has no {quoted(relation.other)} to compare with" if relation.other else _WHICH_COLUMN
     raise CannotTell(reason, unread=True)
+
+
+def _with_derived(relation: Relation, binding: Binding, scope: Mask) -> list[Pair]:
+    """The other side may be no column: the 3 of `2/3`, or the median of the subject's own column."""
+    words = [term.text for term in relation.other]
+    meant = {concept for word in words for concept in concepts(word)}
+    wholes = [(column, column.whole) for column in binding.sheet.columns if column.whole]
+    if len(wholes) == 1 and "desired" in meant:
+        named = binding.best(binding.named(column for column in binding.sheet.columns if column.is_numeric))
+        return [(column, wholes[0][1]) for column in named or wholes[0][:1]]
+    summary = next((name for name in AGGREGATES if name in map(aggregate_of, words)), "")
+    if not summary or scope.sum() < 3:
+        return []
+    word, function = AGGREGATES[summary]
+    columns = [measure.column for measure in measures(binding)]
+    return [
+        (c, Column(f"the {word} {c.name}", pd.Series(function(c.amounts[scope]) / c.size, c.series.index)))
+        for c in columns
+    ]
 
 
 def _compare(relation: Relation, left: Numbers, right: Numbers) -> tuple[Mask, Mask]:
@@ -77,6 +105,8 @@ def _between_columns(claim: Claim, relation: Relation, pair: Pair, scope: Mask) 
     degree = ("about " if relation.op == "==" else "well ") * relation.roughly
     times = f" {relation.factor:g} times" * (relation.factor != 1)
     says = f"{first.name} {degree}{COMPARISON_WORDS[relation.op]}{times} {second.name}"
+    if claim.aggregate in ("max", "min") and not claim.quantifier:
+        claim = claim.but(quantifier="any" if (claim.aggregate == "max") == (">" in relation.op) else "all")
     return quantify(claim, RowTest(passes, unknown, says, _usual(relation, second), single=single), scope)
 
 
@@ -110,7 +140,7 @@ def _down_one_column(claim: Claim, relation: Relation, column: Column, scope: Ma
         raise CannotTell(f"{column.name} is null in some rows")
     count = len(np.unique(column.codes[scope]))
     evidence = f"{column.name} has {'one value' if count == 1 else f'{count} different values'}"
-    if relation.roughly and column.numbers is not None:
+    if (relation.roughly or relation.tolerance) and column.numbers is not None:
         return Verdict(_holds(claim, relation, column.numbers[scope].min(), column.numbers[scope].max()), evidence)
     denied = claim.negated or claim.quantifier in ("not_all", "none")
     return Verdict(((count == 1) == (relation.op == "==")) != denied, evidence)

@@ -4,17 +4,49 @@ from nissist_kb.conditions.types import Bound, Claim, Term, Window
 from nissist_kb.conditions.vocabulary import is_state, kind, stem
 from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.naming import PART, names_any
+from nissist_kernel.matching.scales import remainder
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
-from nissist_kernel.matching.values import equal_rows
+from nissist_kernel.matching.values import equal_rows, health
 
 
 def reread(claim: Claim, sheet: Sheet) -> Claim:
     if claim.exact or (sheet.kind == "lines" and sheet.measures):
         return claim
-    ways = (_as_row_count, _as_value, _as_trend, _as_code, _as_gap, _as_past, _as_filled)
+    ways = (
+        _as_millicores,
+        _as_full_count,
+        _as_row_count,
+        _as_value,
+        _as_trend,
+        _as_code,
+        _as_gap,
+        _as_past,
+        _as_filled,
+    )
     readings = (way(claim, sheet) for way in ways)
     return next((reading for reading in readings if reading), claim)
+
+
+def _as_millicores(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "500m" is no time beside a column of cores."""
+    spelt = [bound for bound in claim.bounds if bound.unit == "seconds" and bound.value == 60 * (bound.written or 0)]
+    held = {column.unit for column in sheet.measures}
+    if not spelt or "cores" not in held or "seconds" in held:
+        return None
+    cores = {bound: Bound(op=bound.op, value=bound.value / 60_000, unit="cores") for bound in spelt}
+    return claim.but(bounds=tuple(cores.get(bound, bound) for bound in claim.bounds))
+
+
+def _as_full_count(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "All 48 slots are there", of a result that counts them."""
+    if not claim.expected or claim.measures or sheet.size != 1:
+        return None
+    counts = [column for column in sheet.measures if not column.unit and column.truths is None]
+    if len(counts) != 1 and not any(names_any(term.text, counts) for term in claim.nouns):
+        return None
+    full = Bound(op="<" if claim.quantifier == "not_all" else ">=", value=claim.expected)
+    return claim.but(bounds=(full,), quantifier="", expected=0)
 
 
 def _as_row_count(claim: Claim, sheet: Sheet) -> Claim | None:
@@ -48,10 +80,13 @@ def _as_value(claim: Claim, sheet: Sheet) -> Claim | None:
 
 
 def _as_trend(claim: Claim, sheet: Sheet) -> Claim | None:
-    """A bare "up" or "down", of a series that has no states."""
-    shape = {"up": "rising", "down": "falling"}.get(" ".join(term.text.lower() for term in claim.nouns))
-    stateless = shape and not claim.bounds and sheet.clock and not sheet.texts
-    return claim.but(terms=(), shape=shape) if stateless and all(c.truths is None for c in sheet.columns) else None
+    """A closing "up" or "down", of a series that has no states."""
+    word = claim.nouns[-1] if claim.nouns else None
+    shape = {"up": "rising", "down": "falling"}.get(word.text.lower()) if word else None
+    stateless = all(column.truths is None and not health(column) for column in sheet.columns)
+    if not shape or claim.measures or not sheet.clock or not stateless:
+        return None
+    return claim.but(terms=tuple(term for term in claim.terms if term != word), shape=shape, vague=False)
 
 
 def _as_code(claim: Claim, sheet: Sheet) -> Claim | None:
@@ -81,14 +116,15 @@ def _as_gap(claim: Claim, sheet: Sheet) -> Claim | None:
 
 
 def _as_past(claim: Claim, sheet: Sheet) -> Claim | None:
-    """ "Has expired", of a date and no status that would say so."""
-    lapsed = [term for term in claim.nouns if term.text.lower() in ("expired", "overdue")]
+    """ "Has expired" or "is valid", of a date and no status that would say so."""
+    lapsed = [term for term in claim.nouns if term.text.lower() in ("expired", "overdue", "valid")]
     dated = any(column.is_time and column.is_deadline for column in sheet.columns)
     if not lapsed or not dated or claim.window or claim.measures:
         return None
     if any(column.is_telling or column.truths is not None for column in sheet.columns):
         return None
-    return claim.but(window=Window(end=0), terms=tuple(term for term in claim.terms if term not in lapsed))
+    window = Window(start=0) if lapsed[0].text.lower() == "valid" else Window(end=0)
+    return claim.but(window=window, terms=tuple(term for term in claim.terms if term not in lapsed))
 
 
 def _as_filled(claim: Claim, sheet: Sheet) -> Claim | None:
@@ -118,6 +154,8 @@ def counts_a_measure(claim: Claim, sheet: Sheet) -> bool:
     if claim.tally[0].unit:
         valued = any(value.column or value.term.kind == "literal" for value in bind(claim.own, sheet, Step()).values)
         return bool(measures) and not valued and all(term.kind != "literal" for term in claim.own)
+    if remainder(bind(claim.terms, sheet, Step()), claim.tally[0]):
+        return True
     predicates = [term for term in claim.own if term.role == "predicate"]
     if nouns or any(stem(term.text) in map(stem, kind("rows")) for term in claim.own):
         nouns += predicates if sheet.size == 1 else []

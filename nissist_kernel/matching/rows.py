@@ -1,5 +1,7 @@
 """Which rows lead a result, and how many things each row stands for."""
 
+import re
+
 import numpy as np
 
 from nissist_kb.conditions.vocabulary import kind
@@ -39,7 +41,7 @@ def leading_rows(aggregate: str, binding: Binding, scope: Mask, tested: Column |
     if aggregate == "first" or (tested is None and "top" in said and not binding.own):
         return _highest(-np.arange(sheet.size, dtype=float), scope, "")
     if aggregate == "latest":
-        return _highest(_recency(sheet), scope, "the time")
+        return _highest(_recency(binding), scope, "the time")
     numeric = _rankable(sheet, tested)
     named = binding.best(column for column in numeric if binding.score(column) > 0.1)
     if "oldest" in said and sheet.clock and not binding.best(numeric):
@@ -53,19 +55,21 @@ def leading_rows(aggregate: str, binding: Binding, scope: Mask, tested: Column |
     return _highest(chosen[0].amounts * (-1 if lowest else 1), scope, chosen[0].name)
 
 
-def latest_rows(count: int, sheet: Sheet, scope: Mask) -> Mask:
+def latest_rows(count: int, binding: Binding, scope: Mask) -> Mask:
     rows = np.flatnonzero(scope)
     if len(rows) < count:
         raise CannotTell(f"the result has fewer than {count} rows")
-    return np.isin(np.arange(sheet.size), rows[np.argsort(_recency(sheet)[rows], kind="stable")][-count:])
+    return np.isin(np.arange(len(scope)), rows[np.argsort(_recency(binding)[rows], kind="stable")][-count:])
 
 
-def _recency(sheet: Sheet) -> Numbers:
+def _recency(binding: Binding) -> Numbers:
     """Higher for a later row: by its time, its age, or else its place."""
+    sheet = binding.sheet
     if sheet.clock:
         return sheet.clock.amounts
+    descending = re.search(r"(?:newest|latest|recent) first", binding.step.text, re.IGNORECASE)
     ages = (c for c in sheet.measures if c.unit == "seconds" and ("age" in c.concepts or c.key == "lastseen"))
-    return next((-column.amounts for column in ages), np.arange(sheet.size, dtype=float))
+    return next((-column.amounts for column in ages), np.arange(sheet.size) * (-1.0 if descending else 1.0))
 
 
 def _commonest(column: Column, binding: Binding, scope: Mask) -> Mask:

@@ -55,6 +55,22 @@ def readings(column: Column, bound: Bound | None, binding: Binding) -> list[Meas
     return _in_unstated_unit(column, bound, binding)
 
 
+def remainder(binding: Binding, bound: Bound | None) -> Measure | None:
+    """What is left, where the claim asks for that and the result gives only what is used and its limit."""
+    columns = binding.sheet.measures
+    asked = any("free" in concepts(term.text) for term in binding.terms if not term.inherited)
+    used, limits = ([column for column in columns if concept in column.concepts] for concept in ("used", "limit"))
+    limits = limits or [column for column in columns if "total" in column.parts]
+    if not (asked and bound and len(columns) == 2 and len(used) == len(limits) == 1) or used == limits:
+        return None
+    name, left = f"{limits[0].name} less {used[0].name}", limits[0].amounts - used[0].amounts
+    if used[0].unit != limits[0].unit or bound.unit not in ("", "percent", used[0].unit):
+        return None
+    if bound.unit == "percent":
+        return Measure(name, 100 * left / np.where(limits[0].amounts, limits[0].amounts, np.nan), used[0], "percent")
+    return Measure(name, left, used[0])
+
+
 def seconds_away(column: Column, binding: Binding) -> Measure:
     """A time as its age, or as the time left if it is a deadline."""
     ahead = column.amounts - binding.step.now
@@ -111,7 +127,7 @@ def _shares(column: Column, binding: Binding) -> list[Measure]:
         return []
     others = [other for other in binding.sheet.measures if other is not column and other.unit == column.unit]
     wholes = [other for other in others if "limit" in other.concepts or "total" in other.parts]
-    wholes = wholes or [c for c in others if c.concepts - kind("generic") == {"request"} or "attempts" in c.parts]
+    wholes = wholes or [c for c in others if c.concepts - kind("generic") == {"request"} or "attempt" in c.stems]
     wholes = [other for other in wholes if not binding.contradicts(other)]
     if (
         not wholes

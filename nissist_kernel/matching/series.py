@@ -26,7 +26,7 @@ def trend(values: Numbers) -> Fits | None:
     if size < _FLAT and not (steady and len(values) > 3):
         return {"flat": False}
     if len(values) > 4 and np.ptp(scaled[-3:]) < 0.02 and 1 - np.abs(steps).max() > 0.2 and abs(net) > 0.6:
-        return None  # it moved, and has now stopped
+        return {"flat": True, "step_up" if net > 0 else "step_down": True}  # it moved, and has now stopped
     drift = abs(float(np.corrcoef(np.arange(len(values)), scaled)[0, 1]))
     if (abs(net) > 0.6 and (travel < 2.2 or drift > 0.7)) and (size >= _NOISY or drift > 0.7):
         sudden = float(np.abs(steps).max()) > 0.6
@@ -55,9 +55,9 @@ def _excursions(scaled: Numbers, travel: float) -> Fits | None:
 
 def spread(amounts: Numbers, leaders: int = 1) -> Fits | None:
     """Whether a few of the groups have far more than the rest, or all have about the same."""
-    ordered = np.sort(amounts)[::-1]
+    ordered = np.sort(np.abs(amounts))[::-1]
     leaders = min(leaders, len(ordered) - 1)
-    if ordered[0] <= 0 or ordered[-1] < 0:
+    if ordered[0] <= 0:
         return None
     for count in range(1, leaders + 1):
         if ordered[count - 1] >= 3 * ordered[count]:

@@ -78,7 +78,10 @@ def table_sheet(table: pd.DataFrame) -> Sheet:
 
 def _with_pivot(table: pd.DataFrame, kind: Literal["table", "inner"]) -> Iterator[Sheet]:
     """The table, and for one of names and values, a second view with a column for each name."""
-    columns = tuple(Column(str(name), series) for name, series in table.items())
+    several = len(table.columns) > 1
+    columns = tuple(
+        Column(str(name), series, leads=several and not at) for at, (name, series) in enumerate(table.items())
+    )
     pair = _name_and_value(columns) if 0 < len(table) <= 200 else None
     if not pair:
         yield Sheet(kind, columns, len(table))

@@ -16,7 +16,7 @@ from nissist_kernel.matching.rows import leading_rows, weights
 from nissist_kernel.matching.scales import Measure
 from nissist_kernel.matching.verdict import CannotTell, Verdict, agreed
 
-_AGGREGATES: dict[str, tuple[str, Callable[[Numbers], np.float64]]] = {
+AGGREGATES: dict[str, tuple[str, Callable[[Numbers], np.float64]]] = {
     "max": ("highest", np.max),
     "min": ("lowest", np.min),
     "avg": ("average", np.mean),
@@ -79,12 +79,12 @@ def _demand_more_than_an_average(claim: Claim, measure: Measure) -> None:
 def _of_measure(claim: Claim, measure: Measure, binding: Binding, scope: Mask) -> Verdict:
     aggregate, scope = _aggregate(claim, measure, binding, scope)
     test = _row_test(claim, measure, binding, scope)
-    if aggregate not in _AGGREGATES or scope.sum() == 1:
+    if aggregate not in AGGREGATES or scope.sum() == 1:
         return quantify(claim, test, scope)
     values = measure.values[scope]
     if np.isnan(values).any():
         raise CannotTell(f"{measure.name} is null in {int(np.isnan(values).sum())} of {len(values)} rows")
-    word, function = _AGGREGATES[aggregate]
+    word, function = AGGREGATES[aggregate]
     value = float(function(values))
     holds = bool(_passes(claim, measure, np.array([value]))[0]) != (claim.negated or claim.quantifier == "none")
     rows = scope & (measure.values == value) if aggregate in ("max", "min") else None
@@ -125,6 +125,7 @@ def _row_test(claim: Claim, measure: Measure, binding: Binding, scope: Mask) -> 
         weights(binding, measure.column) if measure.column.is_label else None,
         f"{measure.name} is {measure.show(measure.values[np.argmax(scope)])}",
         (f"{measure.name} {upward}", measure.limit(first) * (1 if upward else -1)) if one_sided else None,
+        loose=measure.column.is_deadline and first.value > 0 and not upward and bool((measure.values[scope] < 0).all()),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from ipaddress import IPv4Address, IPv4Network
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,7 @@ from nissist_kb.conditions.vocabulary import concepts, name_parts, root, states,
 from nissist_kernel.matching.columns import Column, Mask
 
 _DENIALS = ("not", "no", "non", "0", "without")
+_ADDRESS = re.compile(r"\S+://\S+|\S+\.\S+\.[a-z]\S+")  # its words say where, and not what happened
 
 
 def equal_rows(column: Column, text: str) -> Mask:
@@ -24,14 +26,50 @@ def equal_rows(column: Column, text: str) -> Mask:
 
 def containing_rows(column: Column, text: str) -> Mask:
     """The rows whose value has the text in it as whole words. `5xx`, `*`, `...` and `<name>` are wildcards."""
+    text = _as_template(text)
     longest = max(
         re.findall(r"[a-z]+", re.sub(r"<.*?>|[xX]{2}|\b[NXM]\b|\.[xX]$", " ", text).lower()), key=len, default=""
     )
     if not column.may_have(longest):
         return _no_rows(column)
+    if (network := _network(text)) is not None:
+        return column.rows_with([any(address in network for address in _addresses(cell)) for cell in column.texts])
     search = _search_pattern(text).search
     cells = zip(column.lowered, column.texts, strict=True)
     return column.rows_with([longest in lowered and bool(search(cell)) for lowered, cell in cells])
+
+
+def is_said(column: Column, phrase: str) -> bool:
+    """Whether a value has these words in it, other than as part of an address in a message."""
+    cells = (column.text(row) for row in np.flatnonzero(containing_rows(column, phrase))[:50])
+    return any(_search_pattern(phrase).search(_without_addresses(cell)) for cell in cells)
+
+
+def _without_addresses(cell: str) -> str:
+    return _ADDRESS.sub(" ", cell) if " " in cell else cell
+
+
+def _as_template(message: str) -> str:
+    """A guide quotes a message as it once was. Its code is the same every time, and its names and amounts are not."""
+    if message.count(" ") < 3:
+        return message
+    if code := re.match(r"(?:(?:[A-Z][a-z]+){3,}(?<!Exception)(?<!Error)|[A-Z]{3,}\d{3,})(?=: )", message):
+        return code[0]
+    return re.sub(
+        r"(?<=\s)(?:'[^']*'|\"[^\"]*\"|\d+\.\d[\d.:]*\w*|\d+(?= ?(?:ms|s|seconds|minutes|bytes)\b))", "*", message
+    )
+
+
+def _network(text: str) -> IPv4Network | None:
+    try:
+        return IPv4Network(text) if "/" in text else None
+    except ValueError:
+        return None
+
+
+def _addresses(cell: str) -> list[IPv4Address]:
+    found = re.findall(r"\b(?:(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)\.){3}(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)\b", cell)
+    return [IPv4Address(address) for address in found]
 
 
 def substring_rows(column: Column, text: str) -> Mask:
@@ -56,6 +94,8 @@ def word_rows(column: Column, word: str, whole: bool) -> Mask:
         meant = frozenset()
 
     def fits(cell: str) -> bool:
+        if not meant and wanted[:2] not in cell.lower():  # most cells, at a fraction of the cost
+            return False
         said = _affirmed(cell)
         if whole and len(name_parts(cell)) != 1:
             return False
@@ -92,7 +132,7 @@ def _health(cell: str) -> str:
 @lru_cache(maxsize=8192)
 def _affirmed(cell: str) -> dict[str, str]:
     """The words of a value by stem, less those that it denies, as "NotReady" and "no errors" do."""
-    parts = name_parts(cell)
+    parts = name_parts(_without_addresses(cell))
     kept = [part for before, part in zip(["", *parts], parts, strict=False) if before not in _DENIALS]
     joined = [first + second for first, second in pairwise(parts)]
     return {stem(word): word for word in kept + joined}
@@ -122,5 +162,6 @@ def _search_pattern(text: str) -> re.Pattern[str]:
         if text[-1].isalpha()
         else ""
     )
+    end = r"(?!\w)" if text.isupper() and text.isalpha() and len(text) > 3 else end  # the level ERROR is not "0 errors"
     end += r"(?![\w-])" if text.startswith("/") and text[-1].isalnum() else ""
     return re.compile(rf"(?<!Not)(?<!not )(?<!NOT )(?<!Not )(?<!NOT_)(?<!not_){start}(?i:{body}){end}")

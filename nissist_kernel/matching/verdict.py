@@ -17,6 +17,16 @@ class Verdict:
     quoted: bool = False  # it found the very name or message that the guide gives
     skipped: tuple[str, ...] = ()  # the claim's words that played no part in the test
     reach: int = 0  # how strong the quantifier is
+    parts: tuple["Verdict", ...] = ()  # of a condition with several clauses
+
+    @property
+    def sure(self) -> bool:
+        return self.holds is not None and not self.loose
+
+    @property
+    def leaves(self) -> tuple["Verdict", ...]:
+        """The verdict on each claim."""
+        return tuple(leaf for part in self.parts for leaf in part.leaves) or (self,)
 
     def negated(self) -> "Verdict":
         if self.holds is None:

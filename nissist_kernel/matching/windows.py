@@ -13,6 +13,8 @@ _DAY = 86_400
 
 
 def window_test(window: Window, binding: Binding) -> RowTest:
+    if window.start == window.end == 0:
+        return _spanning_now(binding)
     column, offsets = _offsets(window, binding)
     start, unknown = -np.inf if window.start is None else window.start, np.isnan(offsets)
     single = f"{column.name} is {_span(offsets[0])} {'ahead' if offsets[0] > 0 else 'ago'}" if len(offsets) == 1 else ""
@@ -28,6 +30,17 @@ def window_test(window: Window, binding: Binding) -> RowTest:
     )
     passes = (offsets >= start) & (offsets <= end)
     return RowTest(passes, unknown, f"{column.name} {_words(window)}", "any", single=single, edge=edge)
+
+
+def _spanning_now(binding: Binding) -> RowTest:
+    """The rows whose stretch of time, such as a maintenance window, has begun and not ended."""
+    times = [column for column in binding.sheet.columns if column.is_time]
+    starts, ends = ([column for column in times if edge in column.concepts] for edge in ("start", "end"))
+    if not len(starts) == len(ends) == 1:
+        raise CannotTell("the result does not show one start and one end", unread=True)
+    start, end, now = starts[0].amounts, ends[0].amounts, binding.step.now
+    says = f"now between {starts[0].name} and {ends[0].name}"
+    return RowTest((start <= now) & (now <= end), np.isnan(start + end), says, "any")
 
 
 def _span(seconds: float) -> str:
@@ -46,12 +59,16 @@ def _offsets(window: Window, binding: Binding) -> tuple[Column, Numbers]:
     """The column of times or ages that is meant, and each row's seconds from now."""
     times = [column for column in binding.sheet.columns if column.is_time]
     ages = [c for c in binding.sheet.measures if c.unit == "seconds" and c.concepts & {"age", "expiry", "free"}]
+    ages = [c.last_time for c in binding.named(binding.sheet.measures) if c.last_time] or ages
     expires = any("expiry" in concepts(term.text) for term in binding.terms if not term.inherited)
     ahead = expires or (window.start is not None and window.start >= 0 and not window.calendar)
     columns = [c for c in times + ages if c.is_deadline == ahead] or (
         times if len(times + ages) == 1 or not ahead else []
     )
+    columns = [column for column in columns if not binding.contradicts(column)]
     columns = binding.best(columns) or columns
+    if window.end == 0 and len(latest := [column for column in columns if "end" in column.concepts]) == 1:
+        columns = latest  # of FirstSeen and LastSeen, the last says whether it was seen lately
     if not columns:
         raise CannotTell("the result has no times to check that by", unread=True)
     if len(columns) > 1 and all(column in times for column in columns):

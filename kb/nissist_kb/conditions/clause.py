@@ -57,6 +57,7 @@ def _word(cursor: Cursor, token: Token) -> None:
             cursor.draft.change = True
             return
     named = token.value == "capital" and (cursor.role == "predicate" or is_state(token.text))
+    named = named and not (token.text[:2].isupper() and concepts(token.text) and not is_state(token.text))  # CPU, IPs
     if any(letter.isalnum() for letter in token.text):
         cursor.add(token.text, "literal" if named else "word")
 
@@ -67,13 +68,21 @@ def _hint(cursor: Cursor, token: Token) -> None:
 
 
 def _answer(cursor: Cursor, token: Token) -> None:
-    if token.text == "yes" and cursor.draft.terms:
+    if token.text == "yes" and cursor.draft.terms and not cursor.draft.tests:
         cursor.add("yes", "literal")
+
+
+def _is_switch(cursor: Cursor, token: Token) -> bool:
+    """ "On" and "off" are states when they close a clause, after "is" or with nothing before them."""
+    said = cursor.at == 1 or cursor.previous.value in ("be", "not") or cursor.previous.text in ("already", "still")
+    return token.text in ("on", "off") and said and not cursor.rest
 
 
 def _filler(cursor: Cursor, token: Token) -> None:
     cursor.mark(token)
-    if token.text in ("our", "your"):
+    if _is_switch(cursor, token):
+        cursor.add("off", "word")
+    elif token.text in ("our", "your"):
         cursor.draft.marks.add("ours")
     elif token.text == "whose":
         cursor.role = "scope"
@@ -107,15 +116,22 @@ def _preposition(cursor: Cursor, token: Token) -> None:
     draft = cursor.draft
     cursor.mark(token)
     tested = draft.tests or any(term.kind == "literal" for term in draft.terms)
-    if token.text in ("than", "as", "compared to", "compared with", "relative to") and draft.op:
+    if token.text in ("for", "in", "on", "across") and cursor.comparing and not draft.other:
+        cursor.comparing = False  # "they match for every table"
+    lapse = token.text in ("for", "in") and cursor.peek().value in (">", ">=") and cursor.ahead(1).unit == "seconds"
+    if lapse and (draft.negated or draft.quantifier == "none"):
+        draft.negated, draft.quantifier, draft.aggregate = False, "", "latest"  # "not seen for over an hour" is an age
+    elif _is_switch(cursor, token):
+        cursor.add("on", "word")
+    elif token.text in ("than", "as", "compared to", "compared with", "relative to") and draft.op:
         cursor.comparing = True
     elif token.text in ("during", "after") and tested and not cursor.comparing:
         # "... during the load test" says when to look, and the result is already of that time.
-        if cursor.peek().text in ("a", "an"):
+        if cursor.peek().text in ("a", "an") and draft.tests:
             draft.marks.add("human")  # "after a failover" is a further condition
         while cursor.rest and cursor.peek().tag not in ("verb", "op", "shape", "number"):
             cursor.take()
-    elif token.text in ("before", "after"):
+    elif token.text in ("before", "after") and (cursor.peek().tag != "number" or cursor.peek().unit):
         cursor.add(token.text, "word")
     elif (
         token.text == "for"
@@ -154,13 +170,18 @@ def _negation(cursor: Cursor, token: Token) -> None:
 def _quantifier(cursor: Cursor, token: Token) -> None:
     draft, following = cursor.draft, cursor.peek()
     if token.value == "all" and following.tag == "number" and not following.unit and following.number > 1:
-        cursor.take()  # "all three"
+        draft.expected = int(cursor.take().number)  # "all three"
     if token.text in ("both", "neither", "either"):
         draft.marks.add("pair")
     if token.text == "never":
         draft.marks.add("never")
+    if token.text.endswith("thing"):
+        draft.marks.add("thing")
     if token.text == "no" and not cursor.rest and cursor.at > 2 and cursor.previous.tag == "verb":
-        cursor.add("no", "literal")  # "Data loss: no"
+        if draft.tests:
+            draft.negated = not draft.negated  # "CPU above 80%: no"
+        else:
+            cursor.add("no", "literal")  # "Data loss: no"
     elif cursor.comparing and token.value in ("all", "any"):
         return
     elif token.value == "all" and draft.negated and not draft.terms and not draft.quantifier:
@@ -204,6 +225,8 @@ def _shape(cursor: Cursor, token: Token) -> None:
         draft.change = True  # "fell by 30%"
     elif token.value in (*DIRECTIONS, "moving") and (following.tag in ("op", "soft_op") or cursor.peek().text == "to"):
         cursor.role = "predicate"  # "climbs above 80" is a threshold
+        if not brief and cursor.peek().text == "to" and not draft.counts:
+            draft.aggregate = draft.aggregate or "latest"  # "has dropped to zero"
         draft.marks |= {"moved", "indefinite"} if brief else {"moved"}
         return
     if token.value == "moving":
@@ -229,14 +252,30 @@ def _capacity(cursor: Cursor, token: Token) -> None:
 
 
 def _bound(cursor: Cursor, token: Token) -> None:
-    if token.text != "ones" or cursor.previous.tag not in ("word", "filler", "other"):  # not "the failing ones"
+    if token.text != "ones" or cursor.previous.tag not in (
+        "word",
+        "filler",
+        "other",
+        "op",
+        "level",
+        "aggregate",
+    ):  # not "the failing ones"
         op, value = token.value.split()
         cursor.draft.bounds.append(Bound(op=cast(Op, op), value=float(value)))
 
 
 def _time(cursor: Cursor, token: Token) -> None:
     draft, following = cursor.draft, cursor.peek()
-    if token.value in ("past", "future") and following.unit == "seconds":
+    if (
+        token.value == "past"
+        and following.unit == "seconds"
+        and not re.match("in|within|during|over|for|from|at|once|across|of", token.text)
+        and (cursor.at == 1 or cursor.comparing)
+        and following.written == 1
+    ):
+        _aggregate(cursor, Token("aggregate", "latest", "latest"))  # "the latest day" is a row
+        cursor.take()
+    elif token.value in ("past", "future") and following.unit == "seconds":
         span = cursor.take().number
         draft.window = Window(start=-span, end=0) if token.value == "past" else Window(start=0, end=span)
     elif token.value == "past" and following.tag == "number":
@@ -248,6 +287,8 @@ def _time(cursor: Cursor, token: Token) -> None:
         start = 0 if token.text == "today" else -_DAY
         draft.window = Window(start=start, end=start + _DAY, calendar=True)
         draft.marks.add(token.text)
+    elif token.value in ("during", "outside"):
+        draft.window, draft.negated = Window(start=0, end=0), draft.negated != (token.value == "outside")
     elif token.value in ("ago", "ahead"):
         draft.hint("ago" if token.value == "ago" else "until")
     else:

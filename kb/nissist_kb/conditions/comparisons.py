@@ -20,6 +20,7 @@ def read_op(cursor: Cursor, token: Token) -> None:
     draft = cursor.draft
     for word in [word for word in token.text.split() if concepts(word) & {"age", "latency"}][:1]:
         draft.hint(word)  # "older than" says what is measured
+    cursor.at += cursor.peek().text == ":"  # "older than: 1 hour"
     following = cursor.peek(*(SMALL_WORDS if token.value == "==" else _BEFORE_NUMBER))
     if "behind" in token.text and following.tag in ("number", "op", "soft_op"):
         cursor.add("behind", "word")  # "falls behind by 30 s"
@@ -33,7 +34,7 @@ def read_op(cursor: Cursor, token: Token) -> None:
     pronoun = following.text in ("one", "two") and _is_comparative(token)  # "a younger one"
     if following.tag == "number" and not pronoun and not _is_factor(cursor, following):
         read_quantity(cursor, cursor.take(*_BEFORE_NUMBER), token.value)
-    elif draft.op and token.text.startswith("as "):
+    elif draft.op and (token.text.startswith("as ") or (cursor.comparing and draft.factor != 1)):
         cursor.comparing = True  # "twice as often as"
     else:
         draft.op = token.value
@@ -43,21 +44,22 @@ def read_op(cursor: Cursor, token: Token) -> None:
 
 
 def _is_comparative(token: Token) -> bool:
-    return token.tag == "op" and token.text.endswith("er")
+    return token.tag == "op" and token.value in "<>" and token.text.endswith("er") and token.text[:3] != "out"
 
 
 def _is_adjective(token: Token, first: bool) -> bool:
     """In "a lower number" and "equal counts", the nouns that come next are still the subject."""
     if " " in token.text:
         return token.text == "the same"
-    graded = token.tag == "op" and token.text.endswith(("er", "more", "less", "same"))
+    graded = _is_comparative(token) or token.text in ("more", "less", "same", "better", "worse")
     return graded or (first and token.value in ("==", "!=")) or token.text in ("matching", "mismatched", "similar")
 
 
 def read_number(cursor: Cursor, token: Token) -> None:
     previous = cursor.previous
-    if token.text == "one" and _is_determiner(previous):
-        cursor.draft.marks.add("pronoun")  # "the last one"
+    described = previous.tag in NOUNS and any(t.text in ("the", "a", "an") for t in cursor.tokens[: cursor.at][-4:])
+    if token.text == "one" and (_is_determiner(previous) or (described and cursor.peek().tag not in NOUNS)):
+        cursor.draft.marks.add("pronoun")  # "the last one", "the desired one"
     elif cursor.peek().value == "latest" and not token.unit and token.number > 1:
         cursor.take()
         cursor.draft.last = int(token.number)  # "the three most recent"
@@ -94,7 +96,7 @@ def _is_factor(cursor: Cursor, number: Token) -> bool:
         return False
     if rest[0].text == "times":
         return rest[1].tag in (*NOUNS, "filler", "op", "aggregate", "pronoun", "other") or rest[1].text == "as"
-    usual = any(concepts(token.text) & {"baseline", "desired"} for token in rest[:4])
+    usual = any(concepts(t.text) & {"baseline", "desired"} and t.text != "requests" for t in rest[:4])
     if number.unit == "percent" and rest[0].value == "of":
         return usual
     counted = rest[1].text.endswith("s") or rest[1].text in ("time", "total", "fleet")  # "half the pods"
@@ -149,6 +151,8 @@ def _bounds(cursor: Cursor, low: Token, op: str, between: bool) -> tuple[list[Bo
         cursor.at += 2
         if op == "outside":
             return [_bound("<", low, high), _bound(">", high, low)], True
+        if not op and high.number < low.number < 0:  # "-10 to -18"
+            low, high = high, low
         return [_bound(op if op == ">" else ">=", low, high), _bound("<=", high, low)], False
     if high.tag == "number" and link.value in ("or", "comma", "and") and op in ("", "==") and not between:
         cursor.at += 2
@@ -158,17 +162,20 @@ def _bounds(cursor: Cursor, low: Token, op: str, between: bool) -> tuple[list[Bo
 
 def _lone_bounds(cursor: Cursor, number: Token, op: str) -> list[Bound]:
     marks, before = cursor.draft.marks, cursor.previous.text
-    after = cursor.peek(*NOUNS)  # the comparison may come after the noun: "three restarts or more"
+    after = cursor.peek(
+        *NOUNS, *(("preposition", "filler") if cursor.peek().value == "of" else ())
+    )  # the comparison may come after the noun: "three restarts or more"
     if after.tag == "post_op" and op in ("", "==", ">=", "<="):
         cursor.tokens.pop(cursor.tokens.index(after, cursor.at))
         op = ">=" if after.text == "or faster" and number.unit == "bitrate" else after.value
         op += "=" if op in ("better", "worse") else ""
     if op.startswith(("better", "worse")) and not number.unit and number.number >= 0:
-        marks.add("human")  # which way is better depends on what is measured
+        marks.add(op.rstrip("="))  # which way that is, only a sibling can say
     if op == "~" or (not op and number.number and ("about" in marks or before in ("around", "about"))):
         low, high = sorted((number.number * 0.9, number.number * 1.1))
         return [Bound(op=">=", value=low, unit=number.unit), Bound(op="<=", value=high, unit=number.unit)]
-    reached = number.number and (before == "from" or "moved" in marks)
+    op = op or {"before": "<", "after": ">="}.get(before, "") * (not number.unit)
+    reached = number.number and ((before == "from" and number.text != "one") or "moved" in marks)
     return [_bound(op or (">=" if reached else "=="), number, number)]
 
 

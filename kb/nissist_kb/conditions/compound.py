@@ -101,7 +101,8 @@ def _joins_statements(join: str, left: list[Token], ahead: list[Token]) -> bool:
         return not (len(left) == 1 and last == first in NOUNS and "aggregate" in after and not after & _TESTS)
     if join == "unless" or last not in NOUNS:
         return True
-    listed = last == first == "literal" and not after & _TESTS and "verb" not in before & after
+    names = all(token.tag == "literal" or token.value == "capital" for token in (left[-1], right[0]))
+    listed = names and not after & _TESTS and "verb" not in before & after
     nouns_only = after <= {*NOUNS, "filler", "article", "preposition"}
     return not (listed or (nouns_only and (join == "or" or first == "literal")))
 
@@ -123,7 +124,11 @@ def _absorb(previous: Draft, draft: Draft) -> bool:
         if not previous.tests and not previous.nouns:
             previous.terms, previous.bounds, previous.negated = draft.terms, draft.bounds, draft.negated
         return True
-    if previous.bounds and draft.bounds and not (draft.terms or draft.negated or previous.negated):
+    if (
+        previous.bounds
+        and draft.bounds
+        and not (draft.terms or draft.negated or previous.negated or "rest" in draft.marks)
+    ):
         previous.bounds += draft.bounds  # "above 5 but below 10"
         return True
     exceptions = previous.quantifier in ("most", "nearly_all") and draft.quantifier == "few"  # "with the odd blip"
@@ -137,6 +142,8 @@ def _lend_backwards(following: Draft, draft: Draft) -> None:
     bare = draft.terms and not (draft.tests or draft.tally) and "verb" not in draft.marks
     if not bare or "verb" not in following.marks or any(is_state(term.text) for term in draft.nouns):
         return
+    if draft.negated or draft.terms[-1].text.endswith("ed"):
+        return  # "enrolled, but the disk is not encrypted"
     if following.op in ("==", "!=", "~") and not following.other:
         following.other, following.terms = following.terms, draft.terms
     if following.tests or any(term.role == "predicate" for term in following.terms):

@@ -51,6 +51,7 @@ class Draft:
     change: bool = False
     per: float = 0.0
     last: int = 0
+    expected: int = 0
     negated: bool = False
     marks: set[str] = field(default_factory=set)  # the tags and values of words that fill no slot, and notes on them
 
@@ -116,6 +117,7 @@ class Draft:
             level=self.level,
             window=self.window,
             last=self.last,
+            expected=self.expected,
             vague=not (self.tests or self.aggregate) and bool(self.marks & _LOOSE_ENDS),
             excepting="except" in self.marks,
             never="never" in self.marks and self.quantifier == "none",

@@ -1,8 +1,10 @@
 """Fill in what an outcome leaves to its siblings: "if it is higher", "two or more", "if none is"."""
 
+from typing import cast
+
 from nissist_kb.conditions.draft import Draft, inherited
 from nissist_kb.conditions.setting import Setting
-from nissist_kb.conditions.types import Term, Window
+from nissist_kb.conditions.types import OPPOSITE, Op, Term, Window
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind, root, stem
 
 
@@ -12,7 +14,12 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     siblings, everything = leading + later, leading + later + setting.prose
     unfinished = draft.op and draft.factor == 1 and all(term.text in kind("thresholds") for term in draft.other)
     if unfinished and "capacity" not in draft.marks:
-        any(_borrow_comparison(draft, other) for other in everything)
+        lenders = sorted(everything, key=lambda other: (not _shares_a_subject(draft, other), "borrowed" in other.marks))
+        any(_borrow_comparison(draft, other) for other in lenders)
+    if draft.op and not draft.other and draft.factor != 1:  # "one is above double", after "double its baseline"
+        draft.other = next(
+            (list(other.other) for other in siblings if other.factor == draft.factor and other.other), []
+        )
     if draft.level in ("high", "low") and not draft.bounds:
         _borrow_meaning(draft, everything)
     _deny_threshold(draft, everything)
@@ -23,7 +30,8 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     if _is_a_count(draft, everything):
         draft.tally, draft.bounds, draft.quantifier = draft.bounds, [], ""
         _borrow_test(draft, siblings)
-    _borrow_units(draft, everything)
+    _borrow_units(draft, siblings)
+    _borrow_direction(draft, siblings)
     # Of siblings that share a number, the first says what it is of.
     values = {bound.value for bound in draft.bounds}
     sharing = [other for other in earlier if values and values == {bound.value for bound in other.bounds}]
@@ -62,6 +70,8 @@ def _borrow_comparison(draft: Draft, other: Draft) -> bool:
         beyond = Window(start=window.end) if ahead else Window(end=window.start, calendar=window.calendar)
         draft.window, draft.op, draft.other = window if inside else beyond, "", []
         draft.quantifier = draft.quantifier or ("" if inside or draft.aggregate else "all")
+        if draft.quantifier == "none" and not inside:
+            draft.window = window  # "no progress for longer than that"
     elif other.op and other.other and not any(term.text in kind("thresholds") - {"limit"} for term in other.other):
         swapped = any(root(term.text) == root(far.text) for term in draft.nouns for far in other.other)
         draft.other, draft.factor = list(other.nouns if swapped else other.other), other.factor
@@ -76,16 +86,26 @@ def _borrow_comparison(draft: Draft, other: Draft) -> bool:
 def _borrow_number(draft: Draft, other: Draft) -> None:
     known, op = other.bounds or other.tally, draft.plain_op
     edge = (max if ">" in op else min)(known, key=lambda bound: bound.value)
-    if edge.unit == "seconds" and "said earlier" in draft.marks:
+    if edge.unit == "bitrate" and draft.marks & {"said slower", "said faster"}:
+        op = "<" if op == ">" else ">"
+    elif edge.unit == "seconds" and "said earlier" in draft.marks:
         op = ">"  # earlier is longer ago
     elif edge.unit == "version" and draft.marks & {"said older", "said newer"}:
         op = "<" if op == ">" else ">"
     elif op == ">=" and edge.op == ">":
         op = ">"  # "gets that high"
-    if (op in ("==", "!=") and edge.op != "==") or (draft.tally and not other.bounds):
+    if draft.op == "outside" and len(known) == 2:
+        draft.bounds, draft.op, draft.other, draft.negated = list(known), "", [], not draft.negated
+        return
+    if (
+        (op in ("==", "!=") and len(known) > 1)
+        or (op == "!=" and edge.op != "==")
+        or (draft.tally and not other.bounds)
+    ):
         return
     borrowed = list(known) if len(known) == 2 and op == "<=" else [edge.model_copy(update={"op": op})]
     draft.op, draft.other = "", []
+    draft.marks.add("borrowed")
     if not other.bounds:
         draft.tally = borrowed
         draft.extend(other.own)
@@ -99,7 +119,10 @@ def _borrow_number(draft: Draft, other: Draft) -> None:
 
 def _borrow_meaning(draft: Draft, others: list[Draft]) -> None:
     """Read "if CPU is high" by the number that a sibling gives for CPU."""
-    source = next((other for other in others if len(other.bounds) == 1 and _shares_a_subject(draft, other)), None)
+    kin = (
+        other for other in others if _shares_a_subject(draft, other) or (not draft.nouns and draft.stems & other.stems)
+    )
+    source = next((other for other in kin if len(other.bounds) == 1), None)
     if source and source.bounds[0].op not in ("==", "!=") and not source.negated:
         draft.negated ^= (">" in source.bounds[0].op) != (draft.level == "high")
         draft.bounds, draft.level = list(source.bounds), ""
@@ -110,7 +133,7 @@ def _deny_threshold(draft: Draft, others: list[Draft]) -> None:
     said = [term for term in draft.nouns if term.role == "predicate"]
     if draft.tests or len(said) != 1 or said[0].kind != "word" or said[0].text not in kind("fine"):
         return
-    subject = {stem(term.text) for term in draft.nouns if term.role != "predicate"}
+    subject = {stem(term.text) for term in draft.own if term.role != "predicate"}
     tested = [other for other in others if other.bounds or other.level or other.op]
     source = next((other for other in tested if subject & other.stems), None)
     if source and not source.negated:
@@ -127,7 +150,7 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     if "be" in marks and "auxiliary" not in marks and not (draft.nouns or draft.tally):
         marks.add("human")  # "any still going" has a verb of its own
     about_rows = "row" in marks and "be" not in marks
-    sees_things = "see" in marks and (draft.nouns or "row" in marks) and "pronoun" not in marks
+    sees_things = "see" in marks and (draft.nouns or marks & {"row", "thing"}) and "pronoun" not in marks
     candidates = [other for other in siblings if other.tests or other.nouns]
     if about_rows or sees_things or not candidates:
         return
@@ -142,6 +165,7 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
         negated = draft.negated != ("other" in marks)
         draft.take_test(source)
         draft.negated ^= negated
+        draft.expected = draft.expected or source.expected * (draft.quantifier in ("all", "not_all"))
         draft.tally = draft.tally or (list(source.tally) if source.quantifier else [])
         present = {stem(term.text) for term in draft.terms}
         draft.terms += [term for term in source.own if stem(term.text) not in present]
@@ -169,11 +193,39 @@ def _is_a_count(draft: Draft, others: list[Draft]) -> bool:
 
 
 def _borrow_units(draft: Draft, others: list[Draft]) -> None:
-    """ "10 or more", after "under 10 minutes"."""
-    united = {bound.written: bound for other in reversed(others) for bound in other.bounds if bound.unit}
-    for at, bound in enumerate(draft.bounds):
-        if bound.value and not bound.unit and bound.written in united:
-            draft.bounds[at] = united[bound.written].model_copy(update={"op": bound.op})
+    """ "10 or more" and "10 to 30", after "under 10 minutes"."""
+    united = [bound for other in others for bound in other.bounds if bound.unit and bound.written]
+    numbers = {bound.written for bound in draft.bounds}
+    source = next((bound for bound in united if bound.written in numbers), None)
+    if not source and not draft.nouns and len({bound.value / (bound.written or 1) for bound in united}) == 1:
+        source = united[0]
+    if source and source.written and source.unit != "version":
+        size = source.value / source.written
+        draft.bounds = [
+            bound.model_copy(update={"value": bound.value * size, "unit": source.unit})
+            if bound.value and not bound.unit
+            else bound
+            for bound in draft.bounds
+        ]
+
+
+def _borrow_direction(draft: Draft, others: list[Draft]) -> None:
+    """A number that does not say which side is meant takes the side that its siblings leave: "4 or better"."""
+    graded = draft.marks & {"better", "worse"}
+    if len(draft.bounds) != 1 or not (graded or (draft.bounds[0].op == "==" and draft.bounds[0].unit)):
+        return
+    bound = draft.bounds[0]
+    sides = {
+        b.op
+        for other in others
+        for b in other.bounds
+        if b.value == bound.value and not other.marks & {"better", "worse"}
+    }
+    sides |= {other.op for other in others if not (other.other or other.bounds)}
+    if len(sides := sides & {"<", ">", "<=", ">="}) == 1:
+        draft.bounds = [bound.model_copy(update={"op": OPPOSITE[cast(Op, sides.pop())]})]
+    elif graded:
+        draft.marks.add("human")
 
 
 def _subject(draft: Draft) -> list[Term]:
@@ -192,7 +244,7 @@ def _borrow_subject(draft: Draft, source: Draft, binding: bool) -> None:
     if valued and source.tests:
         terms = [term for term in terms if term.kind != "literal"]
     has_subject = bool(draft.nouns) if draft.tests else draft.has("subject", "counted", "scope")
-    refers = not valued or bool(draft.tally) or "pronoun" in draft.marks
+    refers = (not valued or bool(draft.tally) or "pronoun" in draft.marks) and "pair" not in draft.marks
     draft.extend(terms if binding and refers and not has_subject and "row" not in draft.marks else inherited(terms))
 
 

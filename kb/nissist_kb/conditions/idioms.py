@@ -1,12 +1,14 @@
 """Resolve the words whose meaning depends on the rest of their clause."""
 
 from nissist_kb.conditions.draft import Draft
-from nissist_kb.conditions.types import Bound, Term
+from nissist_kb.conditions.types import Bound, Term, Window
+from nissist_kb.conditions.writing import write_quantity
 
 
 def settle(draft: Draft) -> None:
     if draft.bounds and not draft.other and draft.factor == 1 and "rest" not in draft.marks:
         draft.op = ""  # "from 3.5 up to that": the sibling that owns the other edge is the narrower
+    _periods(draft)
     _times(draft)
     _groups(draft)
     if draft.shapes:
@@ -15,6 +17,17 @@ def settle(draft: Draft) -> None:
         if draft.quantifier == "none" or {"concentrated", "even"} & set(draft.shapes):
             draft.quantifier = ""
     _quantifiers(draft)
+
+
+def _periods(draft: Draft) -> None:
+    """A bare duration beside another test says over what it was measured: "the 1h burn is over 14"."""
+    periods = [bound for bound in draft.bounds if bound.op == "==" and bound.unit == "seconds"]
+    others = [bound for bound in draft.bounds if bound.unit != "seconds"]
+    if len(periods) == 1 and (others or draft.tally or (draft.quantifier == "none" and draft.nouns)):
+        draft.bounds.remove(periods[0])
+        if not others:
+            draft.window = Window(start=-periods[0].value, end=0)  # "no errors in an hour"
+        draft.hint(write_quantity(periods[0].value, "seconds"))
 
 
 def _times(draft: Draft) -> None:
@@ -40,6 +53,8 @@ def _groups(draft: Draft) -> None:
     same = draft.op == "==" and not draft.other and marks & {"said the same", "said same"}
     if draft.shapes == ["even"] and draft.quantifier in ("several", "many"):  # "spread over several nodes"
         draft.shapes, draft.aggregate, draft.quantifier = [], "distinct", "several"
+    elif "rest" in marks and (draft.tolerance or (draft.op == "!=" and "said differs" in marks)) and not draft.bounds:
+        draft.other, draft.tally, draft.quantifier = [], [], ""  # "within 5% of each other", "differs from the rest"
     elif "rest" in marks and draft.op:  # "far above the others"
         draft.shapes = ["even" if draft.op in ("==", "~") else "concentrated"]
         draft.terms += draft.other

@@ -29,7 +29,7 @@ _PIECE = re.compile(
       )s?
     | (?P<number>(?:(?<![\w%])-)?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?P<suffix>[A-Za-zµ]\w*)?
     | (?P<word>e\.g\.|i\.e\.|[^\W\d]\w*(?:[-./:]\w+)*(?:(?<=[A-Z])%)?)
-    | (?P<sign>[<>=!]=|=>|<>|&&|\|\||\.\.|[<>=≥≤≠%+~&/,;:–×-])""",
+    | (?P<sign>[<>=!]=|=>|<>|>>|<<|&&|\|\||\.\.|[<>=≥≤≠%+~&/,;:–×-])""",
     re.X,
 )
 _COMPARISON = re.compile(
@@ -64,6 +64,8 @@ def _pieces(text: str) -> Iterator[Token]:
             yield from _numeral(piece["number"], piece["suffix"] or "")
         elif piece["word"]:
             yield from _word(piece["word"], index == 0)
+        elif piece["sign"] in (">>", "<<"):
+            yield from (Token("word", "far"), Token("word", piece["sign"][0]))
         else:
             yield Token("word", piece["sign"])
 
@@ -112,7 +114,7 @@ def _word(word: str, first: bool) -> tuple[Token, ...]:
 def _word_tokens(word: str, first: bool) -> Iterator[Token]:
     if word in ("e.g.", "i.e.") or word.lower() in units() or re.fullmatch(r"[Pp]\d\d", word):
         yield Token("word", word.lower())
-    elif word.isupper() and "-" in word:
+    elif (word.isupper() and "-" in word) or word.lower().startswith("half-"):
         yield Token("literal", word)
     elif _HYPHENATED.fullmatch(word) and not re.search(r"[a-z][A-Z]|\b\w/", word):
         yield from _pieces(word.replace("-", " ").replace("/", " / ").lower())

@@ -28,7 +28,7 @@ def with_versions(tokens: list[Token]) -> list[Token]:
         for token in tokens
     )
     about = any(
-        stem(token.text) in ("version", "releas", "v") or token.text.endswith(("later", "newer", "earlier"))
+        stem(token.text) in ("version", "releas") or token.text.endswith(("later", "newer", "earlier"))
         for token in tokens
     )
     read = []
@@ -102,7 +102,7 @@ def _with_unit(before: list[Token], spelt: str) -> tuple[int, Token] | None:
         count, number = 1, 2
     elif before[-1].value == "few":
         count, number = 1, 4
-    elif (tail[-1] == "article" and len(before) > 1) or tail[-1] == "time" or before[-1].text == "sub":
+    elif (tail[-1] == "article" and before[-1].text != "the") or tail[-1] == "time" or before[-1].text == "sub":
         count, number = int(tail[-1] == "article"), 1
     else:
         return None

@@ -47,7 +47,16 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
         text = " ".join(part.text for part in pieces[at : at + length])
         if tag == "post_op" and text.startswith(("and ", "or ")) and not _ends_a_quantity(pieces, at, length):
             length, tag, value, text = 1, "join", piece.text.lower(), piece.text
-        if length and not _is_name(text, tag, piece, names):
+        if stem(text) == "match" and at and _counts(pieces[at - 1]):
+            tag, value = "hint", "row"
+        is_cell = (
+            piece.value == "capital"
+            and at
+            and pieces[at - 1].text == ":"
+            and tag in ("filler", "hint", "verb")
+            and length == 1
+        )
+        if length and not is_cell and not _is_name(text, tag, piece, names):
             number = float(value) if tag in ("number", "multiplier", "fraction", "factor") else 0.0
             yield Token(tag, text.lower(), value, number, written=number)
             at += length
@@ -59,14 +68,22 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
         at += 1
 
 
+def _counts(piece: Token) -> bool:
+    """Whether a noun must come next, as in "no match" and "two matches"."""
+    tag, value = phrases().get((stem(piece.text),), (piece.tag, ""))
+    return tag in ("number", "article") or piece.text.lower() in ("no", "any") or value in ("several", "many")
+
+
 def _ends_a_quantity(pieces: list[Token], at: int, length: int) -> bool:
     """ "5 and over" is one bound, where "ready and over 5 minutes old" starts another."""
     following = pieces[at + length : at + length + 1]
-    return not any(token.text == "than" or token.tag == "number" for token in following)
+    return not any(token.text in ("than", "to") or token.tag == "number" for token in following)
 
 
 def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
     if text.lower() in names.values and tag in _YIELDS_TO_VALUES:
+        return True
+    if text.lower() == "in sync" and "sync" in names.columns:
         return True
     if (
         len(text) > 3

@@ -79,6 +79,7 @@ class Claim(Frozen):
     vague: bool = False  # it has words of grammar that filled no slot, so it says more than that something is there
     excepting: bool = False  # it is about the rows other than those with a value: "errors other than `Timeout`"
     never: bool = False  # its "none" is of all times, and not of all rows
+    expected: int = 0  # how many things "all" stands for: "both", "all three"
     last: int = 0  # only this many of the latest rows
     negated: bool = False  # denies the test of each row, inside the quantifier
     where: tuple["Claim", ...] = ()  # only the rows of which these are true
@@ -132,3 +133,4 @@ class Branch(Frozen):
     outcome: str  # in the guide's words
     consequence: str = ""  # in the guide's words (Markdown), without its siblings'
     condition: Condition | None = None  # None: only a person can judge it
+    fallback: bool = False  # "otherwise, if ...": it counts only when every earlier sibling fails

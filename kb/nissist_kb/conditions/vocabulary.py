@@ -71,7 +71,7 @@ def _data(name: str) -> dict[str, Any]:
 def stem(word: str) -> str:
     """A word less its inflection. "Consumer" and "container" stay apart from "consume" and "contain"."""
     word = word.lower()
-    if word in _UNSTEMMED or len(word) < 4:
+    if word in _UNSTEMMED or len(word) < 4 or not word[-1].isalpha():
         return word
     word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word)
     bare = re.sub(r"(?<=\w\w)(?<![su])s$", "", word)
@@ -110,6 +110,17 @@ def phrases() -> dict[tuple[str, ...], tuple[str, str]]:
             for words in spellings(entry):
                 index.setdefault(tuple(word if word[0] == "#" else stem(word) for word in words), (tag, value))
     return index
+
+
+def aggregate_of(word: str) -> str:
+    """The aggregate that a word asks for: "busiest" is "max". Empty if it asks for none."""
+    tag, value = phrases().get((stem(word),), ("", ""))
+    return value if tag == "aggregate" else ""
+
+
+def is_function_word(word: str) -> bool:
+    """Whether a word only holds a sentence together."""
+    return len(word) < 2 or phrases().get((stem(word),), ("", ""))[0] in kind("function_tags")
 
 
 def is_listed(word: str) -> bool:

@@ -24,9 +24,9 @@ def weigh(record: Record, world: World, step: StepRecord, node: Node, rules: Dec
 
     That is the conditions which the model wrote at build time or, if they cannot tell, one request now.
     """
-    result = world.results[step.id]
-    if any(map(doubts.is_taught, node.branches)):
+    if not node.branches or any(map(doubts.is_taught, node.branches)):
         return rules, "rules"
+    result = world.results[step.id]
     compiled = doubts.match_as_model_read(node, result, world.clock(record), step.code or "")
     first = next((reading for reading in (rules, compiled) if reading and doubts.is_sure(reading)), None)
     if first is None or not (compiled or world.model):

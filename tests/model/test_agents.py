@@ -8,6 +8,7 @@ from llama_index.llms.openai_like import OpenAILike
 from support.model_server import Hang, Status
 
 from nissist_kb import NissistError
+from nissist_kernel.agents.assisted import doubts
 from nissist_kernel.frontends.views import story
 from nissist_kernel.frontends.views.panel import panel_for
 from nissist_kernel.loop import commands as do
@@ -212,6 +213,24 @@ def test_a_report_that_search_cannot_use_is_restated_and_its_guide_picked(queue,
 def test_a_guide_is_not_picked_without_words_from_both_sides(queue, start, server, one_model, reply):
     server.script |= {"interpreter": RESTATED, "selector": reply}
     assert start("Förderband hängt", guide=None, model=one_model).record.status == "out_of_scope"
+
+
+@pytest.mark.parametrize(
+    ("reply", "guides"),
+    [
+        (pick("east.md", report_says="belt", guide_says="Belt is slow"), ["Belt is slow, east"]),
+        (pick("west.md", report_says="belt", guide_says="Belt is slow"), ["Belt is slow, west"]),
+        (pick("west.md", applying="none"), []),
+    ],
+)
+def test_a_guide_that_only_just_leads_gets_a_second_opinion(team, start, server, one_model, monkeypatch, reply, guides):
+    team.guide("# Belt is slow, east\n\nOil the rollers.", "east.md")
+    team.guide("# Belt is slow, west\n\nOil the motor.", "west.md")
+    monkeypatch.setattr(doubts, "CLEAR_LEAD", 1)
+    report = "belt is slow in the east, rollers"
+    assert start(report, guide=None).record.steps[0].guide == "Belt is slow, east"
+    server.script["selector"] = reply
+    assert [step.guide for step in start(report, guide=None, model=one_model).record.steps] == guides
 
 
 def test_a_described_next_step_leads_into_the_guide_that_the_model_picks(queue, start, server, one_model):

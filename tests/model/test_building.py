@@ -236,6 +236,14 @@ def test_a_command_in_a_missed_outcome_becomes_a_step_that_waits_for_approval(te
     assert "Nickerchen" not in record.advice
 
 
+def test_a_review_that_agrees_with_the_rules_changes_only_the_conditions(built):
+    words = "run `beltctl brew conveyor`."
+    brew = outcome("If Depth is above 50", words, "max(Depth) > 50", command=bash("beltctl brew conveyor"))
+    built(GUIDE.replace(PROSE, f"If Depth is above 50, {words}"), reading(outcomes=[brew]))
+    assert (first_step().by_model, len(nissist_kb.load(load_settings().kb).nodes)) == ((), 2)
+    assert first_step().branches[0].model_condition
+
+
 def test_a_check_that_was_missed_is_added_with_its_own_outcomes(team, built):
     words = "Danach Queues | count abfragen"
     added = step(step=2, evidence=words, command={"language": "kusto", "code": "Queues | count"})

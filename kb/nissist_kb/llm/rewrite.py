@@ -14,7 +14,7 @@ from nissist_kb.masking import mask
 
 LONGEST_GUIDE = 30_000  # characters
 _CODE_OR_LINK = re.compile(r"`+([^`]+)`+|(https?://[^\s)>]+[\w/])|\]\(([^)]+)\)")
-_STEP_NUMBER = re.compile(r"\bsteps? \d+", re.I)
+_STEP_NUMBER = re.compile(r"\bsteps? \d+(?:(?:,| and| or| to) \d+)*", re.I)
 
 
 class Entry(Reply):

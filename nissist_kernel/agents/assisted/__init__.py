@@ -1,4 +1,4 @@
-"""What each agent asks a language model where its rules cannot tell, and how it checks the answer.
+"""What each agent asks a language model where its rules cannot tell or are in doubt, and how it checks the answer.
 
 One module and one template an agent. Each function returns nothing when the model fails, abstains or is disbelieved.
 """

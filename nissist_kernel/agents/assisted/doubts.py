@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from operator import or_
 
 from nissist_kb.conditions.types import Claim, Condition
 from nissist_kb.nodes import Link, Node
@@ -24,8 +25,7 @@ def is_borne_out(node: Node, result: Result, rules: Decision, compiled: Decision
     agreed = _agree(rules, compiled) if compiled else None
     if agreed is False:
         return False
-    is_plain = compiled is None or agreed
-    if is_plain and all(plain_tests(node.branches, result)):
+    if (agreed or compiled is None) and all(plain_tests(node.branches, result)):
         return True
     # In printed text both readings merely search for words, and both would find "ERROR" in "0 errors".
     return agreed if sheets(result)[0].kind != "lines" else None
@@ -63,12 +63,16 @@ def is_taught(link: Link) -> bool:
 def plain_tests(branches: Sequence[Link], result: Result) -> list[bool]:
     """For each branch, whether it leaves the rules nothing to interpret, as "Depth is above 50" does."""
     columns = {column.name.casefold() for column in sheets(result)[0].columns}
-    return [is_taught(link) or _is_plain(link.condition, columns) for link in branches]
+    rest = [link.condition is not None and link.condition.kind == "otherwise" for link in branches]
+    plain = [is_taught(link) or _is_plain(link.condition, columns) for link in branches]
+    # "Otherwise" is as plain as its siblings are.
+    is_whole = all(map(or_, plain, rest))
+    return [is_plain or is_whole for is_plain in plain]
 
 
 def _is_plain(condition: Condition | None, columns: Collection[str]) -> bool:
     if condition is None or condition.claim is None:
-        return condition is not None and condition.kind == "otherwise"
+        return False
     claim = condition.claim
     named = sum(term.text.casefold() in columns for term in claim.nouns)
     quoted = sum(term.kind == "literal" and term.text.casefold() not in columns for term in claim.nouns)

@@ -125,7 +125,7 @@ def _vote(case: Case, ballot: Ballot, order: Order) -> Vote:
         raise ValueError("chose something that was not offered")
     index = order.get(ballot.choice or "")
     if index is None:
-        return None, ballot.passage and _unlisted(case, ballot.passage)
+        return None, _unlisted(case, ballot.passage) if ballot.passage else None
     option = case.options[index]
     if ballot.passage is None:
         return index, option

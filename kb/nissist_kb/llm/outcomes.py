@@ -36,7 +36,7 @@ def read_outcome(draft: Draft, node: Node, found: Outcome) -> tuple[Link, Node |
     same = next((link for link in node.branches if says_the_same(link.outcome, " ".join(found.outcome))), None)
     link = same or Link(outcome=" and ".join(map(draft.quoted, found.outcome or [""])))
     known = next((old for old in (link, *node.branches) if says_the_same(old.consequence, found.consequence)), link)
-    is_known = known.consequence and says_the_same(known.consequence, found.consequence)
+    is_known = (same or known.consequence) and says_the_same(known.consequence, found.consequence)
     consequence = known.consequence if is_known else draft.quoted(found.consequence)
     way, own = _way(draft, found, known), None
     if found.command:

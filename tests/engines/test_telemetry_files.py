@@ -139,3 +139,27 @@ def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
     table = pd.DataFrame({"Id": range(len(texts)), "Note": [f"x{text}x" for text in texts]})
     table.to_csv(folder / "T.csv", sep=separator, index=False)
     assert query(folder) == table.to_dict("list")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "At,Host,UsedPct\n46125.62777778,web one,12.5\n",
+        "At,Host,UsedPct\n2026-04-13T15:04:00Z,web\xa0one,12.5%\n",
+        "At,Host,Used pct,Remarks\n2026-04-13T15:04:00Z,web one,12.5,fine\n",
+    ],
+)
+def test_what_a_spreadsheet_does_to_cells_and_headers_changes_no_answer(tmp_path, saved):
+    (tmp_path / "T.csv").write_text(saved, encoding="utf-8")
+    found = query(tmp_path, "T | where Host == 'web one' and UsedPct > 9 | project At, UsedPct")
+    assert found == {"At": EXPECTED["At"][:1], "UsedPct": [12.5]}
+
+
+def test_a_number_is_a_date_or_a_percentage_only_under_a_name_that_says_so(tmp_path):
+    (tmp_path / "T.csv").write_text("ResponseTime,Error Rate\n46125.5,12%\n")
+    assert query(tmp_path, "T | project ResponseTime, ['Error Rate']") == {
+        "ResponseTime": [46125.5],
+        "Error Rate": ["12%"],
+    }
+    with pytest.raises(NissistError, match="not a plain number"):
+        query(tmp_path, "T | summarize max(ErrorRate)")

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 
@@ -28,6 +28,10 @@ _DATE = re.compile(
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _SIGNS = str.maketrans({"−": "-", "’": "'"})
 _NEGATIVE = re.compile(r"\A(?:\((\d[\d,. ]*)\)|(\d[\d,. ]*)-)\Z")  # as accountants write it
+_PERCENTAGE = re.compile(r"(?i)pct|percent|%")
+_MOMENT = re.compile(r"(?i:(?:(?<!up)date|date ?time|time ?stamp|time ?generated|(?:^|[ _])at)$)|[a-z]At$")
+_SERIAL = re.compile(r"[45]\d{4}(?:[.,]\d+)?")  # a spreadsheet's count of days, from 2009 to 2064
+_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 
 Reading = tuple[str, dict[str, object]]  # DuckDB's type, and the value of each distinct text
 
@@ -45,7 +49,7 @@ class Typed:
 
 def typed_columns(sheet: Sheet) -> Typed:
     distinct = {
-        name: {text: _tidy(text) for text in dict.fromkeys(cells) if text.lower() not in _NULLS}
+        name: {text: _tidy(text, name) for text in dict.fromkeys(cells) if text.lower() not in _NULLS}
         for name, cells in sheet.columns.items()
     }
     marks = _decimal_marks(sheet, [column.values() for column in distinct.values()])
@@ -53,7 +57,7 @@ def typed_columns(sheet: Sheet) -> Typed:
     for name, cells in sheet.columns.items():
         texts = distinct[name]
         try:
-            reading = _read(texts.values(), marks, is_text=name in sheet.texts) if texts else None
+            reading = _read(name, texts.values(), marks, is_text=name in sheet.texts) if texts else None
         except _UnclearError as unclear:
             text, why = unclear.args
             cell = next(cell for cell, tidy in texts.items() if tidy == text)
@@ -70,7 +74,9 @@ def typed_columns(sheet: Sheet) -> Typed:
     return Typed(pd.DataFrame(columns), types, doubts)
 
 
-def _tidy(text: str) -> str:
+def _tidy(text: str, column: str) -> str:
+    """12% is 12 only under a name that says so. Under another it may as well be 0.12, and stays text."""
+    text = text[:-1].rstrip() if re.fullmatch(r"-?[\d.,]+ ?%", text) and _PERCENTAGE.search(column) else text
     text = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_SIGNS)
     return _NEGATIVE.sub(r"-\1\2", text) if text[-1] in ")-" else text
 
@@ -85,7 +91,10 @@ def _stray_among_numbers(texts: Collection[str]) -> str | None:
     return next((text for text in texts if not _PLAIN.fullmatch(text)), None)
 
 
-def _read(texts: Collection[str], marks: str, *, is_text: bool) -> Reading | None:
+def _read(name: str, texts: Collection[str], marks: str, *, is_text: bool) -> Reading | None:
+    if not is_text and _MOMENT.search(name) and all(map(_SERIAL.fullmatch, texts)):
+        spans = {text: timedelta(seconds=round(float(text.replace(",", ".")) * 86400)) for text in texts}
+        return "TIMESTAMP", {text: f"{_DAY_ZERO + span:%Y-%m-%dT%H:%M:%S}" for text, span in spans.items()}
     if not is_text and (reading := _numbers(texts, marks) or _booleans(texts) or _dynamics(texts)):
         return reading
     return _timespans(texts) or _times(texts)

@@ -55,6 +55,7 @@ class Database:
         self._folder = folder
         self._loaded: dict[str, tuple[Path, int, int]] = {}
         self._blank: dict[str, list[str]] = {}  # by table, the columns with no value to tell their type by
+        self._spaced: dict[str, list[str]] = {}  # by table, the columns whose names are written as words
         self._doubts: dict[str, dict[str, str]] = {}
         self._connection = duckdb_kql.connect(config=_CONFIG)
         self._connection.execute(f"ATTACH ':memory:' AS files; {corrections.MACROS}; {_LOCKS}")
@@ -65,7 +66,11 @@ class Database:
         for name, path in tables.items():
             with suppress(NissistError):
                 self._load(name, path)
-        return {name: self._connection.table(quoted(name)).columns for name in tables if name in self._loaded}
+        return {
+            name: [*self._connection.table(f"files.{quoted(name)}").columns, *map(_closed_up, self._spaced[name])]
+            for name in tables
+            if name in self._loaded
+        }
 
     def query(self, code: str, now: datetime) -> Result:
         corrected = corrections.correct(code)
@@ -105,28 +110,37 @@ class Database:
             typed = read_table(path)
             store_table(self._connection, f"files.{quoted(name)}", typed)
             self._blank[name] = [column for column, kind in typed.types.items() if not kind]
-            self._doubts[name] = typed.doubts
-            self._expose(name, {})
+            self._doubts[name] = {
+                spelt: place for c, place in typed.doubts.items() for spelt in (c, _closed_up(c), c.replace(" ", "_"))
+            }
+            taken = {column.lower() for column in typed.types}
+            self._spaced[name] = [c for c in typed.types if " " in c and _closed_up(c).lower() not in taken]
+            self._expose(name, {}, set())
             self._loaded[name] = version
 
-    def _expose(self, name: str, types: dict[str, str]) -> None:
+    def _expose(self, name: str, types: dict[str, str], words: set[str]) -> None:
+        """The column `Used Pct` also answers to UsedPct or used_pct, if the query's `words` call it so."""
         nulls = (f"NULL{types.get(column, '')} AS {quoted(column)}" for column in self._blank[name])
         replaced = f"REPLACE ({', '.join(nulls)})" if self._blank[name] else ""
-        self._connection.execute(
-            f"CREATE OR REPLACE VIEW {quoted(name)} AS SELECT * {replaced} FROM files.{quoted(name)}"
-        )
+        spellings = ((c, each) for c in self._spaced[name] for each in (_closed_up(c), c.replace(" ", "_")))
+        called = {column: each for column, each in spellings if each.lower() in words and column.lower() not in words}
+        renamed = f"RENAME ({', '.join(f'{quoted(a)} AS {quoted(b)}' for a, b in called.items())})" if called else ""
+        stored = f"(SELECT * {replaced} FROM files.{quoted(name)})"
+        self._connection.execute(f"CREATE OR REPLACE VIEW {quoted(name)} AS SELECT * {renamed} FROM {stored}")
 
     def _execute(self, code: str, now: datetime, tables: list[str], words: set[str]) -> Any:
         # A column with no values has no type, and any type that the query accepts gives the same answer.
         untyped = [name for name in tables if self._blank[name]]
         blank = sorted({column for name in untyped for column in self._blank[name] if column.lower() in words})
+        for name in filter(self._spaced.get, tables):
+            self._expose(name, {}, words)
         schema = {name: self._connection.table(quoted(name)).columns for name in tables}
         sql = duckdb_kql.to_sql(code, schema=schema, allow_write=False, query_now=now)
         statement = corrections.correct_sql(str(sql))
         failures = []
         for types in islice(_typings(blank), _MAX_TYPINGS):
             for name in untyped:
-                self._expose(name, types)
+                self._expose(name, types, words)
             try:
                 return self._connection.execute(statement, sql.parameters or None)
             except duckdb.BinderException as error:
@@ -150,6 +164,10 @@ class Database:
                 f"{message[:300]} A column may hold text where a number or time is expected; else use a real cluster."
             )
         return f"The embedded engine runs a subset of KQL, and this query needs a real cluster: {message[:300]}"
+
+
+def _closed_up(column: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in column.split())
 
 
 def _typings(columns: list[str]) -> Iterator[dict[str, str]]:

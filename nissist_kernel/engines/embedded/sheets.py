@@ -34,7 +34,7 @@ def _text(path: Path) -> str:
     text = text_of(path)
     if "\0" in text:
         raise ValueError("it is not text. Save it as CSV, in UTF-8.")
-    return text
+    return text.replace("\xa0", " ") if path.suffix.lower() in (".csv", ".tsv") else text
 
 
 def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:

@@ -1,6 +1,6 @@
 """Walk guides as an engineer would, log every card, and count the acts against doing the same from the page.
 
-    python benchmarks/walk.py GUIDES benchmarks/walks.toml --out NEW_FOLDER [--browser] [--only TEXT]
+    python benchmarks/walk.py GUIDES benchmarks/walks.toml --out FOLDER [--browser [dark]] [--no-wrappers]
 
 docs/walks.md states the policy and the rule for counting. Steps see only stand-ins and text filters on PATH.
 """
@@ -20,8 +20,12 @@ from pathlib import Path
 from walk_seats import Browser, Direct
 
 from nissist_kernel.frontends.views import story
+from nissist_kernel.loop.errands import batches
+from nissist_kernel.loop.proposal import FOR_THE_WRAPPER
 from nissist_kernel.record import events as ev
 from nissist_kernel.safety.approval import runs_unasked
+from nissist_kernel.settings.sources import read_file
+from nissist_kernel.settings.trust import grant_trust
 from nissist_widgets.render import as_text
 
 FILTERS = ("bash", "sh", "env", "cat", "grep", "head", "tail", "sort", "wc")
@@ -46,7 +50,9 @@ def lay_out(folder, guides, plan):
         cases = "".join(f"*{shlex.quote(k)}*) printf '%s\\n' {shlex.quote(v.strip())};;\n" for k, v in answers.items())
         (folder / "bin" / name).write_text(f'#!/bin/sh\ncase "$*" in\n{cases}esac\n')
         (folder / "bin" / name).chmod(0o755)
-    (folder / "nissist.toml").write_text(f'guides = ["guides"]\ndata = "data"\nnow = {plan["now"].isoformat()}\n')
+    settings = folder / "nissist.toml"
+    settings.write_text(f'guides = ["guides"]\ndata = "data"\nnow = {plan["now"].isoformat()}\n{plan["wrappers"]}')
+    grant_trust(settings, read_file(settings))
 
 
 def row(columns, n, now):
@@ -56,33 +62,45 @@ def row(columns, n, now):
 
 
 def play(seat, walk, tools):
-    """The engineer's policy. Returns the acts, and the names of the values that were asked for."""
+    """Returns the acts, and the names of the values that were asked for."""
     acts, asked = Counter(search=1), []
     seat.begin(walk["incident"])
     for _ in range(MAX_MOVES):
-        record, labels = seat.record, seat.labels()
-        step, values = record.pending, {}
-        if isinstance(record.head, ev.Concluded) or (not step and pick(record, walk) is None):
+        record = seat.record
+        if isinstance(record.head, ev.Concluded | ev.Resolved) or (not record.pending and pick(record, walk) is None):
             break
-        if names := seat.inputs():
-            values = {name: value for name in names if (value := given(walk, name))}
-            asked += names
-            knows = all(value.name in values for value in step.missing)
-            label = next(x for x in reversed(labels) if x.startswith(("Fill in", "Run all"))) if knows else "Skip"
-        elif step and step.by_hand:
-            acts.update(BY_HAND if step.code else {})
-            label = numbered(labels, pick(record, walk)) if step.branches else "Done"
-        elif step and step.failed:
-            label = "Skip"
-        elif step and runs_unasked(step):
-            label = "Run all read-only steps"
-        elif step:
-            label = "Approve and run" if only_stand_ins(step, tools) else "Skip"
-        else:
-            label = numbered(labels, pick(record, walk))
-        acts.update(click=1, edit=len(values))
+        label, values = move(seat, walk, tools)
+        asked += values
         seat.press(label, values)
+        acts.update(click=1, edit=len(values))
+        if record.pending and record.pending.by_hand and not record.pending.missing and label != "Skip":
+            done = [step for step in seat.record.steps[len(record.steps) - 1 :] if step.performed]
+            for batch in batches(done):
+                acts.update(BY_HAND if batch[0].code else {})
     return acts, asked
+
+
+def move(seat, walk, tools):
+    """The engineer's policy: the button to press, and the values to type first."""
+    record, labels = seat.record, seat.labels()
+    step, position = record.pending, pick(record, walk)
+    values = {name: value for name in seat.inputs() if (value := given(walk, name))}
+
+    def last(*starts):
+        return next(label for label in reversed(labels) if label.startswith(starts))
+
+    if step is None:
+        is_for_a_value = values and re.match("It needs (?!approval)", record.choices[position].evidence)
+        return (last("Fill in"), values) if is_for_a_value else (last(f"{position + 1}. ", f"Did {position + 1},"), {})
+    if step.missing:
+        return (last("Fill in"), values) if all(value.name in values for value in step.missing) else ("Skip", {})
+    if step.by_hand:
+        is_question = step.branches and not last("Done").startswith("Done with")
+        return last(f"{position + 1}. " if is_question else "Done"), {}
+    if not step.failed and (runs_unasked(step) or only_stand_ins(step, tools)):
+        return last("Run" if runs_unasked(step) else "Approve and run"), values
+    named = (n for words in walk.get("choose", ()) for n, b in enumerate(step.branches, 1) if words in b.label)
+    return next((last(f"{n}. ") for n in named), "Skip"), {}
 
 
 def given(walk, name):
@@ -97,11 +115,9 @@ def pick(record, walk):
     return next(found, next((n for n, choice in enumerate(record.choices) if choice.index is not None), None))
 
 
-def numbered(labels, position):
-    return next(label for label in labels if label.startswith(f"{position + 1}. "))
-
-
 def only_stand_ins(step, tools):
+    if "wrapper" in step.clearance.details:
+        return True
     code = re.sub(r"'[^']*'|\"[^\"$`]*\"|\\\n|^#.*\n", " ", step.code, flags=re.M).strip()
     programs = {command.split()[0] for command in code.split("|")}
     return step.language == "bash" and not re.search(r"[;&<>`$(\n]", code) and programs <= {*tools, "grep"}
@@ -114,7 +130,7 @@ def from_the_page(record, walk):
     edits = set()
     for step in steps:
         acts.update({} if is_notebook else BY_HAND)
-        for value in step.values:
+        for value in (value for value in step.values if value.description != FOR_THE_WRAPPER):
             is_set_once = is_notebook or value.name.isupper()  # a notebook's variable, or the shell's
             edits.add((value.name, None if is_set_once else step.id))
     return acts + Counter(edit=len(edits), click=is_notebook)
@@ -123,16 +139,20 @@ def from_the_page(record, walk):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("guides", type=Path)
-    parser.add_argument("plan", type=Path)
+    parser.add_argument("plans", type=Path, nargs="+", help="a later one replaces what it names")
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--browser", action="store_true")
+    parser.add_argument("--browser", nargs="?", const="light", choices=["light", "dark"])
+    parser.add_argument("--no-wrappers", action="store_true")
     parser.add_argument("--only", default="")
     options = parser.parse_args()
-    plan, out = tomllib.loads(options.plan.read_text()), options.out.resolve()
+    plan = {key: value for path in options.plans for key, value in tomllib.loads(path.read_text()).items()}
+    out = options.out.resolve()
     folder, guides = out / "root" / "team", options.guides.resolve()
+    plan["wrappers"] *= not options.no_wrappers
     totals = Counter()
     with ExitStack() as stack:
-        seat = (Browser if options.browser else Direct)(stack, folder, partial(lay_out, folder, guides, plan))
+        kind = Browser if options.browser else Direct
+        seat = kind(stack, folder, partial(lay_out, folder, guides, plan), options.browser)
         for walk in (walk for walk in plan["walk"] if re.search(options.only, walk["guide"])):
             acts, asked = play(seat, walk, plan["tools"])
             record, name = seat.record, Path(walk["guide"]).stem
@@ -140,7 +160,7 @@ def main():
             (out / f"{name}.presses.txt").write_text("\n\n".join(seat.finish(out / name)))
             page, ran = from_the_page(record, walk), sum(step.ran for step in record.steps)
             handed = sum(bool(step.code and step.performed) for step in record.steps)
-            totals.update(page=page.total(), nissist=acts.total())
+            totals.update(page=page.total(), nissist=acts.total(), closings=isinstance(record.head, ev.Resolved))
             twice = [name for name, times in Counter(asked).items() if times > 1]
             figures = (name, ran, handed, page.total(), acts.total(), record.status, *twice)
             print("|", " | ".join(map(str, figures)), "|", flush=True)

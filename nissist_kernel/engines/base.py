@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nissist_kernel.engines.result import Request, Result
-from nissist_kernel.safety.proof import Proof, prove
+from nissist_kernel.safety.proof import Proof
 from nissist_kernel.safety.secrets import Vault
 from nissist_kernel.settings import Settings
 
@@ -76,7 +76,7 @@ class Engine(ABC):
         return runs_elsewhere(request)
 
     def prove(self, request: Request) -> Proof:
-        return prove(request.language, request.code, self.context.settings)
+        return Proof(False, f"Nissist cannot tell what {request.language} code will change.")
 
     def close(self) -> None:  # noqa: B027 - most engines hold nothing
         """Release what the engine holds."""
@@ -85,4 +85,4 @@ class Engine(ABC):
 def runs_elsewhere(request: Request) -> str:
     if not request.place:
         return ""
-    return f"The guide runs this elsewhere ({request.place}), and no wrapper is configured for that. Run it there."
+    return f"Run this {request.place}: no wrapper is configured to take it there."

@@ -13,7 +13,9 @@ from nissist_kb.errors import NissistError
 from nissist_kernel.engines.base import Context, Engine, Target
 from nissist_kernel.engines.kusto import KustoEngine, connections
 from nissist_kernel.engines.result import Request, Result
+from nissist_kernel.engines.shell import BashEngine
 from nissist_kernel.engines.stream import MaskedStream
+from nissist_kernel.engines.wrapped import WrappedEngine, wrapper_for
 from nissist_kernel.safety.proof import Proof
 
 if TYPE_CHECKING:
@@ -45,17 +47,27 @@ class Engines:
     def _engine(self, language: str) -> Engine:
         with self._lock:
             if language not in self._engines:
-                if not self.runs(language):
-                    raise NissistError(f"Nissist has no engine for {language}. Run it yourself.")
+                if language not in _installed().names:
+                    raise NissistError(f"Run this yourself: no engine or wrapper is configured for {language}.")
                 try:
                     self._engines[language] = _installed()[language].load()(self._context)
                 except Exception as error:
                     raise NissistError(f"The engine for {language} does not load ({error}). Reinstall it.") from error
             return self._engines[language]
 
-    def runs(self, language: str) -> bool:
-        """Whether an engine for the language is installed."""
-        return language in _installed().names
+    def _route(self, language: str, place: str) -> Engine:
+        """The wrapper that fits, or else the language's own engine."""
+        wrapper = wrapper_for(self._context.settings, language, place)
+        if wrapper and isinstance(shell := self._engine("bash"), BashEngine):
+            return WrappedEngine(self._context, shell, wrapper)
+        return self._engine(language)
+
+    def wants(self, language: str, place: str) -> list[str] | None:
+        """The variables that the wrapper for such a step needs from the incident. None if no wrapper fits."""
+        if not wrapper_for(self._context.settings, language, place):
+            return None
+        engine = self._route(language, place)
+        return engine.unset() if isinstance(engine, WrappedEngine) else None
 
     def connection(self, runbook: Runbook) -> str | None:
         """The connection for a runbook's queries: a configured name, a URL that it names, or None for the default."""
@@ -63,14 +75,14 @@ class Engines:
 
     def target(self, request: Request) -> Target:
         try:
-            return self._engine(request.language).target(request)
+            return self._route(request.language, request.place).target(request)
         except NissistError:
             return Target(request.place or "wherever you run it")
 
     def unavailable(self, request: Request) -> str:
         """Why a person must run it, or "" if Nissist can."""
         try:
-            engine = self._engine(request.language)
+            engine = self._route(request.language, request.place)
             if self._context.offline and not engine.works_offline:
                 return f"A drill does not run {request.language} steps."
             return self.vault.mask(engine.unavailable(request))
@@ -80,7 +92,7 @@ class Engines:
     def prove(self, request: Request) -> Proof:
         """The proof for the code as it would run now, with the user's allow-lists and the shell's variables."""
         try:
-            engine, revealed = self._engine(request.language), self._revealed(request)
+            engine, revealed = self._route(request.language, request.place), self._revealed(request)
             proof = engine.prove(revealed)
             if revealed != request and not proof.read_only:
                 # A reason quotes the code in a shortened form, in which masking might miss the secret.
@@ -97,7 +109,7 @@ class Engines:
         stream = MaskedStream(request.stream, self.vault.mask) if request.stream else None
         try:
             revealed = self._revealed(request)
-            result = self._engine(request.language).run(replace(revealed, stream=stream))
+            result = self._route(request.language, request.place).run(replace(revealed, stream=stream))
         except NissistError as error:
             return Result("failed", error=self.vault.mask(str(error)))
         except Exception as error:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
@@ -20,6 +20,7 @@ class Request:
     connection: str | None = None  # a configured name, or the URL that a guide names; None for the default
     place: str = ""  # where the guide says that it must run, if not here
     stream: Callable[[str], None] | None = None  # gets masked output as it is printed
+    values: Mapping[str, str] = field(default_factory=dict)  # the step's, by name, for a wrapper's variables
 
 
 @dataclass(frozen=True)

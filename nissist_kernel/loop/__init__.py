@@ -29,10 +29,12 @@ def advance(record: Record, command: do.Command, world: World) -> Record:  # noq
             return proposal.revise(record, world)
         case do.Pause():
             return proposal.pause(record, world)
-        case do.Skip(reason):
-            return answers.skip(record, world, reason)
+        case do.Skip(reason, branch):
+            return answers.skip(record, world, reason, branch)
         case do.Done():
             return answers.perform(record, world, command)
+        case do.Choose(position, closes=True):
+            return answers.close_with(record, world, position)
         case do.Choose(position):
             return answers.choose(record, world, position)
         case do.GoTo(node):
@@ -41,14 +43,16 @@ def advance(record: Record, command: do.Command, world: World) -> Record:  # noq
             return answers.take_branch(record, world, step, branch)
         case do.Recheck():
             return answers.recheck(record, world)
-        case do.Mark(number, verdict):
-            return answers.mark(record, world, number, verdict)
+        case do.Mark(subject, verdict):
+            return answers.mark(record, world, subject, verdict)
         case do.Pin(clock, connection):
             return proposal.replan(record.then(ev.Pinned(clock=clock, connection=connection)), world)
         case do.Note(text):
             return record.then(ev.Noted(text=text))
         case do.Resume():
             return resumption.resume(record, world)
+        case do.Reopen():
+            return resumption.reopen(record, world)
         case do.Resolve(resolution, text):
             return consulting.resolve(record, world, ev.Resolved(resolution=resolution, text=text))
     assert_never(command)

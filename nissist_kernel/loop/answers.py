@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.engines.result import Result
-from nissist_kernel.loop import board, branching, consulting, intake, pointers, proposal
+from nissist_kernel.loop import board, branching, consulting, errands, intake, pointers, proposal, suspects
 from nissist_kernel.loop import commands as do
 from nissist_kernel.loop.world import World
 from nissist_kernel.models import NO_MODEL
@@ -19,14 +19,19 @@ LINKED = "Link: "
 
 
 def fill(record: Record, world: World, values: dict[str, str]) -> Record:
-    step = _pending(record)
+    """Values for the pending step or, on the board, for the checks that were set aside for want of them."""
+    waiting = board.lacking(record)
+    step = waiting[0] if waiting else _pending(record)
     names = {value.name.casefold(): value.name for value in (*step.values, *board.wanted_later(record, world))}
     if unknown := [name for name in values if name.casefold() not in names]:
         raise NissistError(f"Step {step.number} has no value {unknown[0]!r}. It has: {', '.join(names.values())}.")
     if step.edited:
         raise NissistError(f"You have edited step {step.number}, so put the values into its code yourself.")
-    facts = (Fact(name=names[k.casefold()], values=(v,), origin="answer", step=step.number) for k, v in values.items())
-    return proposal.replan(record.then(ev.Learned(facts=tuple(facts))), world)
+    at = record.steps[-1].number + bool(waiting)
+    facts = tuple(Fact(name=names[k.casefold()], values=(v,), origin="answer", step=at) for k, v in values.items())
+    record, given = record.then(ev.Learned(facts=facts)), {fact.name for fact in facts}
+    helped = next((check for check in waiting if given & {value.name for value in check.missing}), step)
+    return go_to(record, world, helped.node) if waiting else proposal.replan(record, world)
 
 
 def draft_code(record: Record, world: World) -> Record:
@@ -48,9 +53,11 @@ def accept(record: Record, world: World) -> Record:
     return proposal.revise(record, world, suggestion=None, **changes)
 
 
-def skip(record: Record, world: World, reason: str) -> Record:
+def skip(record: Record, world: World, reason: str, branch: int | None) -> Record:
     step = _pending(record)
     record = record.then(ev.Skipped(step=step.id, reason=reason))
+    if branch is not None:
+        return take_branch(record, world, step.id, branch)
     if step.branches and not step.sibling:
         question = f"Step {step.number} was skipped, so there is no result to go by. Which of these applies?"
         choices = (*step.branches, branching.NONE_OF_THESE)
@@ -60,9 +67,16 @@ def skip(record: Record, world: World, reason: str) -> Record:
 
 def perform(record: Record, world: World, done: do.Done) -> Record:
     step = _pending(record)
+    together = errands.stretch(record, world) if done.with_the_rest else []
+    if done.closes and not errands.ends_the_fix(together, world):
+        raise NissistError("The fix has more to it. Use --done, or close the incident with --resolve.")
     seen = Result(text=done.output, images=(done.screenshot,) if done.screenshot else ())
     output = digest(seen, world.engines.vault) if seen.text or seen.images else None
     record = record.then(ev.Performed(step=step.id, outcome=done.outcome, when=done.when, output=output))
+    for later in together[1:]:
+        record = record.then(ev.Proposed(step=later)).then(ev.Performed(step=later.id, when=done.when))
+    if done.closes:
+        return consulting.resolve(record, world, ev.Resolved(resolution="mitigated"))
     return branching.judge(record, world)
 
 
@@ -86,6 +100,12 @@ def choose(record: Record, world: World, position: int) -> Record:
     if record.pending:
         record = record.then(ev.Performed(step=step.id))
     return take_branch(record, world, step.id, choice.index)
+
+
+def close_with(record: Record, world: World, position: int) -> Record:
+    if position not in errands.fixes_in_words(record, world):
+        raise NissistError("That choice has steps of its own to show. Take it with --choose.")
+    return perform(choose(record, world, position), world, do.Done(with_the_rest=True, closes=True))
 
 
 def take_branch(record: Record, world: World, step_id: str, index: int) -> Record:
@@ -123,11 +143,13 @@ def _known_at(fact: Fact, number: int) -> bool:
     return fact.step < number or (fact.step == number and fact.origin not in ("result", "branch"))
 
 
-def mark(record: Record, world: World, number: int, verdict: ev.Verdict) -> Record:
-    step = record.numbered(number)
-    if step is None:
-        raise NissistError(f"There is no step {number}. The steps so far are 1 to {record.steps[-1].number}.")
-    record = record.then(ev.Marked(step=step.id, verdict=verdict))
+def mark(record: Record, world: World, subject: int | str, verdict: ev.Verdict) -> Record:
+    if isinstance(subject, str):
+        record = suspects.marked(record, subject, verdict)
+    elif step := record.numbered(subject):
+        record = record.then(ev.Marked(step=step.id, verdict=verdict))
+    else:
+        raise NissistError(f"There is no step {subject}. The steps so far are 1 to {record.steps[-1].number}.")
     choosing = isinstance(record.head, ev.Asked) and record.head.about == "fix"
     return branching.survey(record, world, world.node(record.steps[-1].node)) if choosing else record
 

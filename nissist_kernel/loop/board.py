@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from nissist_kb.guides.words import is_conditional
-from nissist_kb.nodes import Link, Node, Runbook
+from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words, plan
 from nissist_kernel.agents.window import misses_incident
 from nissist_kernel.engines.result import Result
-from nissist_kernel.loop import consulting, pointers, proposal
+from nissist_kernel.loop import consulting, pointers, proposal, remedy, suspects
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.menu import settle
@@ -21,16 +21,23 @@ from nissist_kernel.record.values import Value
 from nissist_kernel.safety.approval import runs_unasked
 from nissist_widgets.markup import escape
 
-EXPLAINS = re.compile(r"hypothes|cause", re.I)
+BY_HAND = "A person has to do it."
+
+
+def lay_out(record: Record, world: World, runbook_id: str) -> tuple[Record, list[StepRecord], Sequence[ev.Choice]]:
+    """The record with the findings side by side, if there are several; and the checks and notes among them."""
+    latest = {step.node: step for step in record.steps if step.runbook == runbook_id and step.role == "check"}
+    checks = list(latest.values())
+    notes = suspects.notes(record, world, world.kb.runbook(runbook_id), checks)
+    if len(checks) > 1 or any(map(suspects.letter, notes)):
+        record = record.then(ev.Surveyed(steps=tuple(step.id for step in checks), notes=notes))
+    return record, checks, notes
 
 
 def survey(record: Record, world: World, runbook_id: str) -> tuple[Record, Link | None]:
     """Lay the findings out. Return the fix that they settle, or the record with the question of which to try."""
-    latest = {step.node: step for step in record.steps if step.runbook == runbook_id and step.role == "check"}
-    checks = list(latest.values())
+    record, checks, notes = lay_out(record, world, runbook_id)
     runbook = world.kb.runbook(runbook_id)
-    if len(checks) > 1:
-        record = record.then(ev.Surveyed(steps=tuple(step.id for step in checks), notes=_notes(world, runbook)))
     menu, memory = runbook.mitigations, world.memory(record, world.node(runbook.entry))
     evidence = [step for step in checks if _is_evidence(record, world, step)]
     findings = [(world.node(step.node), world.results[step.id]) for step in evidence]
@@ -38,18 +45,19 @@ def survey(record: Record, world: World, runbook_id: str) -> tuple[Record, Link 
     offered = [_offered(fix, n, memory) for n, fix in enumerate(menu)]
     if len(menu) == 1 and not is_conditional(menu[0].outcome) and (sign := found_symptom(runbook, findings)):
         decision, offered = Decision(taken=0), [offered[0].model_copy(update={"holds": True, "evidence": sign})]
-    fixes = with_evidence(offered, decision) if len(menu) > 1 or any(f.condition for f in menu) else tuple(offered)
     tried = any(step.runbook == runbook_id and step.role == "mitigation" for step in record.steps)
+    decision = decision if tried else consulting.weigh_fixes(record, world, evidence, menu, decision)
+    fixes = with_evidence(offered, decision) if len(menu) > 1 or any(f.condition for f in menu) else tuple(offered)
     if decision.taken is not None and not tried:
         return record.then(ev.Settled(fix=fixes[decision.taken])), menu[decision.taken]
-    ruling = consulting.on_fixes(record, world, () if tried else evidence, menu, decision)
+    ruling = consulting.on_fixes(record, world, () if tried else evidence, menu)
     if ruling.link:
         fix = _offered(ruling.link, ruling.index, memory).model_copy(
             update={"holds": True, "evidence": ruling.evidence}
         )
         return record.then(ev.Settled(fix=fix, judge="model")), ruling.link
     record = record.then(ev.Summed(text=ruling.summary)) if ruling.summary else record
-    ranked = sorted(likeliest_first(fixes, decision), key=lambda fix: -_backing(fix, checks))
+    ranked = sorted(likeliest_first(fixes, decision), key=lambda fix: -_backing(fix, checks, notes))
     visited = {step.node for step in record.steps}
     untried = [fix for fix in ranked if menu[fix.index or 0].target not in visited]
     choices = (*untried, *_set_aside(checks), *pointers.elsewhere(record, world, runbook_id))
@@ -66,38 +74,50 @@ def _question(menu: Sequence[Link], untried: Sequence[ev.Choice]) -> str:
 
 
 def _set_aside(checks: Sequence[StepRecord]) -> Iterator[ev.Choice]:
-    """Checks with the same code are one choice. So are those that lack the same values, which bring them all back."""
+    """One choice for checks with the same code, for those that lack the same values, and for a run of by-hand ones."""
     groups: dict[object, list[StepRecord]] = {}
+    key: object = None
     for step in checks:
-        if step.skipped and step.skipped.reason:
-            groups.setdefault(step.skipped.reason if step.missing else step.code or step.id, []).append(step)
+        if not (step.skipped and step.skipped.reason):
+            key = None
+            continue
+        if not (key and _reason(step) == _reason(groups[key][-1]) == BY_HAND):
+            key = step.skipped.reason if step.missing else step.code or step.id
+        groups.setdefault(key, []).append(step)
     for first, *others in groups.values():
         more = f", and {len(others)} more" if others else ""
-        reason = first.skipped.reason if first.skipped else ""
-        yield ev.Choice(label=f"Go back to: {escape(first.intent)}{more}", evidence=reason, node=first.node)
+        yield ev.Choice(label=f"Go back to: {escape(first.intent)}{more}", evidence=_reason(first), node=first.node)
 
 
-def _notes(world: World, runbook: Runbook) -> tuple[ev.Choice, ...]:
-    """The guide's prose among its checks, and on the likely causes, which no step has shown."""
-    notes = (node for node in map(world.kb.node, runbook.nodes) if node.type == "note" and not node.action.code)
-    return tuple(
-        ev.Choice(label=note.intent, detail=note.action.text)
-        for note in notes
-        if note.intent in runbook.sections.get("flow", ()) or EXPLAINS.search(note.intent)
-    )
+def _reason(step: StepRecord) -> str:
+    return step.skipped.reason if step.skipped else ""
+
+
+def lacking(record: Record) -> list[StepRecord]:
+    """While the board is up, the checks that were set aside for want of a value."""
+    if not (isinstance(record.head, ev.Asked) and record.head.about == "fix"):
+        return []
+    latest = {step.node: step for step in record.steps if step.runbook == record.steps[-1].runbook}
+    return [step for step in latest.values() if step.missing and _reason(step)]
 
 
 def wanted_later(record: Record, world: World) -> list[Value]:
-    """The values that several of the coming checks lack, so that one form can ask for them all."""
+    """What other steps lack, so that one form asks for it all: checks on the board or ahead, or the rest of a fix."""
     step = record.pending
-    if not (step and step.sibling) or step.by_hand or step.edited:
+    if step is None:
+        return list({value.name: value for check in lacking(record) for value in check.missing}.values())
+    if step.sibling and not (step.by_hand or step.edited):
+        later, least = _siblings_after(world, world.node(step.node)), 2
+    elif step.missing:
+        later, least = remedy.later_steps(world, world.node(step.node)), 1
+    else:
         return []
-    nodes = [node for node in _siblings_after(world, world.node(step.node)) if node.action.parameters]
+    nodes = [node for node in later if node.action.parameters]
     memory = world.memory(record, nodes[0]) if nodes else None
     values = [v for node in nodes if memory for v in plan(node, memory).values if v.value is None]
     uses = Counter(value.name for value in values)
     own = {value.name for value in step.values}
-    return list({value.name: value for value in values if uses[value.name] > 1 and value.name not in own}.values())
+    return list({v.name: v for v in values if uses[v.name] >= least and v.name not in own}.values())
 
 
 def still_to_do(record: Record, world: World, node: Node) -> Node | None:
@@ -105,18 +125,20 @@ def still_to_do(record: Record, world: World, node: Node) -> Node | None:
     latest = {step.node: step for step in record.steps}
     for each in (node, *_siblings_after(world, node)) if node.sibling else (node,):
         earlier = latest.get(each.id)
+        if each.sibling and proposal.is_needless(world, each):
+            continue
         if not (each.sibling and earlier):
             return each
         fresh = proposal.draft(record, world, each)
         if fresh.code != earlier.code and not (fresh.missing or earlier.edited):
             return each
-    following = world.kb.follow(each, each.onward) if each.onward else None
+    following = world.next(each)
     return None if following and following.sibling else following
 
 
 def _siblings_after(world: World, node: Node) -> Iterator[Node]:
     seen = {node.id}
-    while node.onward and (following := world.kb.follow(node, node.onward)):
+    while following := world.next(node):
         if following.id in seen or not following.sibling:
             return
         seen.add(following.id)
@@ -128,6 +150,8 @@ def obstacle(record: Record, world: World) -> str:
     step = record.pending
     if not step or not step.sibling or step.clearance.caution:
         return ""
+    if any(earlier.node == step.node and _reason(earlier) for earlier in record.steps):
+        return ""  # The engineer has come back for it.
     has_findings = any(s.runbook == step.runbook and s.sibling and s.id in world.results for s in record.steps)
     if not has_findings and not any(runs_unasked(later) for later in coming(record, world)):
         return ""
@@ -135,7 +159,7 @@ def obstacle(record: Record, world: World) -> str:
         return "It failed."
     if step.missing:
         return f"It needs {', '.join(value.name for value in step.missing)}."
-    return "A person has to do it." if step.by_hand else "It needs approval."
+    return BY_HAND if step.by_hand else "It needs approval."
 
 
 def coming(record: Record, world: World) -> Iterator[ev.Step]:
@@ -143,7 +167,7 @@ def coming(record: Record, world: World) -> Iterator[ev.Step]:
     node = world.node(record.steps[-1].node)
     seen = {node.id}
     while node.onward and (node.sibling or not node.branches):
-        following = world.kb.follow(node, node.onward)
+        following = world.next(node)
         if following is None or following.id in seen:
             return
         node = following
@@ -179,14 +203,12 @@ def _is_evidence(record: Record, world: World, step: StepRecord) -> bool:
     return not (is_empty(result) and misses_incident(step.language, step.code or "", world.clock(record), None))
 
 
-def _backing(fix: ev.Choice, checks: Sequence[StepRecord]) -> int:
-    """How many words a fix shares with the checks marked as confirmed, less those shared with the ones ruled out."""
+def _backing(fix: ev.Choice, checks: Sequence[StepRecord], notes: Sequence[ev.Choice]) -> int:
+    """How many words a fix shares with what is marked as confirmed, less those shared with what is ruled out."""
     words = _words(f"{fix.label} {fix.detail}")
-    marked = ((step, step.marked.verdict) for step in checks if step.marked)
-    return sum(
-        len(words & _words(f"{step.intent} {step.hypothesis}")) * (1 if verdict == "confirmed" else -1)
-        for step, verdict in marked
-    )
+    marked = [(f"{s.intent} {s.hypothesis}", s.marked.verdict == "confirmed") for s in checks if s.marked]
+    marked += [(note.label, note.holds) for note in notes if note.holds is not None]
+    return sum(len(words & _words(text)) * (1 if holds else -1) for text, holds in marked)
 
 
 def _words(text: str) -> set[str]:

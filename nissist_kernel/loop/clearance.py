@@ -6,7 +6,7 @@ from nissist_kernel.agents.post_processor import faults, left_unfilled
 from nissist_kernel.engines.result import Request
 from nissist_kernel.loop.remedy import open_choice
 from nissist_kernel.loop.world import World
-from nissist_kernel.record.events import Clearance, Settled, Step
+from nissist_kernel.record.events import Clearance, Resumed, Settled, Step
 from nissist_kernel.record.record import Record
 
 # A part of the target that stays the same for a whole incident, and the labels of an alert that may name it.
@@ -25,6 +25,7 @@ def request_for(step: Step, now: datetime) -> Request:
         now=step.clock or now,
         connection=step.connection,
         place=step.place,
+        values={value.name: value.value for value in step.values if value.value is not None},
     )
 
 
@@ -38,11 +39,18 @@ def cleared(step: Step, record: Record, world: World) -> Step:
         risk=proof.reason,
         target=target.label,
         details=target.details,
-        configured=target.approved,
+        configured=target.approved or _was_approved(target.details, record),
         caution=_wrong_target(target.details, record) or _left_unfilled(step, world) or _undecided(step, record, world),
         handover=engines.unavailable(request),
     )
     return step.model_copy(update={"clearance": clearance, "faults": _faults(step, clearance, world)})
+
+
+def _was_approved(details: dict[str, str], record: Record) -> bool:
+    """Whether the engineer has, since this kernel took the incident up, let a wrapper go to this very place."""
+    since = max((event.n for event in record.all(Resumed)), default=-1)
+    approved = (s for s in record.steps if s.started and s.started.approved_by and s.started.n > since)
+    return "wrapper" in details and any(step.clearance.details == details for step in approved)
 
 
 def _faults(step: Step, clearance: Clearance, world: World) -> tuple[str, ...]:
@@ -79,7 +87,7 @@ def _left_unfilled(step: Step, world: World) -> str:
 
 
 def _undecided(step: Step, record: Record, world: World) -> str:
-    if step.edited or step.node not in world.kb:
+    if step.edited or step.role != "mitigation" or step.node not in world.kb:
         return ""
     taken = [earlier.taken.label for earlier in record.steps if earlier.taken]
     return open_choice(world.kb.node(step.node), taken + [settled.fix.label for settled in record.all(Settled)])

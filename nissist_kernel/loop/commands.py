@@ -57,6 +57,7 @@ class Pause:
 @dataclass(frozen=True)
 class Skip:
     reason: str = ""
+    branch: int | None = None  # the one that the engineer knows to apply
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,14 @@ class Done:
     output: str = ""
     when: datetime | None = None
     screenshot: bytes | None = None
+    with_the_rest: bool = False  # and the by-hand steps that were shown with it
+    closes: bool = False  # and that has mitigated the incident
 
 
 @dataclass(frozen=True)
 class Choose:
     position: int  # among the record's choices, from 0
+    closes: bool = False  # it is a fix in words alone, which has been carried out and has mitigated the incident
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ class Recheck:
 
 @dataclass(frozen=True)
 class Mark:
-    number: int
+    subject: int | str  # a step's number, or the letter of an entry on the board
     verdict: Verdict
 
 
@@ -110,6 +114,11 @@ class Note:
 @dataclass(frozen=True)
 class Resume:
     pass
+
+
+@dataclass(frozen=True)
+class Reopen:
+    """It was closed by mistake, or the trouble is back."""
 
 
 @dataclass(frozen=True)
@@ -138,5 +147,6 @@ Command = (
     | Pin
     | Note
     | Resume
+    | Reopen
     | Resolve
 )

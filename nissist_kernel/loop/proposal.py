@@ -1,10 +1,13 @@
 """Turn a node into the pending step."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
-from nissist_kb.nodes import Node
+from nissist_kb.guides.shell import OWN_TERMINAL
+from nissist_kb.nodes import Action, Node, Parameter
 from nissist_kernel.agents.gleaning import lone_identifier
+from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words, plan
 from nissist_kernel.loop import consulting, remedy
 from nissist_kernel.loop.clearance import cleared
@@ -12,10 +15,11 @@ from nissist_kernel.loop.hindsight import remarks_on
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
-from nissist_kernel.record.values import Fact
+from nissist_kernel.record.values import Fact, Value
 from nissist_widgets.markup import escape
 
 STEPS_SHOWN_AHEAD = 8
+FOR_THE_WRAPPER = "Your wrapper needs it"
 
 
 def draft(record: Record, world: World, node: Node, why: str = "", repeats: int | None = None) -> ev.Step:
@@ -49,7 +53,7 @@ def draft(record: Record, world: World, node: Node, why: str = "", repeats: int 
         supports=node.supports,
         weakens=node.weakens,
         terms=_terms(world, node),
-        values=filled.values,
+        values=(*filled.values, *_for_the_wrapper(world, node, memory, filled.values)),
         branches=tuple(branches),
         ahead=ahead(world, node)[1:],
         orders_an_act=remedy.orders_an_act(node),
@@ -63,6 +67,27 @@ def draft(record: Record, world: World, node: Node, why: str = "", repeats: int 
         remarks=tuple(remarks_on(world, node)),
     )
     return cleared(step, record, world)
+
+
+def _for_the_wrapper(world: World, node: Node, memory: Memory, own: tuple[Value, ...]) -> Iterator[Value]:
+    """A wrapper's variables, such as the `$NODE` of `ssh "$NODE"`, are filled in or asked for like the step's own."""
+    for name in world.engines.wants(node.action.language, node.action.place) or ():
+        if all(value.name != name for value in own):
+            hole = Parameter(name=name, spans=((3, 4 + len(name)),), description=FOR_THE_WRAPPER)
+            action = Action(language="bash", code=f"to ${name}", parameters=(hole,))
+            (value,) = plan(node.model_copy(update={"action": action}), memory).values
+            yield value.model_copy(update={"name": name})
+
+
+def is_needless(world: World, node: Node) -> bool:
+    """Whether it only opens a session, and a wrapper takes the next command there."""
+    following = world.next(node)
+    if node.action.place != OWN_TERMINAL or node.branches or not (following and following.action.place):
+        return False
+    there = following.action
+    lines = (line.strip() for line in (node.action.code or "").splitlines())
+    only_opens = all(line in there.place or re.match(r"#|chroot \S+$|(?:export )?\w+=", line) for line in lines)
+    return only_opens and world.engines.wants(there.language, there.place) is not None
 
 
 def prepare(record: Record, world: World, node: Node, why: str = "") -> tuple[Record, ev.Step]:
@@ -79,7 +104,8 @@ def _guess(record: Record, world: World, step: ev.Step) -> Record:
     if len(step.missing) != 1 or step.role != "check" or any(earlier.ran for earlier in record.steps):
         return record
     node, name = world.node(step.node), step.missing[0].name
-    value = lone_identifier(node, name, world.memory(record, node))
+    is_own = step.missing[0].description != FOR_THE_WRAPPER
+    value = lone_identifier(node, name, world.memory(record, node)) if is_own else None
     if value is None or value in (known.value for known in step.values):
         return record
     guessed = record.then(ev.Learned(facts=(Fact(name=name, values=(value,), origin="guess", step=step.number),)))
@@ -88,6 +114,7 @@ def _guess(record: Record, world: World, step: ev.Step) -> Record:
 
 def propose(record: Record, world: World, node: Node, why: str = "") -> Record:
     """Make the node the pending step, unless the guides have led round in a circle to it."""
+    node = (is_needless(world, node) and world.next(node)) or node
     record, step = prepare(record, world, node, why)
     for earlier in reversed(record.steps):
         if earlier.role == "mitigation" and (earlier.ran or earlier.performed) and earlier.node != node.id:

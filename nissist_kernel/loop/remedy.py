@@ -29,18 +29,24 @@ def open_choice(node: Node, decided: Collection[str]) -> str:
 
 
 def rest_of(world: World, node: Node, memory: Memory) -> Iterator[str]:
-    """The steps that complete a fix, as Markdown. They end where another outcome's or another fix's steps begin."""
+    """The steps that complete a fix, as Markdown."""
+    for later in later_steps(world, node):
+        filled = plan(later, memory)
+        yield "\n\n".join(filter(None, [filled.text or later.intent, filled.code and code_block(filled.code)]))
+
+
+def later_steps(world: World, node: Node) -> Iterator[Node]:
+    """They end where another outcome's or another fix's steps begin."""
     if node.role != "mitigation" or not node.onward:
         return
     runbook = world.kb.runbook(node.runbook)
     forks = (link for other in map(world.kb.node, runbook.nodes) for link in other.branches)
     entered = {node.id, *(link.target for link in (*runbook.mitigations, *forks))}
     for _ in range(MOST_STEPS):
-        following = world.kb.follow(node, node.onward) if node.onward and not node.branches else None
+        following = None if node.branches else world.next(node)
         if following is None or following.id in entered or following.runbook != runbook.id:
             return
         if open_choice(node, ()):
             return
-        node, filled = following, plan(following, memory)
-        entered.add(node.id)
-        yield "\n\n".join(filter(None, [filled.text or node.intent, filled.code and code_block(filled.code)]))
+        entered.add(following.id)
+        yield (node := following)

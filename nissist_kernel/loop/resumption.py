@@ -1,5 +1,6 @@
 """Pick an incident up where its record ends, though the kernel, the machine or the guides may have changed."""
 
+from nissist_kb.errors import NissistError
 from nissist_kernel.loop import branching, intake, proposal
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
@@ -15,7 +16,10 @@ def resume(record: Record, world: World) -> Record:
     """Stored code is never trusted: a step is made again from its guide. A model's draft stays, and needs a grant."""
     has_gaps = any(event.n > position for position, event in enumerate(record.events))
     record = record.then(ev.Resumed())
-    record = record.then(ev.Noticed(text=GAPS)) if has_gaps else record
+    return _pick_up(record.then(ev.Noticed(text=GAPS)) if has_gaps else record, world)
+
+
+def _pick_up(record: Record, world: World) -> Record:
     if not record.steps or isinstance(record.head, ev.Concluded | ev.Resolved):
         return record
     step = record.steps[-1]
@@ -26,6 +30,17 @@ def resume(record: Record, world: World) -> Record:
     if record.pending and (step.succeeded or step.skipped):
         return branching.judge(record, world)
     return record if step.started else proposal.replan(record, world, keep_edit=step.origin == "drafted")
+
+
+def reopen(record: Record, world: World) -> Record:
+    """Back to where it stood when it was closed. The closing stays in the record."""
+    heads = [event for event in record.events if isinstance(event, ev.Proposed | ev.Asked | ev.Concluded)]
+    if not (isinstance(record.head, ev.Resolved) and heads):
+        raise NissistError("This incident is not closed. Type %nissist to see where it stands.")
+    record = record.then(ev.Noted(text="Reopened."))
+    if isinstance(heads[-1], ev.Proposed) and record.steps[-1].succeeded and proposal.is_current(heads[-1].step, world):
+        return branching.judge(record, world)
+    return _pick_up(record.then(heads[-1].model_copy()), world)
 
 
 def _menu_changed(record: Record, world: World) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from nissist_kb.conditions.taught import with_taught
 from nissist_kernel.agents.memory import Memory
+from nissist_kernel.record.events import Supplied
 
 if TYPE_CHECKING:
     from nissist_kb import KnowledgeBase
@@ -38,6 +39,10 @@ class World:
     def node(self, node_id: str) -> Node:
         return with_taught(self.kb.node(node_id), self.settings.taught)
 
+    def next(self, node: Node) -> Node | None:
+        """Where the page goes on from this node."""
+        return self.kb.follow(node, node.onward) if node.onward else None
+
     def clock(self, record: Record) -> datetime:
         return record.clock or self.now
 
@@ -65,6 +70,8 @@ def _supplied(record: Record, node: Node) -> dict[str, tuple[str, str]]:
 
     A newer report, or a newer run of the check that it came from, ends it.
     """
+    if not record.all(Supplied):
+        return {}
     values: dict[str, tuple[str, str]] = {}
     latest = {step.node: step.number for step in record.steps}.values()
     for event in record.events:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from nissist_kernel.safety import bash, kql
+from nissist_kernel.safety import bash, kql, powershell, sql
 from nissist_kernel.safety.rules import UnprovedError
 
 if TYPE_CHECKING:
@@ -31,7 +31,11 @@ def prove(
             kql.check(code, safety.plugins if safety else (), safety.shows if safety else ())
         elif language == "bash":
             bash.check(code, variables or {}, safety.commands if safety else ())
-        else:
+        elif language == "powershell":
+            powershell.check(code)
+        elif language == "sql":
+            sql.check(code)
+        elif language != "promql" or code.lstrip()[:1] in "-@":  # PromQL cannot write, but a client takes options.
             raise UnprovedError(f"Nissist cannot tell what {language} code will change")
     except UnprovedError as doubt:
         return Proof(False, f"{doubt}.")

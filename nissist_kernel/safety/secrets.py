@@ -75,6 +75,15 @@ class Vault:
                 masked.isetitem(index, column.astype(object).map(cell, na_action="ignore").to_numpy())
         return masked
 
+    def mask_rows(self, table: pd.DataFrame) -> list[tuple[object, ...]]:
+        """Rows that are safe to show or save, with None for a null. It reads every cell, so give it a preview."""
+        columns = []
+        for name, column in table.items():
+            safe = self._hidden if column.dtype.kind == "O" and is_secret_name(str(name)) else self._masked
+            cells = zip(column.tolist(), column.array.isna(), strict=True)
+            columns.append([None if is_null else safe(cell) for cell, is_null in cells])
+        return list(zip(*columns, strict=True))
+
     def _hidden(self, value: object) -> object:
         return MASK if value else value
 

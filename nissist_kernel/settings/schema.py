@@ -86,9 +86,18 @@ class Safety(Section):
 class Wrapper(Section):
     """How to run a command somewhere else."""
 
-    place: str = Field(min_length=1)  # words that the guide uses for the place, or "*"
+    language: str = "bash"
+    place: str = ""  # words that the guide uses for the place; "*" for any; none for steps that name no place
     run: str = Field(pattern=r"\{command\}")  # a bash command line
     proof: bool = False  # True lets commands that are proved read-only go through it unasked
+
+    @model_validator(mode="after")
+    def _has_a_purpose(self) -> Self:
+        if self.language == "kusto":
+            raise ValueError("Kusto steps take a connection, not a wrapper")
+        if self.language == "bash" and not self.place:
+            raise ValueError('give the place that it leads to, or "*" for any')
+        return self
 
 
 class Settings(Login):

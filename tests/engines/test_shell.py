@@ -194,3 +194,16 @@ def test_powershell(bench):
     assert team.run("powershell", "Get-Item /no/such/thing; 'went on'").state == "failed"
     assert team.run("powershell", "Read-Host 'Name'").state == "handed"
     assert team.run("powershell", "Get-NoSuchThing").state == "handed"
+
+
+def test_a_powershell_step_shows_its_context_and_is_handed_over_before_it_prompts(shell, tool, tmp_path, monkeypatch):
+    (tmp_path / "kube").write_text("current-context: prod\n")
+    (tmp_path / ".Azure").mkdir()
+    saved = {"DefaultContextKey": "a", "Contexts": {"a": {"Subscription": {"Name": "Shop"}}}}
+    (tmp_path / ".Azure" / "AzureRmContext.json").write_text(json.dumps(saved))
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kube"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    tool("pwsh", "exit 1")
+    request = shell.request("powershell", "$pods = (kubectl get pods); Get-AzVM | Select-Object Name")
+    assert shell.engines.target(request).label == "context prod, subscription Shop"
+    assert shell.run("powershell", "Stop-Service a\n$sure = Read-Host 'Go on?'").state == "handed"

@@ -2,6 +2,7 @@ from datetime import datetime
 
 import nbformat
 import pytest
+from support.incidents import DISK, FULL
 
 import nissist_kernel
 from nissist_kb import NissistError
@@ -13,30 +14,11 @@ from nissist_kernel.record.notebook import read_records
 from nissist_kernel.safety.approval import Grant
 from nissist_kernel.session import Session
 
-DISK = """
-# A disk is filling up
-
-## Step 1: Find the fullest disk
-
-```kusto
-Disks | where Site == "<site>" | project Host, UsedPct
-```
-
-If any host has UsedPct above 90, go to step 2. Otherwise close the alert as stale.
-
-## Step 2: Free some space
-
-```bash
-diskctl prune <host>
-```
-"""
-FULL = "a disk is filling up in site lyon"
-
 
 @pytest.fixture
 def disks(team):
     team.guide(DISK)
-    team.table("Disks", "Site,Host,UsedPct", "lyon,db-1,40", "lyon,db-2,97", "oslo,db-3,12")
+    team.table("Disks", "Site,Host,Owner,UsedPct", "lyon,db-1,ada,40", "lyon,db-2,bob,97", "oslo,db-3,ada,12")
     team.tool("diskctl")
     return team
 
@@ -129,7 +111,7 @@ def test_the_engineer_can_overrule_a_decision_and_the_record_says_so(disks, star
 @pytest.mark.parametrize(("used", "words"), [(97, "has not cleared"), (35, "no longer holds")])
 def test_after_a_mitigation_the_first_check_can_be_repeated(disks, start, used, words):
     session = start(FULL, approve=lambda step: True)
-    disks.table("Disks", "Site,Host,UsedPct", "lyon,db-1,40", f"lyon,db-2,{used}")
+    disks.table("Disks", "Site,Host,Owner,UsedPct", "lyon,db-1,ada,40", f"lyon,db-2,bob,{used}")
     session.do(do.Recheck())
     assert session.run()
     assert words in session.record.advice
@@ -194,7 +176,7 @@ def test_a_recheck_that_shows_something_worse_is_no_all_clear(disks, start):
     worse = "If any host has UsedPct of 100, page the storage team. If the highest UsedPct is between 90 and 99, go"
     disks.guide(DISK.replace("If any host has UsedPct above 90, go", worse))
     session = start(FULL, approve=lambda step: True)
-    disks.table("Disks", "Site,Host,UsedPct", "lyon,db-2,100")
+    disks.table("Disks", "Site,Host,Owner,UsedPct", "lyon,db-2,bob,100")
     session.do(do.Recheck())
     session.run()
     assert "Page the storage team" in session.record.advice

@@ -98,8 +98,8 @@ def test_the_board_has_each_hypothesis_once_and_the_guides_prose(sorter):
     assert board.count("The belt is quiet.") == 1
     assert "A squeak" in board
     assert "A torn belt" in board
-    rows = panel_for(sorter.record, sorter.world, "T").rows
-    assert [label for label, _ in rows if label] == ["H1: A belt has stopped"]
+    rows = panel_for(sorter.record, sorter.world, "T").marks
+    assert [label for label, _ in rows if label] == ["H1: A belt has stopped", "A: A torn belt"]
 
 
 def test_the_incident_can_be_closed_when_the_checks_run_out(sorter):

@@ -34,10 +34,18 @@ oc adm upgrade
 helm history web -n shop
 az sql db list --server a -g b -o table
 az monitor log-analytics query -w a --analytics-query "Heartbeat | take 1"
+az containerapp env dapr-component list -n a -g b
+az containerapp secret list -n a -g b
+etcdctl endpoint status -w table
+ceph osd tree
 df -h /var; free -m; ps aux | head -5
 """
 DOES_MORE = r"""
 kubectl -A get delete pod a
+az containerapp secret list -n a -g b --show-values
+az containerapp secret show -n a --secret-name b
+etcdctl defrag
+etcdctl get / --prefix
 kubectl -n get delete pod a
 kubectl get pods -Aw
 kubectl get -f a.yaml
@@ -182,14 +190,14 @@ def test_the_reason_says_what_will_change(language, code, reason):
 
 
 def test_settings_extend_the_lists_or_switch_the_proof_off(tmp_path):
-    more = load_settings(tmp_path, safety={"commands": ["ceph osd tree"], "plugins": ["mine"], "shows": ["my things"]})
+    more = load_settings(tmp_path, safety={"commands": ["ceph fs status"], "plugins": ["mine"], "shows": ["my things"]})
     for language, code in [
-        ("bash", "ceph osd tree -f json"),
+        ("bash", "ceph fs status -f json"),
         ("kusto", "T | evaluate mine()"),
         ("kusto", ".show my things"),
     ]:
         assert (prove(language, code, more).read_only, is_read_only(language, code)) == (True, False)
-    assert not any(prove("bash", code, more).read_only for code in ("ceph osd out 1", "ceph osd tree > a"))
+    assert not any(prove("bash", code, more).read_only for code in ("ceph osd out 1", "ceph fs status > a"))
     assert not prove("kusto", "T", load_settings(tmp_path, safety={"proof": False})).read_only
 
 

@@ -22,6 +22,7 @@ class Notice:
 class Code:
     text: str
     label: str = ""
+    to_copy: bool = False  # one click selects all of it
 
 
 @dataclass(frozen=True)

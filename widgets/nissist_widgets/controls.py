@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets as w
 
-from nissist_widgets.panel import Button, Input, Panel, Press
+from nissist_widgets.panel import ACCOUNTS, Button, Input, Panel, Press
 
 
 class Controls:
@@ -23,6 +23,7 @@ class Controls:
         rows += [self._row([self._label(label)] * bool(label) + [*map(self._button, row)]) for label, row in panel.rows]
         if panel.detours:
             rows[-1].children += (self._detours(panel.detours),)
+        rows += [self._row([*map(self._button, row), self._label(label)]) for label, row in panel.marks]
         if panel.lesson:
             rows.append(self._lesson(*panel.lesson))
         rows += [self._status, self._make(w.HTML, _typed_forms(panel))]
@@ -76,7 +77,7 @@ class Controls:
     def _completed(self, press: Press) -> Press:
         """The press, with what has been typed into the form."""
         values = {name: box.value for name, box in self._inputs.items() if box.value}
-        if press.flag != "done" or not self._account:
+        if press.flag not in ACCOUNTS or not self._account:
             return replace(press, values=values)
         form = {name: box.value for name, box in self._account.items()}
         files = form.pop("screenshot")

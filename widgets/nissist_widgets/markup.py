@@ -16,6 +16,8 @@ STYLES = {
     "ordered_list_open": "margin:3px 0",
     "heading_open": "margin:6px 0 3px;font-size:1em;font-weight:600",
     "table_open": "margin:4px 0",
+    "th_open": "text-align:left",
+    "td_open": "text-align:left",
     "image": "max-width:100%",
 }
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+ACCOUNTS = ("done", "onward", "finish")  # the flags that carry a person's account of a step
+
 
 @dataclass(frozen=True)
 class Press:
@@ -35,13 +37,14 @@ class Input:
 class Panel:
     token: str
     rows: tuple[tuple[str, tuple[Button, ...]], ...]  # each with a label, which may be empty
+    marks: tuple[tuple[str, tuple[Button, ...]], ...] = ()  # what can be judged; optional, so it comes last
     inputs: tuple[Input, ...] = ()
     asks_account: bool = False  # of a step that a person carried out
     detours: tuple[str, ...] = ()
     lesson: tuple[str, str] | None = None  # what would be learned, and the proposed condition
 
     def typed_forms(self) -> str:
-        forms = [(b.press, f"{label} {b.label}".strip()) for label, row in self.rows for b in row]
+        forms = [(b.press, f"{label} {b.label}".strip()) for label, row in (*self.rows, *self.marks) for b in row]
         if self.inputs:
             forms.insert(0, (Press("set", " ".join(f'"{field.name}=…"' for field in self.inputs)), "Fill in"))
         if self.lesson:

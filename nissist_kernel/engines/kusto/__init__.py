@@ -13,6 +13,7 @@ from nissist_kernel.engines.base import Context, Engine, Target
 from nissist_kernel.engines.embedded import worker
 from nissist_kernel.engines.kusto import connections
 from nissist_kernel.engines.result import Request, Result
+from nissist_kernel.safety.proof import Proof, prove
 
 if TYPE_CHECKING:
     from nissist_kernel.engines.kusto.cluster import Cluster
@@ -50,6 +51,9 @@ class KustoEngine(Engine):
     def unavailable(self, request: Request) -> str:
         self._connection(request.connection)
         return ""  # a query runs in its database, from wherever the guide has it typed
+
+    def prove(self, request: Request) -> Proof:
+        return prove(request.language, request.code, self.context.settings)
 
     def run(self, request: Request) -> Result:
         connection = self._connection(request.connection)

@@ -16,7 +16,6 @@ from nissist_kernel.engines.shell.process import run_process, to_result
 from nissist_kernel.engines.shell.state import ShellState, watch_secrets
 from nissist_kernel.safety.proof import Proof, prove
 from nissist_kernel.safety.rules import rules
-from nissist_kernel.settings import Wrapper
 
 _PRELUDE = Path(__file__).with_name("prelude.sh")
 _HANDLES_FAILURES = re.compile(r"\$\{?\?|PIPESTATUS|\bset \+e")
@@ -48,46 +47,32 @@ class BashEngine(Engine):
         path = os.pathsep.join(str(folder) for folder in (self.context.stand_ins, home) if folder)
         return {name: value for name, value in self._state.exports.items() if value} | {"PATH": path, "HOME": home}
 
-    def _wrapper(self, request: Request) -> Wrapper | None:
-        place = request.place.casefold()
-        fitting = (w for w in self.context.settings.wrappers if w.place == "*" or w.place.casefold() in place)
-        return next(fitting, None) if place else None
+    @property
+    def variables(self) -> dict[str, str]:
+        """Those that earlier steps have set."""
+        return self._state.variables
 
-    def _script(self, request: Request) -> str:
-        """What this machine runs. A wrapper gets the step as one word, with the variables that it uses."""
-        wrapper = self._wrapper(request)
-        if wrapper is None:
-            return request.code
-        used = set(re.findall(r"\$\{?(\w+)", request.code))
-        lines = [f"{name}={shlex.quote(value)}" for name, value in self._state.variables.items() if name in used]
-        return "set -u; " + wrapper.run.replace("{command}", shlex.quote("\n".join([*lines, request.code])))
+    def knows(self, variable: str) -> bool:
+        return variable in self._state.unexported or variable in self._environment()
 
     def target(self, request: Request) -> Target:
-        if wrapper := self._wrapper(request):
-            details = targets.read(self._script(request), self._environment())
-            return Target(f"{request.place}, through `{wrapper.run}`", details=details | {"wrapper": wrapper.run})
         if request.place or self.context.offline:
             return Target(request.place or "stand-ins")
-        details = targets.read(request.code, self._environment())
-        return Target(", ".join(f"{key} {value}" for key, value in details.items()) or "this machine", details=details)
+        return targets.read(needs.commands(request.code), request.code, self._environment())
 
     def unavailable(self, request: Request) -> str:
-        if request.place and not self._wrapper(request):
+        if request.place:
             return runs_elsewhere(request)
         path = self._environment().get("PATH", "")
         if not shutil.which("bash", path=path):
             return "bash is not installed here. Run the step where it is."
-        return needs.a_terminal(request.code) or needs.a_tool(self._script(request), path, offline=self.context.offline)
+        return needs.a_person("bash", request.code) or needs.a_tool(request.code, path, offline=self.context.offline)
 
     def prove(self, request: Request) -> Proof:
-        proof = prove("bash", request.code, self.context.settings, self._state.variables)
-        wrapper = self._wrapper(request)
-        if proof.read_only and wrapper and not wrapper.proof:
-            return Proof(False, f"It only reads, but it goes through `{wrapper.run}`.")
-        return proof
+        return prove("bash", request.code, self.context.settings, self.variables)
 
     def run(self, request: Request) -> Result:
-        script, environment = self._script(request), self._environment()
+        script, environment = request.code, self._environment()
         watch_secrets(environment, self.context.vault)
         if request.read_only:
             environment["AZURE_EXTENSION_USE_DYNAMIC_INSTALL"] = "no"  # or az would install what it lacks

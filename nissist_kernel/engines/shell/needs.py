@@ -1,4 +1,4 @@
-"""What a bash step needs that may not be here: a tool, or a person at a terminal."""
+"""What a shell step needs that may not be here: a tool, or a person at a terminal."""
 
 from __future__ import annotations
 
@@ -54,9 +54,19 @@ def a_tool(code: str, path: str, *, offline: bool) -> str:
     return ""
 
 
-def a_terminal(code: str) -> str:
+def variables(code: str) -> list[str]:
+    """The upper-case variables that it reads, with no default, and does not set itself."""
+    nodes = (*_nodes(code, "simple_expansion"), *_nodes(code, "expansion"))
+    read = (re.fullmatch(r"\s*\$\{?([A-Z]\w*)\}?", (node.text or b"").decode()) for node in nodes)
+    own = re.findall(r"(?:\bfor |\bread (?:-r )?)(\w+)|(?<![\w-])(\w+)=(?!\"?\$\{?\2\b)", code)
+    return [name for name in dict.fromkeys(found[1] for found in read if found) if not any(name in o for o in own)]
+
+
+def a_person(language: str, code: str) -> str:
     """Why a person must be at the keyboard, or "". Other prompts are noticed when they come."""
-    for node in _nodes(code, "command"):
+    if language == "powershell" and (prompt := re.search(_known()["prompting"], code)):
+        return f"{shown(prompt[1])} needs you at a terminal. Run it there."
+    for node in _nodes(code, "command") if language == "bash" else ():
         line = " ".join(_words(node))
         if not _is_fed(node) and any(re.fullmatch(pattern, line, re.DOTALL) for pattern in _known()["interactive"]):
             return f"{shown(line)} needs you at a terminal. Run it there."
@@ -64,8 +74,10 @@ def a_terminal(code: str) -> str:
 
 
 def _is_fed(node: Node) -> bool:
-    """Whether its input comes from a pipe, a file or a here-document."""
+    """Whether its input comes from a pipe, a file or a here-document, or it is left in the background."""
     parent = node.parent
+    if node.next_sibling and node.next_sibling.type == "&":
+        return True
     if any(child.type.endswith("_redirect") and (child.text or b"").startswith(b"<") for child in node.children):
         return True
     return parent is not None and ((parent.type == "pipeline" and parent.children[0] != node) or _is_fed(parent))

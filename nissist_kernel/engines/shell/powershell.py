@@ -1,14 +1,17 @@
 """PowerShell steps, where it is installed. Environment variables that one step sets reach the next."""
 
 import json
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from nissist_kernel.engines.base import Context, Engine, runs_elsewhere
+from nissist_kernel.engines.base import Context, Engine, Target, runs_elsewhere
 from nissist_kernel.engines.result import Request, Result
+from nissist_kernel.engines.shell import needs, targets
 from nissist_kernel.engines.shell.process import run_process, to_result
 from nissist_kernel.engines.shell.state import ShellState, watch_secrets
+from nissist_kernel.safety.proof import Proof, prove
 
 # One line, with no double quotes, so that it survives every platform's way of passing arguments.
 _PRELUDE = (
@@ -30,9 +33,18 @@ class PowerShellEngine(Engine):
     def _program(self) -> str:
         return shutil.which("pwsh") or shutil.which("powershell") or ""
 
+    def target(self, request: Request) -> Target:
+        if request.place:
+            return Target(request.place)
+        commands = re.split(r"[\n;|(){}]", re.sub(r"`\r?\n|(?<!\S)#.*", " ", request.code))
+        return targets.read([command.split() for command in commands], request.code, self._state.environment())
+
     def unavailable(self, request: Request) -> str:
         missing = "" if self._program() else "PowerShell is not installed here. Run the step where it is."
-        return runs_elsewhere(request) or missing
+        return runs_elsewhere(request) or missing or needs.a_person("powershell", request.code)
+
+    def prove(self, request: Request) -> Proof:
+        return prove(request.language, request.code, self.context.settings)
 
     def run(self, request: Request) -> Result:
         # With -NonInteractive a prompt is an error, which is handed to the engineer, and never an empty answer.

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
@@ -12,26 +12,29 @@ from typing import Any
 
 import yaml
 
-from nissist_kernel.engines.shell.needs import commands
+from nissist_kernel.engines.base import Target
 
 _KUBE_TOOLS = {"kubectl", "oc", "helm"}
-_ASSIGNMENT = re.compile(r"""\b(KUBECONFIG|AZURE_CONFIG_DIR)=("[^"]*"|'[^']*'|[^\s;&|]*)""")
+_ASSIGNMENT = re.compile(r"""\b(KUBECONFIG|AZURE_CONFIG_DIR)(?: = |=)("[^"]*"|'[^']*'|[^\s;&|]*)""")
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError)
 
 
-def read(code: str, environment: Mapping[str, str]) -> dict[str, str]:
-    """The "context" and "subscription", for the tools that the code uses."""
+def read(commands: Iterable[list[str]], code: str, environment: Mapping[str, str]) -> Target:
+    """With the "context" and "subscription" of the tools that the code's commands use."""
     found: dict[str, dict[str, None]] = {"context": {}, "subscription": {}}
     environment = {**environment, **{name: value.strip("\"'") for name, value in _ASSIGNMENT.findall(code)}}
     home = Path(environment.get("HOME") or Path.home())
-    for words in commands(code):
+    for words in commands:
         if _KUBE_TOOLS & set(words):
             files = _option(words, "--kubeconfig") or environment.get("KUBECONFIG") or str(home / ".kube/config")
             found["context"][_option(words, "--context", "--kube-context") or _kube_context(files)] = None
         if "az" in words:
             folder = Path(environment.get("AZURE_CONFIG_DIR") or home / ".azure")
             found["subscription"][_subscription(folder, _option(words, "--subscription"))] = None
-    return {key: " and ".join(filter(None, names)) for key, names in found.items() if any(names)}
+        if any(re.fullmatch(r"[A-Za-z]+-Az(?!ure|Stack)[A-Z]\w+", word) for word in words):
+            found["subscription"][_az_context(home / ".Azure")] = None
+    details = {key: " and ".join(filter(None, names)) for key, names in found.items() if any(names)}
+    return Target(", ".join(f"{key} {value}" for key, value in details.items()) or "this machine", details=details)
 
 
 def _option(words: list[str], *names: str) -> str:
@@ -51,6 +54,14 @@ def _kube_context(files: str) -> str:
         with suppress(*_UNREADABLE):
             if context := _parsed(Path(name).expanduser().read_text(encoding="utf-8"))["current-context"]:
                 return str(context)
+    return ""
+
+
+def _az_context(folder: Path) -> str:
+    """Azure PowerShell keeps a subscription of its own, apart from az's."""
+    with suppress(*_UNREADABLE):
+        saved = json.loads((folder / "AzureRmContext.json").read_bytes())
+        return str(saved["Contexts"][saved["DefaultContextKey"]]["Subscription"]["Name"])
     return ""
 
 

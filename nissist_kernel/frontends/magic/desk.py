@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.frontends.magic.cell import Cell
-from nissist_kernel.frontends.magic.presses import command_for
+from nissist_kernel.frontends.magic.presses import command_for, flies_on, is_flying
 from nissist_kernel.frontends.magic.prompt import Order, Prompt, new_token
 from nissist_kernel.frontends.magic.screen import Screen, show, tell
 from nissist_kernel.frontends.views.panel import panel_for, teachable
-from nissist_kernel.frontends.views.steps import step_card
+from nissist_kernel.frontends.views.steps import errands_card, step_card
 from nissist_kernel.loop import commands as do
+from nissist_kernel.loop.board import lacking
+from nissist_kernel.loop.errands import stretch
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.notebook import step_header, step_source
 from nissist_kernel.record.record import StepRecord
@@ -29,12 +31,13 @@ class Desk:
         self.written: dict[str, str | None] = {}  # the code that each step's cell holds, as far as we know
         self.stale: set[str | None] = set()  # earlier versions of the pending step, which its cell may still hold
         self.replaying = False
+        self.flying = False  # whether autopilot picks up again after an answer
         self._armed_in = ""  # the front end's id of that step's cell, once known, since a cell can be copied
         self._relay: Order | None = None  # for the cell that the bridge runs next
 
     def disarm(self) -> None:
         """A finished cell ran again. That may be Run All, so the pending cell must only show its card."""
-        self.armed, self._relay, self.replaying = "", None, True
+        self.armed, self._relay, self.replaying, self.flying = "", None, True, False
         if self.prompt and self.prompt.take():
             self.withdraw()
 
@@ -55,13 +58,14 @@ class Desk:
         except NissistError as error:
             problem, spends_token = str(error), False
         except KeyboardInterrupt:
-            self._relay = None
+            self._relay, self.flying = None, False
         finally:
             session.cell, session.on_print = "", None
         screen.draw(session.record)
-        for step in session.record.steps:
-            if step.language == "kusto" and step.ran and step.succeeded:
-                session.schemas.fetch_later(step.connection)
+        for connection in {
+            s.connection for s in session.record.steps if s.language == "kusto" and s.ran and s.succeeded
+        }:
+            session.schemas.fetch_later(connection)
         if problem:
             tell(problem, "bad")
         if spends_token or not self.prompt or self.prompt.host.key == cell.key or session.record.head is not head:
@@ -96,17 +100,20 @@ class Desk:
         return True
 
     def carry_out(self, cell: Cell, order: Order) -> None:
-        session, press = self.session, order.press
+        session, press, before = self.session, order.press, self.session.record
+        self.flying = is_flying(self.flying, press, before.pending)
         if press.flag == "teach":
-            if (step := teachable(session.record)) is None:
+            if (step := teachable(before)) is None:
                 raise NissistError("There is no answer of yours to keep. Teaching follows a branch that you chose.")
             session.teach(step, press.text)
-        elif press.flag not in ("set", "run", "auto"):
-            session.do(command_for(press, session.record, session.world))
-        elif session.record.pending is None:
-            raise NissistError("No step is waiting to run. Type %nissist to see where the incident stands.")
-        else:
+        elif press.flag == "cell":
+            self.written.pop(before.pending.id if before.pending else "", None)
+        elif press.flag not in ("set", "run", "auto", "hold"):
+            session.do(command_for(press, before, session.world))
+        elif press.flag != "hold":
             self._fill_and_run(cell, order)
+        if self.flying and flies_on(press, before, session.record):
+            self._fly(cell, "")
 
     def offer(self, cell: Cell, arm: bool = True) -> None:
         """Leave the pending step's cell, and the buttons, in place of any earlier ones."""
@@ -121,13 +128,15 @@ class Desk:
                 cell.then_run(step_header(step))
                 return
         self._relay = None
-        if (panel := panel_for(record, self.session.world, new_token())) is None:
+        world, is_astray = self.session.world, bool(step) and not (is_own or is_new)
+        if (panel := panel_for(record, world, new_token(), self.flying, is_astray)) is None:
             return
         self.armed = record.steps[-1].id if arm and record.steps else ""
         self._armed_in = cell.id if is_own else ""
-        preview = show(step_card(record, step, not is_new, self.session.kb)) if step and not is_own else None
+        previews = [show(step_card(record, step, not is_new, self.session.kb))] if step and not is_own else []
+        previews += [show(errands_card(together))] if len(together := stretch(record, world)) > 1 else []
         hint = f"Now run {'the cell below' if is_new else 'this cell again'} (Shift+Enter)."
-        self.prompt = Prompt(panel, cell, Grant.of(step, self.session.user) if step else None, hint, preview)
+        self.prompt = Prompt(panel, cell, Grant.of(step, self.session.user) if step else None, hint, previews)
 
     def _enter(self, cell: Cell, code: str, order: Order | None, armed: bool) -> None:
         step = self.session.record.steps[-1]
@@ -146,6 +155,10 @@ class Desk:
 
     def _fill_and_run(self, cell: Cell, order: Order) -> None:
         session, press = self.session, order.press
+        if session.record.pending is None and not (press.values and lacking(session.record)):
+            waits = "Give a value that the checks lack" if lacking(session.record) else "No step is waiting to run"
+            raise NissistError(f"{waits}. Type %nissist to see where the incident stands.")
+        is_on_the_board = session.record.pending is None
         if press.values:
             session.do(do.Fill(press.values))
         elif press.flag == "set":
@@ -153,7 +166,9 @@ class Desk:
         step = session.record.steps[-1]
         if press.flag == "set":
             return
-        if step.id == cell.key and self.written[step.id] != step.code:
+        if is_on_the_board:
+            self._fly(cell, "")
+        elif step.id == cell.key and self.written[step.id] != step.code:
             self._relay = Order(replace(press, values={}))  # The cell must hold the code before that runs.
         elif press.flag == "run":
             session.run(order.grant)
@@ -161,14 +176,17 @@ class Desk:
                 raise NissistError(
                     "The target changed after you approved it, so nothing ran. Read it and approve again."
                 )
-        elif not cell.bridged:
-            while session.fly():
-                pass
         else:
-            while session.fly() and (pending := session.record.pending):
-                if pending.id != step.id:
-                    self._relay = Order(AUTO)  # With the bridge, each step runs in a cell of its own.
-                    break
+            self._fly(cell, step.id)
+
+    def _fly(self, cell: Cell, own: str) -> None:
+        """With the bridge, each step runs in a cell of its own, and this cell runs only the step `own`."""
+        while step := self.session.record.pending:
+            if cell.bridged and step.id != own:
+                self._relay = Order(AUTO)
+                return
+            if not self.session.fly():
+                return
 
     def _is_edit(self, step: StepRecord, code: str) -> bool:
         return step.code is not None and bool(code) and code not in {step.code, self.written.get(step.id), *self.stale}

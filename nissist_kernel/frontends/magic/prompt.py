@@ -14,6 +14,7 @@ from nissist_widgets.panel import Panel, Press
 
 ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 _issued: set[str] = set()
+_spent: list[Controls] = []
 
 
 def new_token() -> str:
@@ -33,7 +34,7 @@ class Order:
 class Prompt:
     """A button does no work. It stores an order, which a cell takes and carries out on the main thread."""
 
-    def __init__(self, panel: Panel, host: Cell, grant: Grant | None, hint: str, preview: DisplayHandle | None) -> None:
+    def __init__(self, panel: Panel, host: Cell, grant: Grant | None, hint: str, previews: list[DisplayHandle]) -> None:
         self.token, self.host = panel.token, host
         self._grant, self._hint = grant, hint
         self._lock = threading.Lock()
@@ -41,7 +42,9 @@ class Prompt:
         self._open = True
         self._controls = Controls(panel, self._on_press)
         view = self._controls.widget._repr_mimebundle_() | {"text/plain": panel.typed_forms()}
-        self._outputs = [*filter(None, [preview]), display(view, raw=True, display_id=True)]
+        self._outputs = [*previews, display(view, raw=True, display_id=True)]
+        while _spent:  # Only now, since the browser takes each message in turn and the new card must not wait.
+            _spent.pop().close()
 
     def order_for(self, press: Press) -> Order:
         """Only Run approves, and only the step as its card showed it."""
@@ -58,7 +61,7 @@ class Prompt:
             self._open, self._order = False, None
         for output in self._outputs:
             erase(output)
-        self._controls.close()
+        _spent.append(self._controls)
 
     def _on_press(self, press: Press) -> None:
         with self._lock:

@@ -85,6 +85,8 @@ class Router:
                 self._do(cell, do.Report(text))
             case "" | "new":
                 self._open(cell, text)
+            case "reopen":
+                self._resume(cell, text or (self.current.session.record.id if self.current else ""), reopens=True)
             case "resolve":
                 self._carry_out(self._desk(), cell, Order(press))
             case _ if not text:
@@ -102,13 +104,15 @@ class Router:
         session.open(do.Report(text))
         self._adopt(session).act(cell, lambda: None)
 
-    def _resume(self, cell: Cell, wanted: str) -> None:
+    def _resume(self, cell: Cell, wanted: str, reopens: bool = False) -> None:
         live = [desk.session.record for desk in (self.current, *reversed(self.desks.values())) if desk]
         wanted = wanted or next((record.id for record in live if not isinstance(record.head, ev.Resolved)), "")
         saved = self.archive.unfinished(cell, load_settings().journal, wanted)
         session = self.desks[saved.id].session if saved.id in self.desks else self._session(saved.id)
         session.kb, session.cell = refreshed(session.settings), cell.key
         session.resume(saved.events)
+        if reopens:
+            session.do(do.Reopen())
         desk = self._adopt(session)
         desk.written = {step.id: None if step.edited else step.code for step in saved.steps}
         versions = (event.step for event in saved.all(ev.Proposed) if event.step.id == saved.steps[-1].id)

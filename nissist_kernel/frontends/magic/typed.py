@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 
 from nissist_kb.errors import NissistError
-from nissist_widgets.panel import Press
+from nissist_widgets.panel import ACCOUNTS, Press
 
 # Those that run or decide something quote the token on the card.
 WITH_TOKEN = {
@@ -15,14 +15,18 @@ WITH_TOKEN = {
     "set": "NAME=VALUE ...: fill in or change values",
     "draft": ": have the language model draft a query for a manual step",
     "accept": ": take a model's draft or correction into the step's cell, to approve there",
-    "skip": ": skip the step",
+    "skip": "[N]: skip the step, taking its branch N",
     "done": "[at=TIME] [WHAT HAPPENED]: you did the step; with %%nissist, the body is its output",
+    "onward": "[at=TIME] [WHAT HAPPENED]: you did it, and the steps listed under it; then as --auto",
+    "finish": "[at=TIME] [WHAT HAPPENED]: you did the whole fix (on a menu, fix N); close as mitigated",
+    "hold": ": turn autopilot off",
+    "cell": ": put the pending step's cell back, if it was deleted",
     "choose": "N: answer the question",
     "goto": "N: take another step, branch or guide",
     "back": ": go back one step",
     "recheck": ": see whether the fault has cleared",
     "teach": "CONDITION: keep your last answer as a rule",
-    "mark": "STEP confirmed|ruled-out: judge a check on the board",
+    "mark": "STEP|LETTER confirmed|ruled-out: judge a check or an entry on the board",
     "clock": "TIME|now: move the incident's clock",
     "connection": "NAME: run Kusto steps on this connection",
 }
@@ -33,6 +37,7 @@ WITHOUT_TOKEN = {
     "kql": "QUERY: run your own read-only query on the incident's connection",
     "resume": "[INCIDENT]: carry on after a restart or a handover",
     "resolve": "[TOKEN] mitigated|escalated|false-alarm [TEXT]: close the incident with a summary",
+    "reopen": "[INCIDENT]: carry on with an incident that was closed",
     "step": "ID: a step's cell, which Nissist writes",
     "help": ": this list",
 }
@@ -64,7 +69,7 @@ def parse(line: str, body: str) -> Typed:
     if flag in ("run", "auto", "set"):
         return Typed(Press(flag, values=_values(text)), token.upper())
     when = ""
-    if flag == "done" and text.startswith("at="):
+    if flag in ACCOUNTS and text.startswith("at="):
         when, text = first_word(text.removeprefix("at="))
     return Typed(Press(flag, text, body, when=when), token.upper())
 

@@ -1,7 +1,8 @@
 """The record as cards. A cell's outputs are always computed from its events, live or replayed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from nissist_kb import KnowledgeBase
 from nissist_kernel.frontends.views import incident, steps
@@ -20,8 +21,10 @@ class Shown:
 
 def cell_cards(record: Record, cell: str, kb: KnowledgeBase | None = None, live: bool = False) -> list[Shown]:
     """What one cell shows. Between them, the cells of a notebook store every event."""
-    placed = sorted(_place(record, lambda event: _is_in(event, cell), cell, kb, live), key=lambda pair: pair[0])
-    events = list(_stored_in(record, cell))
+    key = cell.rpartition("@")[2]  # A cell that is typed over keeps what it did before.
+    own = [at for at, e in enumerate(record.events) if e.cell.endswith(key) and e.cell.rpartition("@")[2] == key]
+    placed = sorted(_place(record, own, cell, kb, live), key=lambda pair: pair[0])
+    events = _stored_in(record, cell, own)
     if not placed and events:
         placed = [(0, incident.acknowledgement(events[-1]))]
     starts = [-1, *(n for n, _ in placed[1:]), float("inf")]
@@ -38,49 +41,40 @@ def story(record: Record) -> list[Card]:
 
 def numbered_story(record: Record) -> list[tuple[int, Card]]:
     """Each card of the story, with the number of the event that it stands at."""
-    placed = list(_place(record, lambda _: True, None, None, live=False))
+    placed = list(_place(record, range(len(record.events)), None, None, live=False))
     if (step := record.pending) and not _acted(step):
         placed.append((record.events[-1].n + 1, steps.step_card(record, step, with_code=True)))
     return sorted(placed, key=lambda pair: pair[0])
 
 
 def _place(
-    record: Record, here: Callable[[ev.Stamped], bool], cell: str | None, kb: KnowledgeBase | None, live: bool
+    record: Record, own: Sequence[int], cell: str | None, kb: KnowledgeBase | None, live: bool
 ) -> Iterator[tuple[int, Card]]:
-    """Each card, with the number of the event that it stands at."""
+    """Each card, with the number of the event that it stands at. `own` are the positions of the events to show."""
+    here = {record.events[at].n for at in own}
     folded: set[int] = set()
     for step in record.steps:
         acted = _acted(step)
-        if acted and here(acted):
+        if acted and acted.n in here:
             with_code = step.id != cell or step is not record.step(step.id)
             yield acted.n, steps.step_card(record, step, with_code, kb, live)
-            folded |= {step.decided.n} if step.decided and here(step.decided) else set()
+            folded |= {step.decided.n} if step.decided and step.decided.n in here else set()
         elif step.id == cell and step is record.step(step.id):
             n = max(event.n for event in record.all(ev.Proposed) if event.step.id == cell)
             yield n, steps.step_card(record, step, bool(acted), kb)
-    for position, event in enumerate(record.events):
-        if here(event) and event.n not in folded and (card := incident.event_card(record, position)):
-            yield event.n, card
-
-
-def _is_in(event: ev.Stamped, cell: str) -> bool:
-    """A cell that is typed over keeps what it did before."""
-    return event.cell.rpartition("@")[2] == cell.rpartition("@")[2]
+    for position in own:
+        if (n := record.events[position].n) not in folded and (card := incident.event_card(record, position)):
+            yield n, card
 
 
 def _acted(step: StepRecord) -> ev.Stamped | None:
     return step.started or step.performed or step.skipped
 
 
-def _stored_in(record: Record, cell: str) -> Iterator[ev.Event]:
+def _stored_in(record: Record, cell: str, own: list[int]) -> list[ev.Event]:
     """A cell's own events, its step as proposed, and the engineer's own cells that ran just before them."""
-    homeless: list[ev.Event] = []
-    for event in record.events:
-        if not event.cell:
-            homeless.append(event)
-            continue
-        if _is_in(event, cell):
-            yield from (*homeless, event)
-        elif event.kind == "proposed" and event.step.id == cell:
-            yield event
-        homeless = []
+    events = record.events
+    stored = {at for at, event in enumerate(events) if event.kind == "proposed" and event.step.id == cell}
+    for at in own:
+        stored |= {at, *takewhile(lambda before: not events[before].cell, reversed(range(at)))}
+    return [events[at] for at in sorted(stored)]

@@ -6,10 +6,11 @@ from itertools import groupby
 from nissist_kernel.frontends.views.results import judged, moment, output_blocks
 from nissist_kernel.frontends.views.steps import doubt_of_silence, signs_of, standing
 from nissist_kernel.frontends.views.summary import summary_card
+from nissist_kernel.loop.suspects import letter
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_widgets import cards as c
-from nissist_widgets.markup import escape, plain, sentence
+from nissist_widgets.markup import brief, escape, plain, sentence
 
 MAX_FACTS = 10
 CONCLUSIONS: dict[str, tuple[str, c.Tone]] = {
@@ -150,18 +151,31 @@ def _board(checks: Sequence[StepRecord], notes: Sequence[ev.Choice]) -> c.Card:
     blocks: list[c.Block] = []
     for (hypothesis, signs), group in groupby(checks, lambda step: (step.hypothesis, signs_of(step))):
         blocks.append(c.Items((*map(_finding, group), *signs), hypothesis))
-    blocks += [c.Folded(f"Also in the guide: {note.label}", (c.Prose(note.detail),)) for note in notes]
-    return c.Card("Findings", f"{len(checks)} checks, side by side", tuple(blocks))
+    if entries := tuple(_entry(note) for note in notes if letter(note)):
+        blocks.append(c.Items(entries, "From the guide, for you to judge"))
+    blocks += [c.Folded(f"Also in the guide: {n.label}", (c.Prose(n.detail),)) for n in notes if not letter(n)]
+    title = f"{len(checks)} checks, side by side" if len(checks) > 1 else "What is known so far"
+    return c.Card("Findings", title, tuple(blocks))
+
+
+def _entry(note: ev.Choice) -> c.Item:
+    title = f"{letter(note)}: {note.label}"
+    if note.holds is None:
+        return c.Item("○", title, detail=note.detail)
+    return c.Item("✓", title, "Confirmed", note.detail, "good", True) if note.holds else c.Item("✗", title, "Ruled out")
 
 
 def _finding(step: StepRecord) -> c.Item:
     state = standing(step)[0]
     seen = step.skipped.reason if step.skipped else step.output.insight if step.output else ""
+    seen = seen or (brief(" ".join(step.output.text.split()), 120) if step.output else "")
     seen = f"{seen} {doubt_of_silence(step)}".strip()
     taken = step.taken
     detail = (
         f"**{taken.label}** ({escape(taken.evidence)}) {sentence(taken.detail)}".replace(" () ", " ") if taken else ""
     )
+    if step.code is None and not detail and plain(step.text).rstrip(".:") != step.intent:
+        detail = step.text  # There is no result to show, and the engineer can judge it from here.
     title, evidence = f"Step {step.number}: {escape(step.intent)}", f"{state}. {seen}".strip()
     if step.marked is None:
         return c.Item("○", title, evidence, detail)

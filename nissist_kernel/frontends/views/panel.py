@@ -3,7 +3,9 @@
 from nissist_kb.errors import NissistError
 from nissist_kb.masking import is_secret_name
 from nissist_kernel.loop.answers import LINKED, detours
-from nissist_kernel.loop.board import wanted_later
+from nissist_kernel.loop.board import lacking, obstacle, wanted_later
+from nissist_kernel.loop.errands import ends_the_fix, fixes_in_words, stretch
+from nissist_kernel.loop.suspects import letter
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.propose import propose
 from nissist_kernel.record import events as ev
@@ -14,28 +16,38 @@ from nissist_widgets.markup import brief, plain
 from nissist_widgets.panel import Button, Input, Panel, Press
 
 LABEL_LENGTH = 90
+FILL_AND_FLY = Button("Fill in and run all read-only steps", Press("auto"))
 Row = tuple[str, tuple[Button, ...]]
 
 
-def panel_for(record: Record, world: World, token: str) -> Panel | None:
+def panel_for(record: Record, world: World, token: str, flying: bool = False, astray: bool = False) -> Panel | None:
+    """`astray` says that the panel is not under the pending step's own cell, which may have been deleted."""
     if record.head is None or isinstance(record.head, ev.Resolved):
         return None
     step = record.pending
     ways = [brief(label, LABEL_LENGTH) for label, _ in detours(record, world)]
+    more = [Button("Put its cell here", Press("cell"))] * astray
+    more += [Button("Turn autopilot off", Press("hold"))] * (flying and not isinstance(record.head, ev.Concluded))
     rows = [
+        *[("", (FILL_AND_FLY,))] * bool(lacking(record)),
         *_links(ways),
-        *_marks(record),
         *_choices(record),
+        *_done_already(record, world),
         *_connections(step, world),
         *_offers(step, world),
-        ("", _actions(record)),
+        *_shortcuts(step),
+        ("", (*_actions(record, world), *more)),
     ]
     return Panel(
         token=token,
         rows=tuple(rows),
+        marks=tuple(_marks(record)),
         inputs=(
             *map(_input, step.missing if step else ()),
-            *(_input(value, "for later checks") for value in wanted_later(record, world)),
+            *(
+                _input(value, "for later steps" if step else "for a check that was set aside")
+                for value in wanted_later(record, world)
+            ),
         ),
         asks_account=bool(step and (step.by_hand or step.failed) and not step.missing),
         detours=tuple(ways),
@@ -67,23 +79,44 @@ def teachable(record: Record) -> StepRecord | None:
     return None
 
 
-def _actions(record: Record) -> tuple[Button, ...]:
+def _actions(record: Record, world: World) -> tuple[Button, ...]:
     step, skip = record.pending, Button("Skip", Press("skip"))
     if step is None:
         return _endings(record)
     if step.missing:
         may_fly = not step.by_hand and step.role == "check"
-        auto = [Button("Fill in and run all read-only steps", Press("auto"))] if may_fly else []
-        return (Button("Fill in", Press("set"), "primary"), *auto, skip)
+        return (Button("Fill in", Press("set"), "primary"), *[FILL_AND_FLY] * may_fly, skip)
     if step.by_hand:
-        return (Button("Done", Press("done"), "primary"), skip)
+        return (*_completions(record, world), skip)
     if step.failed:
         again = Button("Run again" if runs_unasked(step) else "Approve and run again", Press("run"))
         return (again, Button("Done by hand", Press("done")), skip)
-    auto = [Button("Run all read-only steps", Press("auto"))] if runs_unasked(step) or step.sibling else []
+    may_fly = (runs_unasked(step) and not step.awaits_an_act) or bool(obstacle(record, world))
+    auto = [Button("Run all read-only steps", Press("auto"))] * may_fly
     if runs_unasked(step):
         return (Button("Run", Press("run"), "primary"), *auto, skip)
     return (Button("Approve and run", Press("run"), "warning"), *auto, skip)
+
+
+def _completions(record: Record, world: World) -> list[Button]:
+    together = stretch(record, world)
+    did = {0: "Done", 1: "Done", 2: "Done with both"}.get(len(together), f"Done with all {len(together)}")
+    buttons = [Button("Done", Press("done"), "primary")]
+    if ends_the_fix(together, world):
+        buttons.append(Button(f"{did}, and close as mitigated", Press("finish")))
+    elif together:
+        buttons.append(Button(f"{did}, and run all read-only steps", Press("onward")))
+    if obstacle(record, world):
+        buttons.append(Button("Set it aside, and run all read-only steps", Press("auto")))
+    return buttons
+
+
+def _shortcuts(step: StepRecord | None) -> list[Row]:
+    """An engineer who knows the answer need not run a step that waits for approval, or has failed."""
+    if not (step and step.branches) or step.by_hand or (runs_unasked(step) and not step.failed):
+        return []
+    labels = (f"{n}. {brief(plain(branch.label), LABEL_LENGTH)}" for n, branch in enumerate(step.branches, 1))
+    return [("Skip it, and take", tuple(Button(label, Press("skip", str(n))) for n, label in enumerate(labels, 1)))]
 
 
 def _endings(record: Record) -> tuple[Button, ...]:
@@ -108,22 +141,30 @@ def _choices(record: Record) -> list[Row]:
     return [("", tuple(buttons))] if record.choices else []
 
 
+def _done_already(record: Record, world: World) -> list[Row]:
+    numbers = [position + 1 for position in fixes_in_words(record, world)]
+    buttons = tuple(Button(f"Did {n}, close as mitigated", Press("finish", str(n))) for n in numbers)
+    return [("", buttons)] if buttons else []
+
+
 def _marks(record: Record) -> list[Row]:
     if not (isinstance(record.head, ev.Asked) and record.head.about == "fix"):
         return []
-    steps = (record.step(step) for board in record.all(ev.Surveyed)[-1:] for step in board.steps)
+    board = record.all(ev.Surveyed)[-1:]
     subjects: dict[str, list[StepRecord]] = {}
-    for step in steps:
-        if step and step.output and not step.failed:
+    for step in (record.step(step) for each in board for step in each.steps):
+        if step and (step.succeeded or step.code is None):
             subjects.setdefault(step.hypothesis or f"Step {step.number}: {step.intent}", []).append(step)
+    unmarked = {name: str(checks[0].number) for name, checks in subjects.items() if not any(c.marked for c in checks)}
+    entries = (note for each in board for note in each.notes if letter(note) and note.holds is None)
+    unmarked |= {f"{letter(note)}: {plain(note.label)}": letter(note) for note in entries}
     verdicts = {"Confirmed": "confirmed", "Ruled out": "ruled-out"}
     return [
         (
-            brief(subject, 70),
-            tuple(Button(label, Press("mark", f"{checks[0].number} {verdict}")) for label, verdict in verdicts.items()),
+            brief(name, 70),
+            tuple(Button(label, Press("mark", f"{key} {verdict}")) for label, verdict in verdicts.items()),
         )
-        for subject, checks in subjects.items()
-        if not any(check.marked for check in checks)
+        for name, key in unmarked.items()
     ]
 
 

@@ -2,16 +2,18 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from nissist_kb import KnowledgeBase
 from nissist_kernel.frontends.views.figures import figures_of
 from nissist_kernel.frontends.views.results import judged, moment, output_blocks
+from nissist_kernel.loop.errands import batches, joined
+from nissist_kernel.record.events import Step
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Value
 from nissist_kernel.safety.approval import runs_unasked
 from nissist_widgets import cards as c
-from nissist_widgets.markup import brief, plain, sentence
+from nissist_widgets.markup import brief, escape, plain, sentence
 
 LANGUAGES = {"kusto": "Kusto", "bash": "Shell", "powershell": "PowerShell", "sql": "SQL", "promql": "PromQL"}
 ENDINGS: dict[str, tuple[str, c.Tone]] = {
@@ -30,7 +32,7 @@ def step_card(
     record: Record, step: StepRecord, with_code: bool = False, kb: KnowledgeBase | None = None, live: bool = False
 ) -> c.Card:
     badge, tone = standing(step, live)
-    code = [c.Code(step.code)] if with_code and step.code else []
+    code = [c.Code(step.code, to_copy=step.by_hand)] if with_code and step.code else []
     figures = figures_of(kb, step)
     if step.started or step.performed or step.skipped:
         review, about = [*_review(step)], [*_purpose(step), *_setting(step)]
@@ -55,6 +57,34 @@ def step_card(
         badge,
         _footer(step),
     )
+
+
+def errands_card(steps: Sequence[Step]) -> c.Card:
+    """The pending by-hand step's successors, with the code of them all, batched for copying."""
+    blocks: list[c.Block] = []
+    for batch in batches(steps):
+        if batch == [steps[0]]:
+            continue
+        blocks.append(c.Items(tuple(_errand(step, is_shown=step is steps[0]) for step in batch)))
+        if (first := batch[0]).code:
+            whole = f"Steps {first.number} to {batch[-1].number} only read: copy them at once" if batch[1:] else ""
+            blocks.append(c.Code(joined(batch), whole, to_copy=True))
+            blocks += [c.Notice(first.clearance.handover, "quiet")] * (
+                first.clearance.handover != steps[0].clearance.handover
+            )
+    title = "The next step is" if len(steps) == 2 else f"The next {len(steps) - 1} steps are"
+    return c.Card("After that", f"{title} also by hand", tuple(blocks), "caution")
+
+
+def _errand(step: Step, is_shown: bool) -> c.Item:
+    if is_shown:
+        return c.Item(str(step.number), escape(step.intent), "above")
+    outcomes = (f"→ **{plain(branch.label)}** {branch.detail}" for branch in step.branches)
+    reading = [*outcomes] or [step.reading]
+    words = [step.text, *(f"⚠ {warning}" for warning in step.warnings), *reading]
+    title = "" if plain(step.text).startswith(step.intent.rstrip("…")) else escape(step.intent)
+    title, *rest = [part for part in (title, *words) if part] or [""]
+    return c.Item(str(step.number), title, detail="\n\n".join(rest))
 
 
 def standing(step: StepRecord, live: bool = False) -> tuple[str, c.Tone]:
@@ -92,7 +122,9 @@ def _alarms(step: StepRecord) -> Iterator[c.Block]:
     clearance = step.clearance
     if clearance.caution:
         yield c.Notice(f"⚠ {clearance.caution}", "bad")
-    if not clearance.configured:
+    if not clearance.configured and "wrapper" in clearance.details:
+        yield c.Notice("Your settings do not name this target. Once you approve, read-only steps may follow it there.")
+    elif not clearance.configured:
         yield c.Notice(f"{clearance.target} is not one of your configured connections. Approving contacts it.")
     if handover := (step.output and step.output.error) or clearance.handover:
         yield c.Notice(f"{handover} You can paste its output below.")
@@ -117,7 +149,7 @@ def _review(step: StepRecord) -> Iterator[c.Block]:
 def _setting(step: StepRecord) -> Iterator[c.Block]:
     pairs = [] if step.edited else [_value(value) for value in step.values]
     if step.code is not None and step.clearance.target and not step.by_hand:
-        pairs.append(c.Pair("Runs on", step.clearance.target))
+        pairs.append(c.Pair("Runs on", step.clearance.target, step.place and f"The guide runs it {step.place}."))
     if step.code is not None and not (step.clearance.read_only or step.missing or step.by_hand):
         pairs.append(c.Pair("Risk", step.clearance.risk))
     if step.language == "kusto":

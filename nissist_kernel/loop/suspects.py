@@ -1,0 +1,73 @@
+"""The hypotheses and checklists that a guide has only in prose, as entries that the engineer can mark."""
+
+import re
+from collections.abc import Iterator, Sequence
+from string import ascii_uppercase
+
+from nissist_kb.errors import NissistError
+from nissist_kb.nodes import Node, Runbook
+from nissist_kernel.loop.world import World
+from nissist_kernel.record import events as ev
+from nissist_kernel.record.record import Record, StepRecord
+from nissist_widgets.markup import plain
+
+_TO_JUDGE = re.compile(r"hypothes|cause|checklist", re.I)
+_RULE = re.compile(r"^\|?[ :|-]*-[ :|-]*\|[ :|-]*$", re.M)
+_ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +(?:\[.\] +)?(.+(?:\n +\S.*)*)", re.M)
+_TABLE_ROW = re.compile(r"^\|.*", re.M)
+_CONFIRMING = re.compile(r"\b(?:confirm|verify|check)\b.* following\b", re.I)
+_TAG = re.compile(r"H\d+\b")
+
+
+def notes(record: Record, world: World, runbook: Runbook, checks: Sequence[StepRecord]) -> tuple[ev.Choice, ...]:
+    """The guide's prose among its checks. An entry to judge has an index, and keeps its mark from board to board."""
+    marks = {note.label: note.holds for board in record.all(ev.Surveyed) for note in board.notes}
+    tested = {_name(step.hypothesis) for step in checks}
+    shown = {step.node for step in checks}
+    entries: dict[str, str] = {}
+    rest = []
+    for node in map(world.kb.node, runbook.nodes):
+        if node.action.code:
+            continue
+        text, is_note = node.action.text, node.type == "note"
+        is_to_judge = _TO_JUDGE.search(node.intent) if is_note else node.id in shown and _CONFIRMING.search(text)
+        found = dict(_entries(node)) if is_to_judge else {}
+        entries |= {label: detail for label, detail in found.items() if _name(label) not in tested}
+        says_more = not found or _TABLE_ROW.sub("", _ITEM.sub("", text)).strip() or not found.keys() <= entries.keys()
+        if is_note and says_more and (is_to_judge or node.intent in runbook.sections.get("flow", ())):
+            rest.append(ev.Choice(label=node.intent, detail=text))
+    lettered = list(entries.items())[: len(ascii_uppercase)]
+    return (*(ev.Choice(label=k, detail=v, index=n, holds=marks.get(k)) for n, (k, v) in enumerate(lettered)), *rest)
+
+
+def marked(record: Record, subject: str, verdict: ev.Verdict) -> Record:
+    """The board again, with this entry judged. A note puts the judgement in the timeline."""
+    for board in record.all(ev.Surveyed)[-1:]:
+        for entry in (note for note in board.notes if letter(note) == subject):
+            judged = entry.model_copy(update={"holds": verdict == "confirmed"})
+            said = ev.Noted(text=f"{verdict.replace('-', ' ').capitalize()}: {entry.label}")
+            again = ev.Surveyed(steps=board.steps, notes=tuple(judged if n is entry else n for n in board.notes))
+            return record.then(said).then(again)
+    raise NissistError(f"The board has no entry {subject}. Give a step's number, or an entry's letter.")
+
+
+def letter(note: ev.Choice) -> str:
+    return "" if note.index is None else ascii_uppercase[note.index]
+
+
+def _entries(note: Node) -> Iterator[tuple[str, str]]:
+    """Each row of its table or, if it has none, each item of its list."""
+    text = note.action.text
+    if rule := _RULE.search(text):
+        for row in text[rule.end() :].strip().partition("\n\n")[0].splitlines():
+            label, *cells = (cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().strip("|")))
+            if len(label) < 4 and cells:  # only a number
+                label = f"{label} {cells.pop(0)}"
+            yield label, " · ".join(cells)
+    else:
+        yield from ((" ".join(item.split()), "") for item in _ITEM.findall(text))
+
+
+def _name(hypothesis: str) -> str:
+    words = plain(hypothesis)
+    return tag[0] if (tag := _TAG.match(words)) else words.casefold()

@@ -9,6 +9,7 @@ from nbformat import v4
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.demo.telemetry import write_telemetry
+from nissist_kernel.record.notebook import KERNEL
 
 INCIDENT = "Storefront cannot reach Inventory in cluster fir-02. Why?"
 WELCOME = """\
@@ -16,7 +17,6 @@ WELCOME = """\
 
 Run the cell below (Shift+Enter), then follow the buttons. The guides are ordinary Markdown in `guides/`, and the
 telemetry is made up. Nothing here touches a real system."""
-KERNEL = {"name": "nissist", "display_name": "Nissist", "language": "python"}
 
 
 def lay_out(folder: Path, regional: bool = False) -> Path:

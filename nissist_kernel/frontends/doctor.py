@@ -48,7 +48,7 @@ def files(settings: Settings) -> Iterator[Finding]:
     elif settings.files:
         yield Finding("ok", "settings", ", ".join(map(str, settings.files)))
     else:
-        yield Finding("note", "settings", "There is no nissist.toml. Run `nissist init GUIDES URL` to write one.")
+        yield Finding("note", "settings", "There is no nissist.toml. Run `nissist init GUIDES` to write one.")
 
 
 def guides(settings: Settings) -> Iterator[Finding]:
@@ -80,13 +80,16 @@ def databases(settings: Settings, name: str | None = None) -> list[str]:
 def connections(settings: Settings) -> Iterator[Finding]:
     known = configured(settings)
     if not known:
-        yield Finding("note", "kusto", "No connection, so queries are left to you. Set `cluster` and `database`.")
+        yield Finding("note", "kusto", "No connection, so queries are left to you. Set `cluster`, or `data`.")
     for name, connection in known.items():
         if name or list(known.values()).count(connection) == 1:
-            check = _data if connection.data else _cluster
-            problem = check(settings, name, connection)
-            place = connection.data or f"{connection.cluster}, database {connection.database}"
-            yield Finding("FAIL" if problem else "ok", f"kusto {name or ''}".strip(), problem or str(place))
+            subject = f"kusto {name or ''}".strip()
+            if connection.data:
+                yield _data(settings, name, subject, connection.data)
+            else:
+                problem = _cluster(settings, name, connection)
+                place = f"{connection.cluster}, database {connection.database}"
+                yield Finding("FAIL" if problem else "ok", subject, problem or place)
 
 
 def _cluster(settings: Settings, name: str | None, connection: Connection) -> str:
@@ -96,15 +99,16 @@ def _cluster(settings: Settings, name: str | None, connection: Connection) -> st
     return _ask(settings, name, ".show databases").error or f"Set `database` in nissist.toml to one of: {choice}."
 
 
-def _data(settings: Settings, name: str | None, connection: Connection) -> str:
+def _data(settings: Settings, name: str | None, subject: str, folder: Path) -> Finding:
     from nissist_kernel.engines.embedded.files import find_tables
 
     try:
-        tables = find_tables(connection.data or Path())
+        tables = find_tables(folder)
     except NissistError as error:
-        return str(error)
+        return Finding("FAIL", subject, str(error))
     errors = (_ask(settings, name, fill("kusto", '["T"] | count', [(2, 3, table)])).error for table in tables)
-    return " ".join(filter(None, errors)) if tables else f"{connection.data} has no CSV, Parquet or JSON Lines file."
+    problem = " ".join(filter(None, errors)) if tables else f"{folder} has no CSV, Parquet or JSON Lines file."
+    return Finding("FAIL" if problem else "ok", subject, problem or f"{folder}, with the tables {', '.join(tables)}")
 
 
 def models(settings: Settings) -> Iterator[Finding]:

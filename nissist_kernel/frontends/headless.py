@@ -13,7 +13,7 @@ from nissist_kernel.engines.registry import Engines
 from nissist_kernel.frontends.knowledge import refreshed
 from nissist_kernel.loop.commands import Report
 from nissist_kernel.record.events import FORMAT
-from nissist_kernel.record.notebook import KEY, digest_of, step_source
+from nissist_kernel.record.notebook import KERNEL, KEY, digest_of, step_source
 from nissist_kernel.record.record import Record
 from nissist_kernel.record.stored import Stored
 from nissist_kernel.session import Approve, Session
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from nbformat import NotebookNode
 
 OPENING = "opening"
-KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def run(

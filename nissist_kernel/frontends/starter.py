@@ -2,6 +2,7 @@
 
 import json
 import os
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from nissist_kernel.settings.locations import FILE_NAME
 from nissist_kernel.settings.sources import read_file
 from nissist_kernel.settings.trust import grant_trust
 
+HISTORY = "history"
 _HEADER = "# Nissist's settings. They hold no secret, and paths count from this file, so they can be shared.\n"
 
 
@@ -31,7 +33,11 @@ def write_settings(
     path = folder.resolve() / FILE_NAME
     if path.exists():
         raise NissistError(f"{path} exists already. Edit it, or remove it to start again; `nissist doctor` checks it.")
+    if address and (address.startswith((".", "/", "~")) or os.path.exists(address)):  # noqa: PTH110
+        address, data = None, data or Path(address)  # Telemetry, given where a cluster goes.
     for given in filter(None, (guides, data, history)):
+        if given.is_file():
+            raise NissistError(f"{given} is a file. Give the folder that holds it: {given.parent}")
         if not given.is_dir():
             raise NissistError(f"{given} is not a folder. Check the path.")
     if not find_guides(guides):
@@ -55,6 +61,18 @@ def write_settings(
         raise NissistError(f"Cannot write in {folder}: {error.strerror}. Run it in a folder of your own.") from None
     grant_trust(path, read_file(path))
     return path
+
+
+def add_history(path: Path) -> Path:
+    """Give a settings file that names no history a folder for it, beside the file."""
+    folder = path.with_name(HISTORY)
+    try:
+        text = path.read_bytes().removeprefix(BOM_UTF8)
+        folder.mkdir(exist_ok=True)
+        path.write_bytes(f'history = ["{HISTORY}"]\n'.encode() + text)  # first, or it would belong to a table
+    except OSError as error:
+        raise NissistError(f"Cannot write in {path.parent}: {error.strerror}. Give a folder with --history.") from None
+    return folder
 
 
 def _relative(target: Path, folder: Path) -> str:

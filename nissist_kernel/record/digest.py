@@ -65,10 +65,10 @@ def spell(value: object) -> str:
 
 
 def _preview(table: pd.DataFrame, vault: Vault, budget: int) -> Table:
-    shown = vault.mask_table(table.iloc[:MAX_ROWS, :MAX_COLUMNS])
+    shown = table if len(table.columns) <= MAX_COLUMNS else table.iloc[:, :MAX_COLUMNS]
     rows = []
-    for values, nulls in zip(shown.itertuples(index=False), shown.isna().to_numpy(), strict=False):
-        rows.append(tuple(None if null else _cell(value) for value, null in zip(values, nulls, strict=True)))
+    for values in vault.mask_rows(shown.iloc[:MAX_ROWS]):
+        rows.append(tuple(None if value is None else _cell(value) for value in values))
         budget -= sum(len(cell or "") + CELL_OVERHEAD for cell in rows[-1])
         if budget < 0:
             break

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from nissist_kernel.record.digest import spell
@@ -14,7 +15,7 @@ KEY_COLUMN = re.compile(r"(?:(?i:^id|_id|code|status|port|partition|offset)|I[dD
 VARYING = re.compile(r"\b[\w:.+-]*\d[\w:.+-]*")
 LEADING_TIME = re.compile(r"^\W*(?:\w?\d[\w:./+-]*\W+)+")
 OUTLIER_FACTOR = 3
-MAX_CHARACTERS = 200_000
+MAX_COLUMNS, MAX_CHARACTERS = 8, 200_000
 
 Mask = Callable[[str], str]
 
@@ -30,21 +31,31 @@ def insight_of(table: pd.DataFrame | None, text: str, mask: Mask) -> str:
 
 
 def _peak(table: pd.DataFrame, mask: Mask) -> str:
-    numbers = (table[n] for n, dtype in table.dtypes.items() if dtype.kind in "iuf" and not KEY_COLUMN.search(str(n)))
-    column = next((column for column in numbers if column.count()), None)
-    if column is None:
+    names = [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf" and not KEY_COLUMN.search(str(name))]
+    columns = [column for name in names[:MAX_COLUMNS] if (column := table[name]).count()]
+    if not columns:
         return ""
+    factor, column = max(((_outlier_factor(column), column) for column in columns), key=lambda pair: pair[0])
     name, top, bottom = column.name, column.max(), column.min()
     if top == bottom:
         return f"{name} is {spell(top)} throughout"
     if (column == top).sum() > 1:
         return f"{name} runs from {spell(bottom)} to {spell(top)}"
-    row, usual = table.iloc[int(column.argmax())].tolist(), column.median()
+    row = table.iloc[int(column.argmax())].tolist()
     who = next((f" for {mask(value)[:60]}" for value in row if isinstance(value, str) and value), "")
     when = next((f" at {spell(value)} UTC" for value in row if isinstance(value, pd.Timestamp)), "")
-    stands_out = len(column) > 2 and usual > 0 and top >= OUTLIER_FACTOR * usual
-    outlier = f", an outlier at {top / usual:.0f} times the median" if stands_out else ""
+    outlier = f", an outlier at {factor:.0f} times the median" if factor else ""
     return f"{name} peaks at {spell(top)}{who}{when}{outlier}"
+
+
+def _outlier_factor(column: "pd.Series[float]") -> float:
+    """How many times the median its one highest value is; 0 if that does not stand out."""
+    values = column.to_numpy(float, na_value=np.nan)
+    values = np.sort(values[np.isfinite(values)])
+    if len(values) < 3 or values[-1] == values[-2]:
+        return 0
+    usual = np.median(values)
+    return float(values[-1] / usual) if 0 < OUTLIER_FACTOR * usual <= values[-1] else 0
 
 
 def _commonest(table: pd.DataFrame, mask: Mask) -> str:

@@ -13,6 +13,7 @@ from nissist_kernel.record.record import Record
 from nissist_kernel.record.stored import merge, read_stored
 
 KEY = "nissist"
+KERNEL = {"name": "nissist", "display_name": "Nissist", "language": "python"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ def saved_cells(path: Path) -> list[SavedCell]:
         cells = json.loads(path.read_bytes())["cells"]
         found = [SavedCell(str(cell.get("id", "")), tuple(_parts(cell))) for cell in cells]
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise NissistError(f"Cannot read {path} as a notebook ({error}). Give the path of an .ipynb file.") from error
+        cause = error.strerror if isinstance(error, OSError) else "it is of another kind, or damaged"
+        raise NissistError(f"Cannot read {path} as a notebook ({cause}). Give the path of an .ipynb file.") from error
     return [cell for cell in found if cell.parts]
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
@@ -35,12 +36,34 @@ def test_the_demo_never_overwrites_a_folder(sample):
     assert (done.returncode, "is not empty" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
 
 
-@pytest.mark.parametrize("argument", [INCIDENT, "alert.txt", "-"])
+@pytest.mark.parametrize("argument", [INCIDENT, "alert.txt", "-"], ids=["unquoted words", "file", "stdin"])
 def test_run_takes_text_a_file_or_standard_input(sample, argument):
     (sample / "alert.txt").write_text(INCIDENT, encoding="utf-8-sig")
-    outcome = json.loads(nissist("run", argument, "--json", "--out", "out.ipynb", cwd=sample, stdin=INCIDENT).stdout)
+    done = nissist("run", *argument.split(), "--json", "--out", "out.ipynb", cwd=sample, stdin=INCIDENT)
+    outcome = json.loads(done.stdout)
     assert (outcome["status"], [step["ran"] for step in outcome["steps"]]) == ("approval", [True, True, True, False])
     assert 'drain_resolver("dns-north-2")' in outcome["advice"]
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"), [("missing.json", "no file missing.json"), (" ", "Say what is wrong")]
+)
+def test_run_opens_no_incident_on_a_missing_file_or_no_text(tmp_path, argument, message):
+    done = nissist("run", argument, cwd=tmp_path)
+    assert (done.returncode, message in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_it_tells_its_version(tmp_path):
+    assert nissist("--version", cwd=tmp_path).stdout == f"nissist {version('nissist')}\n"
+
+
+def test_the_first_incident_that_is_learned_starts_the_history(tmp_path):
+    folder = lay_out(tmp_path / "team").parent
+    with (folder / "nissist.toml").open("a") as settings:
+        settings.write('[values]\nteam = "shop"\n')
+    (folder / "ticket.md").write_text("# The lift is stuck\n\nWe ran `liftctl reset`. That fixed it.\n")
+    assert "which nissist.toml now names" in nissist("learn", "ticket.md", cwd=folder).stderr
+    assert "liftctl reset" in nissist("learn", cwd=folder).stdout
 
 
 def test_run_uses_what_build_made_from_any_folder(sample, tmp_path):

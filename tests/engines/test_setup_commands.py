@@ -60,6 +60,8 @@ def test_init_reports_a_refused_login(nissist, server):
     [
         (["missing"], "not a folder"),
         (["empty"], "no guides"),
+        (["wiki/slow.md"], "folder that holds it"),
+        (["wiki", "./missing"], "not a folder"),
         (["wiki", "ftp://127.0.0.1"], "https://"),
         (["wiki", "--auth", "magic"], "use one of cli"),
         (["wiki", "http://127.0.0.1:1/db", "--data", "empty"], "only one of"),
@@ -69,6 +71,13 @@ def test_init_writes_nothing_on_bad_input(nissist, tmp_path, words, message):
     (tmp_path / "empty").mkdir()
     assert message in str(nissist("init", *words).exception)
     assert not (tmp_path / "nissist.toml").exists()
+
+
+def test_init_takes_a_folder_of_data_in_place_of_a_cluster(nissist, tmp_path):
+    (tmp_path / "exports").mkdir()
+    (tmp_path / "exports/Calls.csv").write_text("Ms\n5\n")
+    assert "with the tables Calls" in nissist("init", "wiki", "exports").output
+    assert tomllib.loads((tmp_path / "nissist.toml").read_text()) == {"guides": ["wiki"], "data": "exports"}
 
 
 def test_init_overwrites_nothing(nissist, tmp_path):

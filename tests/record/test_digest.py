@@ -21,6 +21,11 @@ def test_the_insight_names_the_peak_its_time_and_the_outlier():
     )
 
 
+def test_the_insight_is_about_the_column_that_stands_out():
+    output = kept({"Host": list("abc"), "Total": [190, 205, 204], "Failed": pd.array([7, 90, 9], "Int64")})
+    assert output.insight == "3 rows. Failed peaks at 90 for b, an outlier at 10 times the median."
+
+
 def test_the_insight_names_the_commonest_errors():
     assert "Commonest Error: timeout (2), refused (1)" in kept({"Error": ["timeout", "refused", "timeout"]}).insight
     log = "".join(f"11:0{n}:00 error dialing 10.0.0.{n}\n" for n in range(3)) + "started\nfailed to parse\n"

@@ -32,6 +32,11 @@ def test_search_prints_the_best_runbook_first_and_owns_up_to_a_poor_fit(nissist,
     assert "No guide covers this" in nissist("search", "the lift is stuck", "--kb", out).stdout
 
 
+def test_search_leaves_out_what_would_only_fill_the_list(nissist, guides, out):
+    nissist("build", guides, "--kb", out)
+    assert "Backbone" not in nissist("search", "Cellar read replica lags, stale reads, traffic", "--kb", out).stdout
+
+
 def test_search_finds_what_build_made_with_no_options(nissist, guides):
     nissist("build", guides)
     assert "replica-lag.md" in nissist("search", "replica lag").stdout

@@ -2,23 +2,26 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from nissist_kb.errors import NissistError
 from nissist_kernel.frontends.cli.knowledge import KbOption
 
 if TYPE_CHECKING:
     from nissist_kernel.record.record import Record
 
+FILE_NAME = re.compile(r"(?!\w+://)\S+\.(?:json|txt|md|ya?ml|eml|log)", re.IGNORECASE)
 OutOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The notebook. Default: incident-ID.ipynb.")]
 
 
 def run(
     incident: Annotated[
-        str, typer.Argument(help="What is wrong, a file that holds an alert, or - for standard input.")
+        list[str], typer.Argument(help="What is wrong, a file that holds an alert, or - for standard input.")
     ],
     kb: KbOption = None,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="Query this folder of files.")] = None,
@@ -34,7 +37,10 @@ def run(
     from nissist_kernel.frontends import headless
 
     clock = read_time(now, datetime.now(UTC)) if now else None
-    _report(headless.run(_text_of(incident), kb=kb, data=data, now=clock, guide=guide, out=out), out, as_json)
+    text = _text_of(" ".join(incident))
+    if not text.strip() and not guide:
+        raise NissistError('Say what is wrong: nissist run "checkout cannot reach the ledger"')
+    _report(headless.run(text, kb=kb, data=data, now=clock, guide=guide, out=out), out, as_json)
 
 
 def demo(
@@ -73,8 +79,11 @@ def _text_of(incident: str) -> str:
     if incident == "-":
         return sys.stdin.read()
     # os.path, since pathlib raises on text that is too long to be a file's name.
-    is_file = os.path.isfile(incident)  # noqa: PTH113
-    return text_of(Path(incident)) if is_file else incident
+    if os.path.isfile(incident):  # noqa: PTH113
+        return text_of(Path(incident))
+    if FILE_NAME.fullmatch(incident):
+        raise NissistError(f"There is no file {incident}. Check the path, or say in words what is wrong.")
+    return incident
 
 
 def _report(record: "Record", out: Path | None, as_json: bool) -> None:
@@ -93,6 +102,8 @@ def _report(record: "Record", out: Path | None, as_json: bool) -> None:
         outcome = {"incident": record.id, "status": record.status, "advice": record.advice, "steps": steps}
         typer.echo(json.dumps(outcome | {"notebook": str(out)}, indent=2))
     else:
-        typer.echo("\n\n".join([*map(as_text, story(record)), f"Status: {record.status}. The notebook is {out}."]))
+        onward = "" if record.status == "done" else " To carry on, open it in Jupyter and run `%nissist --resume`."
+        ending = f"Status: {record.status}. The notebook is {out}.{onward}"
+        typer.echo("\n\n".join([*map(as_text, story(record)), ending]))
     if record.status == "failed":
         raise typer.Exit(1)

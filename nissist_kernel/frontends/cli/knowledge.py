@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from nissist_kb import KnowledgeBase
+    from nissist_kb import Hit, KnowledgeBase
 
+WORTH_SHOWING = 0.1  # of the best score; below it a runbook only fills the list
 KbOption = Annotated[Path | None, typer.Option("--kb", metavar="DIR", help="The knowledge base's folder.")]
 
 
@@ -63,32 +64,35 @@ def search(
     knowledge = nissist_kb.load(kb) if kb else _configured()
     if knowledge.notice:
         typer.echo(knowledge.notice, err=True)
-    hits = [
-        {
-            "score": round(hit.score, 3),
-            "title": knowledge.runbook(hit.node.runbook).title,
-            "path": hit.node.source.path,
-            "line": hit.node.source.line,
-            "step": hit.node.id,
-            "intent": hit.node.intent,
-        }
-        for hit in knowledge.search(query, top)
-    ]
+    found = knowledge.search(query, top)
     if as_json:
-        typer.echo(json.dumps(hits, indent=2))
+        typer.echo(json.dumps([_as_data(hit, knowledge) for hit in found], indent=2))
         return
-    for hit in hits:
-        typer.echo(f"{hit['score']:.2f}  {typer.style(hit['title'], bold=True)}\n      {hit['path']}:{hit['line']}")
+    for hit in found:
+        if hit.score >= found[0].score * WORTH_SHOWING:
+            title = typer.style(knowledge.runbook(hit.node.runbook).title, bold=True)
+            typer.echo(f"{hit.score:.2f}  {title}\n      {hit.node.source}")
     if (selection := select(knowledge, query)).verdict != "chosen":
         typer.echo(selection.reason)
 
 
+def _as_data(hit: "Hit", knowledge: "KnowledgeBase") -> dict[str, object]:
+    return {
+        "score": round(hit.score, 3),
+        "title": knowledge.runbook(hit.node.runbook).title,
+        "path": hit.node.source.path,
+        "line": hit.node.source.line,
+        "step": hit.node.id,
+        "intent": hit.node.intent,
+    }
+
+
 def _configured() -> "KnowledgeBase":
-    import nissist_kb
+    from nissist_kernel.frontends.knowledge import refreshed
     from nissist_kernel.settings import load_settings
 
-    settings = load_settings()
-    return _build(settings.guides, settings.kb, settings.history) if settings.guides else nissist_kb.load(settings.kb)
+    with _progress() as show:
+        return refreshed(load_settings(), show)
 
 
 def _build(guides: list[Path], out: Path, history: list[Path]) -> "KnowledgeBase":

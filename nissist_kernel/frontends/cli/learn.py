@@ -55,21 +55,31 @@ def learn(
         return
     built = refreshed(settings).manifest
     folders = [*([history.resolve()] if history else []), *map(Path, built.history)]
-    if not folders:
-        raise NissistError(
-            'There is no folder of history. Add history = ["history"] to nissist.toml, or give --history.'
-        )
+    folders = folders or [_first_history(paths or [])]
     taken = take_in(paths or [], folders)
     knowledge = nissist_kb.build(built.folders, settings.kb, folders)
     for problem in (file.problem for file in knowledge.manifest.past if file.problem):
         typer.echo(problem, err=True)
     if history and settings.guides and str(folders[0]) not in built.history:
-        typer.echo(f"To use these lessons in incidents, add {history} to `history` in nissist.toml.", err=True)
+        typer.echo(f"To use these lessons in incidents, list {folders[0]} under `history` in nissist.toml.", err=True)
     changes = [c for c in knowledge.learned.changes if not paths or any(_file(s) in taken for s in c.sources)]
     if diff:
         _print_patch(changes, [Path(folder) for folder in built.folders])
     else:
         _print_lessons(changes, knowledge.learned, taken)
+
+
+def _first_history(paths: Sequence[Path]) -> Path:
+    from nissist_kernel.frontends.starter import add_history
+    from nissist_kernel.settings.locations import project_file
+    from nissist_kernel.settings.sources import read_file
+
+    project = project_file(Path.cwd().resolve())
+    if not (project and paths and all(map(Path.exists, paths))) or "history" in read_file(project):
+        raise NissistError("There is no folder of history. Name past incidents that exist, or give --history DIR.")
+    folder = add_history(project)
+    typer.echo(f"Incidents are kept in {folder}, which {project.name} now names. Commit both.", err=True)
+    return folder
 
 
 def _file(source: "Source") -> Path:

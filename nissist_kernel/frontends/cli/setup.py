@@ -16,7 +16,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 def init(
     guides: Annotated[Path, typer.Argument(help="The folder of your guides.")],
     cluster: Annotated[
-        str | None, typer.Argument(help="A cluster's URL, or a link from the web UI or the Azure portal.")
+        str | None, typer.Argument(help="A cluster's URL, a link from the web UI or Azure portal, or a data folder.")
     ] = None,
     database: Annotated[str | None, typer.Option(help="The database, if the URL does not name it.")] = None,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="Telemetry files, instead of a cluster.")] = None,

@@ -12,11 +12,10 @@ from urllib.parse import quote
 import nbformat
 from nbformat import v4
 
-from nissist_kernel.frontends.headless import KERNEL
 from nissist_kernel.frontends.report.postmortem import Postmortem
 from nissist_kernel.frontends.report.reading import GENERATED
 from nissist_kernel.record.events import FORMAT, Event
-from nissist_kernel.record.notebook import KEY
+from nissist_kernel.record.notebook import KERNEL, KEY
 from nissist_kernel.record.stored import Stored
 from nissist_widgets.cards import Card
 from nissist_widgets.documents import Chapter, as_markdown, as_page, literal

@@ -17,7 +17,7 @@ from nissist_kernel.agents.names import Fit
 from nissist_kernel.agents.periods import incident_times
 from nissist_kernel.agents.recall import choose
 from nissist_kernel.agents.sources import Lead, leads
-from nissist_kernel.agents.wanted import Wanted, wanted
+from nissist_kernel.agents.wanted import Wanted, found_in, wanted
 from nissist_kernel.record.values import Value
 
 if TYPE_CHECKING:
@@ -161,7 +161,8 @@ def _spelled(want: Wanted, text: str, report: str) -> tuple[str, bool]:
     """A name from a sentence as the guide capitalises it, and whether its case is still in doubt."""
     if want.is_kubectl and want.name.head in listed("kubernetes"):
         return text.lower(), False
-    written = set(re.findall(rf"(?<![\w-]){re.escape(text)}(?![\w-])", " ".join([want.guide, *want.examples]), re.I))
+    whole = rf"(?<![\w-]){re.escape(text)}(?![\w-])"
+    written = {found for words in (want.guide, *want.examples) for found in found_in(words, whole)}
     if text in written or text.lower() == text.upper():
         return text, False
     if len(written) == 1:

@@ -27,6 +27,12 @@ def listed(name: str) -> frozenset[str]:
     return frozenset(section("lists")[name].split())
 
 
+@cache
+def wording(name: str) -> re.Pattern[str]:
+    """Any of the patterns of this name, on whole words and in any letter case."""
+    return re.compile(rf"\b(?:{'|'.join(section('wordings')[name].strip().splitlines())})(?!\w)", re.I)
+
+
 def is_ordinary(word: str) -> bool:
     """Whether it is an everyday word of incident reports, even a mistyped one, and so not a name."""
     word = word.casefold()

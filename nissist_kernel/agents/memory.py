@@ -115,13 +115,14 @@ def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, *passages: str) -
 
 def _distinct(column: pd.Series) -> list[str]:
     """A few of the column's values, with "" for a missing one. There is only one if every row has it."""
-    glanced = column.iloc[:_ROWS_GLANCED_AT]
-    if any(isinstance(value, dict | list) for value in glanced.dropna().iloc[:1]):
+    glanced = column.iloc[:_ROWS_GLANCED_AT] if len(column) > _ROWS_GLANCED_AT else column
+    cells = [None if missing else cell for cell, missing in zip(glanced.tolist(), glanced.array.isna(), strict=True)]
+    if any(isinstance(cell, dict | list) for cell in cells):
         return []
-    few = glanced[~glanced.astype(str).duplicated()].iloc[:MOST_VALUES]
-    values = ["" if missing else _text(value) for value, missing in zip(few.tolist(), few.isna(), strict=True)]
-    if len(values) == 1 and values[0] and len(column) > len(glanced):
-        others = column[column.isna() | (column != few.iloc[0])]
+    few = islice({str(cell): cell for cell in cells}.values(), MOST_VALUES)
+    values = ["" if cell is None else _text(cell) for cell in few]
+    if len(values) == 1 and values[0] and len(column) > len(cells):
+        others = column[column.isna() | (column != cells[0])]
         values += _distinct(others.iloc[:1]) if len(others) else []
     return values
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from nissist_kernel.agents.lexicon import listed
@@ -108,6 +109,12 @@ def wanted(parameter: Parameter, action: Action, guide: str) -> Wanted:
     return Wanted(parameter, name, aliases, places, _examples(parameter, name, guide), guide, is_azure, is_kubectl)
 
 
+@lru_cache(maxsize=256)
+def found_in(text: str, pattern: str) -> tuple[str, ...]:
+    """Every match, whatever its case. Each step of a guide asks the same of its whole text."""
+    return tuple(re.findall(pattern, text, re.I))
+
+
 def _is_count(fact: Fact) -> bool:
     """The column Hosts says how many there are, not which."""
     return bool(re.search(r"[^sui]s$", fact.name, re.I)) and all(value.isdigit() for value in fact.values)
@@ -125,6 +132,6 @@ def _examples(parameter: Parameter, name: Name, guide: str) -> tuple[str, ...]:
     nouns = "|".join(map(re.escape, spellings(name.bare.head)))
     shown = re.findall(_SHOWN, parameter.description, re.I)
     if not name.generic:
-        shown += re.findall(rf"\b(?:{nouns})s?(?: (?:name|id)s?)?,? \(?(?:it |they |which )?{_SHOWN}", guide, re.I)
+        shown += found_in(guide, rf"\b(?:{nouns})s?(?: (?:name|id)s?)?,? \(?(?:it |they |which )?{_SHOWN}")
     samples = (parameter.example, *(code for words in shown for code in codes(words)))
     return tuple(sample for sample in samples if sample)

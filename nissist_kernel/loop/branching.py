@@ -2,12 +2,12 @@
 
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.assisted.judge import Ruling
+from nissist_kernel.agents.crossing import select_next
 from nissist_kernel.agents.memory import remember
 from nissist_kernel.agents.planner import fill_words
-from nissist_kernel.agents.selector import select_next
 from nissist_kernel.agents.window import misses_incident
 from nissist_kernel.engines.result import Result
-from nissist_kernel.loop import board, consulting, intake, proposal
+from nissist_kernel.loop import board, consulting, hindsight, intake, proposal
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.evaluate import match
@@ -17,19 +17,24 @@ from nissist_kernel.record.values import Fact
 from nissist_widgets.markup import code_block, plain, sentence
 
 NONE_OF_THESE = ev.Choice(label="None of these")
+GUESS_IS_RIGHT = ev.Choice(label="The value is right: go on")
 
 
 def judge(record: Record, world: World) -> Record:
     """Take the one branch that surely holds, go on if there is none to take, and otherwise ask."""
     step = record.steps[-1]
+    if question := _unconfirmed_guess(record, world, step):
+        return record.then(ev.Asked(about="path", question=question, choices=(*step.branches, GUESS_IS_RIGHT)))
     node, result = world.node(step.node), world.results.get(step.id)
     decision, doubt = Decision(), doubt_about(record, world, step)
+    by: ev.Judge = "rules"
     if result is not None and node.branches:
         decision = match(node, result, world.clock(record), step.code or "")
+    if not doubt:
+        decision, by = consulting.weigh(record, world, step, node, decision)
     branches = board.with_evidence(step.branches, decision)
     if decision.taken is not None and not doubt:
         link = node.branches[decision.taken]
-        by: ev.Judge = "model" if link.condition and link.condition.origin == "model" else "rules"
         record = record.then(ev.Decided(step=step.id, branches=branches, taken=decision.taken, judge=by))
         return take(record, world, step, link, decision.rows)
     all_fail = bool(node.branches) and decision.none_holds and not doubt
@@ -66,7 +71,7 @@ def _decided(
 
 def _words_after(world: World, node: Node) -> str:
     """The prose that may say which of the result's values to carry on with."""
-    following = world.kb.follow(node, node.onward) if node.onward and not node.branches else None
+    following = None if node.branches else world.next(node)
     return f"{node.reading}\n\n{following.action.text}".strip() if following else node.reading
 
 
@@ -77,17 +82,23 @@ def doubt_about(record: Record, world: World, step: StepRecord) -> str:
     if step.edited:
         whose = "A language model wrote" if step.origin == "drafted" else "You edited"
         return f"{whose} the code, so the guide's branches may no longer fit its result."
-    used = {value.value for value in step.values}
-    guessed = next(
-        (f for f in record.facts if f.origin == "guess" and f.step == step.number and used & {*f.values}), None
-    )
-    if guessed and _shows_nothing(world.results[step.id]):
-        return (
-            f"Nothing came back, and the incident does not say outright that {guessed.values[0]} is the {guessed.name}."
-        )
     if board.is_empty(world.results[step.id]):
         return misses_incident(step.language, step.code or "", world.clock(record), record.started)
     return ""
+
+
+def _unconfirmed_guess(record: Record, world: World, step: StepRecord) -> str:
+    """The question to ask when a value that was only guessed has brought nothing back."""
+    used = {value.value for value in step.values if not step.edited}
+    guess = next(
+        (f for f in record.facts if f.origin == "guess" and f.step == step.number and used & {*f.values}), None
+    )
+    if not (guess and step.id in world.results and _shows_nothing(world.results[step.id])):
+        return ""
+    return (
+        f"Nothing came back, and the incident does not say outright that {guess.values[0]} is the {guess.name}. "
+        f"If it is not, type: %nissist {guess.name}=VALUE"
+    )
 
 
 def _shows_nothing(result: Result) -> bool:
@@ -98,7 +109,7 @@ def _shows_nothing(result: Result) -> bool:
 
 def take(record: Record, world: World, step: StepRecord, link: Link, rows: tuple[int, ...] | None = None) -> Record:
     """Act on the branch that has just been decided."""
-    node = world.node(step.node)
+    node, link = world.node(step.node), hindsight.excepted(world, step, link, rows)
     is_finding = not (link.target or link.href or link.intent)
     first = record.numbered(step.repeats) if step.repeats else None
     if first and first.taken and (is_finding or link.outcome == first.taken.label):
@@ -149,6 +160,8 @@ def go_on(record: Record, world: World, step: StepRecord) -> Record:
         target = world.kb.follow(node, onward)
         if target and step.sibling and (due := board.still_to_do(record, world, target)) is not target:
             return proposal.propose(record, world, due) if due else survey(record, world, node)
+        if target and step.sibling and not (target.sibling or target.action.code) and target.role == "check":
+            record = board.lay_out(record, world, node.runbook)[0]  # A person is about to be asked to weigh them.
         same_branch = target and target.action.text and plain(target.action.text) in plain(step.why)
         return follow(record, world, node, onward, step.why if same_branch else "")
     latest = record.step(step.id) or step

@@ -37,6 +37,8 @@ def sorter(team):
         "it is not us. Platform has a page on Quarrowen refusing leases, follow that one.",
         "the broker team keep a runbook about leases being refused; work through that.",
         "treat it as Quarrowen refusing leases.",
+        "dig into why Quarrowen is refusing leases.",
+        'it is covered by "Quarrowen is refusing leases".',
     ],
 )
 def test_a_guide_that_is_only_described_is_entered_with_the_value_from_the_log_line(sorter, words):
@@ -50,6 +52,7 @@ def test_a_guide_that_is_only_described_is_entered_with_the_value_from_the_log_l
     [
         "page the Quarrowen team, since it is refusing leases.",
         "tell the owner. Do not follow the Quarrowen refusing leases runbook.",
+        "ask the Quarrowen team why it is refusing leases.",
         "follow the payroll export runbook.",
         "wait ten minutes, and then follow the runbook for Quarrowen refusing leases.",
     ],

@@ -2,7 +2,8 @@ import pytest
 
 import nissist_kb
 from nissist_kb.nodes import Link
-from nissist_kernel.agents.selector import answer, select, select_next
+from nissist_kernel.agents.crossing import select_next
+from nissist_kernel.agents.selector import answer, select
 
 MAIL, REPLICA, NETWORK = "mail/backlog.md", "db/replica-lag.md", "network/On%2DCall-Handbook.md"
 
@@ -34,6 +35,7 @@ def test_the_right_runbook_is_chosen_at_its_start(kb, text, path):
     [
         "The badge readers on the third floor will not unlock the doors",
         "The Postbox welcome template still has last year's logo in the French footer. Who can correct the artwork?",
+        "Marketing would like Postbox to send outbound mail in Polish",
         "Legal wants a copy of the Cellar licence agreement",
         "",
     ],

@@ -51,11 +51,19 @@ def outcome(following: Sequence[str], action: Action) -> Verdict:
                 return "unknown"
             if says("pending", clause) or (says("elsewhere", clause) and not says("success", clause)):
                 continue
+            if count and _rules_out(clause, own):
+                return "failed"
             if says("relapse", clause) or (verdict == "advised" and says("failure", clause)):
                 return "failed"
             if says("success", clause):
                 verdict = "worked"
     return verdict
+
+
+def _rules_out(clause: str, own: set[str]) -> bool:
+    """Whether it says not to do this very thing: "from now on, do not reflash"."""
+    refused = re.search(rf"{cue('forbidding').pattern} ([a-z]{{4}})", clause.lower())
+    return bool(refused and refused[refused.lastindex or 0] in own)
 
 
 def _is_about_another(clause: str, own: set[str]) -> bool:

@@ -37,7 +37,7 @@ def quote_bare_commands(text: str) -> str:
     tokens = list(_TOKEN.finditer(CODE_SPAN.sub(lambda span: "`" * len(span[0]), text)))
     for index, token in enumerate(tokens):
         before = text[: token.start()]
-        end = _bare_end(tokens[index : index + _MOST_WORDS])
+        end = _bare_end(tokens[index : index + _MOST_WORDS], before)
         if end and (_is_known(token[0]) or _is_cued(before)):
             return f"{before.removesuffix('$ ')}`{text[token.start() : end]}`{quote_bare_commands(text[end:])}"
     return text
@@ -48,10 +48,10 @@ def _is_known(program: str) -> bool:
 
 
 def _is_cued(before: str) -> bool:
-    return not before.strip(" $>-*") or before.rstrip().endswith(":") or ends_with("running", before)
+    return not before.strip(" $>-*") or before.rstrip().endswith((":", ".")) or ends_with("running", before)
 
 
-def _bare_end(tokens: list[re.Match[str]]) -> int | None:
+def _bare_end(tokens: list[re.Match[str]], before: str) -> int | None:
     """Where the command that starts at the first token ends, if one does."""
     program = tokens[0][0]
     is_english = program in words("stop", "acting", "moving", "finding") or program in listed("command_ends", "nouns")
@@ -75,11 +75,8 @@ def _bare_end(tokens: list[re.Match[str]]) -> int | None:
     has_verb = any(part in words("acting", "changes") for word in taken[:2] for part in word.split("-"))
     has_argument = any(map(_ARGUMENT.match, taken))
     is_script = program.endswith(".sh") or program.startswith("./")
-    return (
-        end
-        if has_flag or is_script or (has_argument and (_is_known(program) or (has_verb and len(taken) > 2)))
-        else None
-    )
+    is_command = _is_known(program) or (len(taken) > 2 and (has_verb or ends_with("prescribing", before)))
+    return end if has_flag or is_script or (has_argument and is_command) else None
 
 
 def signature(action: Action) -> tuple[str, ...]:

@@ -41,10 +41,11 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
     text = without_code(sentence.text)
     is_vague = cue("pronoun").match(text) and not says("credit", text)
     is_deed = says("deed", text)
-    is_rule = (sentence.kind == "fix" or says("supersedes", text) or says("instead", text)) and _orders(sentence.text)
+    is_general = says("supersedes", text) or says("instead", text) or cue("whenever").match(text)
+    is_rule = (sentence.kind == "fix" or is_general) and _orders(sentence.text)
     if not (is_deed or is_rule) or is_vague or sentence.kind in ("plans", "failed") or asks(text) or sentence.commands:
         return _Plainness.NONE
-    told = outcome([text, *following_texts(sentences, at, at + REACH)], Action(text=text))
+    told = outcome(["" if is_rule else text, *following_texts(sentences, at, at + REACH)], Action(text=text))
     if told == "failed" or any(says(name, text) for name in ("doubt", "failure", "blame")):
         return _Plainness.NONE
     if is_rule:
@@ -59,6 +60,5 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
 
 
 def _orders(text: str) -> bool:
-    return (
-        (instructs(text, "acting") or says("requests", text)) and not says("done", text) and not says("closing", text)
-    )
+    is_order = instructs(text, "acting") or says("requests", text)
+    return is_order and not says("done", text) and not says("closing", text)

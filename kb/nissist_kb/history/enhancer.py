@@ -9,7 +9,7 @@ from nissist_kb.guides.words import content_words
 from nissist_kb.history.commands import shape, signature
 from nissist_kb.history.evidence import retirement
 from nissist_kb.history.incidents import Attempt, PastIncident
-from nissist_kb.history.library import CODE_LIKE, Book, Library
+from nissist_kb.history.library import Book, Library
 from nissist_kb.history.places import Case
 from nissist_kb.history.proposals import Proposal, propose
 from nissist_kb.nodes import Action
@@ -47,8 +47,7 @@ def _beside_its_runbook(incident: PastIncident, library: Library) -> Case:
     """A loose likeness will do if the incident also tells of an outcome of one of the runbook's checks."""
     book, is_plain = (None, False) if incident.uncovered else library.related(incident)
     case = Case(incident, book)
-    places = filter(None, map(case.locate, incident.fixes[-MOST_FIXES:]))
-    return case if is_plain or any(CODE_LIKE.fullmatch(place.value) for place in places) else Case(incident, None)
+    return case if is_plain or any(map(case.locate, incident.fixes[-MOST_FIXES:])) else Case(incident, None)
 
 
 def _shelf(action: Action) -> str:

@@ -17,9 +17,12 @@ REASON_LENGTH = 300
 
 def retirement(incident: PastIncident, old: Action, new: Action) -> str:
     """The words that retire the old action by name. Empty if there are none."""
+    for command, reason in incident.retired.items():
+        if old.code and signature(Action(language=old.language, code=command)) == signature(old):
+            return _as_reason(reason)
     name = _name_of(old, new)
     for at, sentence in enumerate(incident.sentences) if name else ():
-        for found in name.finditer(sentence) if name and _is_asserted(sentence) else ():
+        for found in name.finditer(sentence) if _is_asserted(sentence) else ():
             if reason := _retires(
                 sentence[: found.start()], sentence[found.end() :], incident.sentences[at : at + 4], new
             ):
@@ -92,7 +95,7 @@ def _retires(before: str, after: str, sentences: tuple[str, ...], new: Action) -
 def _name_of(old: Action, new: Action) -> re.Pattern[str] | None:
     """The ways in which people refer to an action, less those that would fit the new one too."""
     names = (
-        [name for name in _names(old) if not re.search(rf"\b{name}\b", new.code or new.text, re.I)]
+        [name for name in _names(old) if not re.search(rf"(?<![\w-]){name}(?![\w-])", new.code, re.I)]
         if new.code
         else list(_names(old))
     )

@@ -36,6 +36,7 @@ class PastIncident(Frozen):
     sentences: tuple[str, ...] = ()  # its prose, in order, less plans for the future
     attempts: tuple[Attempt, ...] = ()
     values: dict[str, str] = {}  # each value that the record gives a name to, and that name
+    retired: dict[str, str] = {}  # each command that a language model read it to retire, and the words that do
     uncovered: bool = False  # the record itself says that no guide applied
 
     @property

@@ -9,6 +9,14 @@ from nissist_kb.nodes import Lesson, Source
 RECENT = 5
 
 
+class Exceptional(Frozen):
+    """One case of a branch: that in which the step was given this value, or showed it."""
+
+    step: str
+    outcome: str
+    value: str
+
+
 class Change(Frozen):
     """One lesson, with what is needed to show it and to write it into the guide."""
 
@@ -20,6 +28,7 @@ class Change(Frozen):
     when: str = ""  # the outcome that it is for, or the title of a new runbook
     value: str = ""  # the value that the outcome tests for
     sibling: str = ""  # that of the guide's branch which it changes, or is modelled on
+    exception: Exceptional | None = None  # the guide's branch stands for every other case
     words: str = ""  # what the guide says to do in that branch
     code: str = ""  # if it is only one command
     markdown: str = ""

@@ -11,9 +11,11 @@ from nissist_kb.history.commands import signature
 from nissist_kb.history.cues import listed
 from nissist_kb.history.incidents import PastIncident
 from nissist_kb.nodes import Link, Node, Runbook
+from nissist_kb.search.words import spaced
 
 COVERED = 3.0  # this much evidence: an alert's name, or a branch's value and the service's name, and so on
 LONGEST_OUTCOME = 7  # words besides the value; a longer one tests more than that
+SHORTEST_CODE = 3  # digits; a smaller number is an amount
 OPENING_WORDS = 100
 CODE_LIKE = re.compile(r"[A-Za-z]+[-_]?\d[\w-]*|[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]+(?:[A-Z][a-z\d]*)+|[A-Z]{2,}[A-Za-z]+")
 
@@ -22,22 +24,22 @@ def has(text: str, name: str) -> bool:
     return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.I) is not None
 
 
-def tested_value(link: Link) -> str:
+def tested_value(step: Node, link: Link) -> str:
     """The one value that a branch tests for, as in "the wait is `WalFetch`". Empty if it tests something else."""
     if link.condition and link.condition.kind == "otherwise":
         return ""
     tokens = re.findall(r"[\w'-]+", link.outcome)
+    columns = set(re.findall(r"(?<![\"'\w])\w+", (step.action.code or "").lower())) if len(tokens) > 1 else set()
     quoted = [span[2] for span in CODE_SPAN.finditer(link.outcome)] or re.findall(r'"([^"]+)"', link.outcome)
-    rest = [token for token in tokens if token.lower() not in listed("outcome_filler")]
-    values = quoted or [token for token in tokens if CODE_LIKE.fullmatch(token)] or (rest if len(rest) == 1 else [])
-    value = values[-1] if values and values[-1].lower() not in listed("settings", "answers") | words("stop") else ""
+    rest = [token for token in tokens if token.lower() not in listed("outcome_filler") | columns]
+    values = quoted or [token for token in rest if CODE_LIKE.fullmatch(token)] or (rest if len(rest) == 1 else [])
+    value = values[-1] if values and values[-1].lower() not in listed("settings", "answers") else ""
     # In "HitPct is below 70" and "Expired is true", the name is that of a column.
     others = [token.lower() for token in tokens if token != value and token not in value.split()]
-    return (
-        ""
-        if len(others) > LONGEST_OUTCOME or any(token[0].isdigit() or token in listed("answers") for token in others)
-        else value
-    )
+    is_measure = any(token[0].isdigit() or token in listed("answers") for token in others)
+    is_amount = value.isdigit() and (len(value) < SHORTEST_CODE or bool(re.search(r"[<>%+]", link.outcome)))
+    is_filler = value.lower() in words("stop") and len(tokens) == 1
+    return "" if len(others) > LONGEST_OUTCOME or is_measure or is_amount or is_filler else value
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Book:
 
     @cached_property
     def values(self) -> tuple[str, ...]:
-        return tuple(filter(None, (tested_value(link) for step in self.steps for link in step.branches)))
+        return tuple(filter(None, (tested_value(step, link) for step in self.steps for link in step.branches)))
 
     def evidence(self, incident: PastIncident) -> float:
         """How plainly the incident is one of this runbook's."""
@@ -60,8 +62,8 @@ class Book:
         text = "\n".join([incident.prose, *(attempt.action.code or "" for attempt in incident.attempts)])
         signatures = {(step.action.language, signature(step.action)) for step in self.steps if signature(step.action)}
         own = [name for language, name in signatures if language != "kusto" and name[0] not in words("tools")]
-        title = content_words(f"{runbook.title} {self._folder}")
-        opening = content_words(f"{incident.title} {incident.symptom}")
+        title = content_words(spaced(f"{runbook.title} {self._folder}"))
+        opening = content_words(spaced(f"{incident.title} {incident.symptom}"))
         # A long report holds the words of many titles by chance.
         said = opening | content_words(" ".join(incident.prose.split()[:OPENING_WORDS]))
         described = content_words(runbook.summary or plain(runbook.text)[:300]) - title
@@ -71,16 +73,16 @@ class Book:
             + 2 * any(has(text, name[0]) for language, name in signatures if language == "kusto")
             + 1.5 * any(has(text, value) for value in self.values if " " in value or CODE_LIKE.fullmatch(value))
             + any(has(text, name[0]) for name in own)
-            + any(has(text, " ".join(name)) for name in own)
+            + 2 * any(has(text, " ".join(name)) for name in own if name[1:])
             + min(3.0, 0.5 * len(title & said) + 2 * len(title & said) / max(len(title), 3))
             + min(1.0, 0.25 * len(described & opening))
         )
 
     def is_named_in(self, incident: PastIncident) -> bool:
-        """Whether the incident opens with the name of this runbook's service, which its title and its path share."""
-        names = content_words(self.runbook.title) & content_words(self.runbook.source.path)
-        first = content_words(self.runbook.title.partition(" ")[0]) | content_words(self._folder)
-        return bool(names & first & content_words(" ".join(incident.prose.split()[:OPENING_WORDS])))
+        """Whether the incident opens with the name of this runbook's service, which its path has."""
+        names = content_words(spaced(self.runbook.title)) & content_words(spaced(self.runbook.source.path))
+        names |= content_words(self._folder)
+        return bool(names & content_words(spaced(" ".join(incident.prose.split()[:OPENING_WORDS]))))
 
     @property
     def _folder(self) -> str:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.guides.words import plain
 from nissist_kb.history.enhancer import Experience
-from nissist_kb.history.learned import Change
+from nissist_kb.history.learned import Change, Exceptional
 from nissist_kb.history.lessons import as_lesson, as_markdown, as_nodes, as_written, fallback, lesson_id
-from nissist_kb.history.library import tested_value
 from nissist_kb.history.places import Place
 from nissist_kb.history.proposals import Proposal
 from nissist_kb.history.values import Values
@@ -35,7 +34,8 @@ def lay_over(experience: Experience) -> Overlay:
     for proposal in sorted(experience.proposals, key=lambda proposal: proposal.place is None):
         nodes = as_nodes(proposal, proposal.book.runbook.id if proposal.book else lesson_id(proposal, "runbook"))
         if proposal.place:
-            _branch_to(overlay, proposal.place, nodes)
+            if not proposal.place.only:
+                _branch_to(overlay, proposal.place, nodes)
         elif proposal.old:
             nodes = _stand_in(overlay, proposal, nodes)
         else:
@@ -133,7 +133,10 @@ def _change(proposal: Proposal, first: Node) -> Change:
         guide=at.source if at else None,
         when=place.outcome if place else "" if old else _title(proposal),
         value=place.value if place else "",
-        sibling=tested_value(place.link) if place else "",
+        sibling=place.tested if place else "",
+        exception=Exceptional(step=place.step.id, outcome=place.link.outcome, value=place.only)
+        if place and place.only
+        else None,
         words=place.link.consequence if place else "",
         code=first.action.code or "" if len(proposal.actions) == 1 and not proposal.procedure else "",
         markdown=as_markdown(proposal),

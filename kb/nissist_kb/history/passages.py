@@ -11,7 +11,7 @@ from nissist_kb.history.cues import heading_kind
 _FENCE = re.compile(r"\s*(?:```+|~~~+)\s*([\w-]*)\s*$")
 _HEADING = re.compile(r"#{1,6} +(.*?)[ #]*$")
 _BOLD_LINE = re.compile(r"\*\*([^*]{2,80})\*\*:?$")
-_LABEL = re.compile(r"(?:[-*] )?\**([A-Za-z][\w ']{2,40}?)\**:\**(?: +(.*)|$)")
+_LABEL = re.compile(r"(?:[-*] )?\**([A-Za-z][\w '-]{2,40}?)(?:\**:\**|\.\*\*)(?: +(.*)|$)")
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[T ])?\d{1,2}:\d\d(?::\d\d)?(?: ?(?:[AaPp][Mm]|UTC|Z))?"
 _TIME_FIRST = rf"(?:[-*] |\| ?)?[\[(*]*{_CLOCK}[\])*]*[ :|–—-]+"
 _TIME_LAST = rf",? +(?:[-–—|·] )?(?:wrote |commented )?(?:at |on )?[\[(]?{_CLOCK}[\])]?\**"
@@ -109,7 +109,7 @@ class _Reader:
             return ""
         label = _BOLD_LINE.match(text) or _LABEL.match(text) or re.fullmatch(r"([A-Z][\w ']{2,40})", text)
         if label and (kind := heading_kind(label[1])):
-            rest = text[label.end(1) :].lstrip("*: ")
+            rest = text[label.end(1) :].lstrip("*:. ")
             self._start(Passage(kind, label[1]))
             return rest
         if turn := next(filter(None, (shape.match(text) for shape in _TURNS)), None):

@@ -33,7 +33,7 @@ def as_patch(changes: Sequence[Change], guides: Path, root: Path) -> Patch:
         after = before
         for change in sorted(its_changes, key=lambda change: -change.guide.line if change.guide else 0):
             is_editable = file.suffix.lower() in MARKDOWN and file.is_relative_to(root) and "\0" not in before
-            edited = _edited(after, change) if is_editable else None
+            edited = _edited(after, change) if is_editable and not change.exception else None
             left_out += [change] * (edited is None)
             after = edited or after
         if after != before:

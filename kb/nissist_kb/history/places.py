@@ -1,22 +1,21 @@
-"""Where in a guide a fix belongs: at one of its branches, or at an outcome that it has no branch for."""
+"""Where in a guide a fix belongs: at a branch, at one case of a branch, or at an outcome that has no branch."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from nissist_kb.guides.explanations import name_words
-from nissist_kb.guides.words import content_words
+from nissist_kb.guides.parameters import find_parameters
+from nissist_kb.guides.words import CODE_SPAN, content_words, plain
+from nissist_kb.history.commands import signature, span_language
 from nissist_kb.history.cues import ends_with
+from nissist_kb.history.findings import limiting_value, new_value
 from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.library import CODE_LIKE, Book, has, tested_value
-from nissist_kb.history.values import Values, is_common, without_commands
-from nissist_kb.nodes import Link, Node
+from nissist_kb.history.values import Values
+from nissist_kb.nodes import Action, Link, Node
 
-NEAR = 45  # characters between a value and the word that says what it is a value of
-_STATED = re.compile(r"\b\w+(?: (?:is|was|were)(?: mostly)? | ?[=:] ?)$|\bmostly $")
-_POINTED_AT = re.compile(r"(?:`|\b(?:mostly|mainly|all|see|says?|shows?) |(?:^|\n)[Ff]or )$")
-_COLUMNS = re.compile(r"\bby ([\w, ]+)|\| *(?:project|distinct) ([\w, ]+)")
+RETOLD = 0.6  # the share of the words of a branch's advice that one sentence has, if it speaks of that advice
 
 
 @dataclass(frozen=True)
@@ -24,17 +23,33 @@ class Place:
     step: Node
     link: Link  # the branch itself or, for a gap, a sibling whose wording the new branch takes
     value: str
+    only: str = ""  # a second value, if the fix is for just that case of the branch
+
+    @property
+    def tested(self) -> str:
+        return tested_value(self.step, self.link)
+
+    @property
+    def advice(self) -> Action:
+        """What the branch's own words say to do."""
+        words = self.link.consequence
+        commands = ((span_language(span[2], words[: span.start()]), span[2]) for span in CODE_SPAN.finditer(words))
+        language, code = next((command for command in commands if command[0]), ("", ""))
+        if not code:
+            return Action(text=words)
+        return Action(language=language, code=code, parameters=find_parameters(language, code))
 
     @property
     def is_gap(self) -> bool:
-        return self.value != tested_value(self.link)
+        return self.value != self.tested
 
     @property
     def outcome(self) -> str:
         if not self.is_gap:
-            return self.link.outcome
-        before, _, after = self.link.outcome.rpartition(tested_value(self.link))
-        return f"{before}{self.value}{after}"
+            return f"{self.link.outcome}, with `{self.only}`" if self.only else self.link.outcome
+        before, _, after = self.link.outcome.rpartition(self.tested)
+        is_bare_phrase = " " in self.value and not before.endswith(("`", '"'))
+        return f"{before}`{self.value}`{after}" if is_bare_phrase else f"{before}{self.value}{after}"
 
 
 @dataclass(frozen=True)
@@ -48,75 +63,67 @@ class Case:
     def values(self) -> Values:
         return Values(self.incident, self.book.steps, self.book.values) if self.book else Values(self.incident)
 
-    @cached_property
-    def _places(self) -> list[Place]:
-        found = (p for step in self.book.steps for p in _places(self.incident, step, self.book)) if self.book else ()
-        return [place for place in found if place.value not in self.values.names]
-
     def locate(self, fix: Attempt) -> Place | None:
         """The one place that the incident points at most. None if it points at none, or at two alike."""
-        ranked = sorted(((_weight(self.incident, fix, place), n) for n, place in enumerate(self._places)), reverse=True)
-        if not ranked or not any(ranked[0][0]) or (len(ranked) > 1 and ranked[0][0] == ranked[1][0]):
+        place = self._gap(fix) or self._retold() or self._branch(fix)
+        if place is None or place.is_gap or self.book is None:
+            return place
+        return replace(place, only=limiting_value(self.incident, fix, place.step, self.book))
+
+    def _gap(self, fix: Attempt) -> Place | None:
+        if self.book is None:
             return None
-        return self._places[ranked[0][1]]
+        found = [(new_value(self.incident, fix, step, self.book), step) for step in self.book.steps]
+        return _best(
+            [
+                ((weight, -step.source.line), Place(step, _model_for_a_branch(step), value))
+                for (weight, value), step in found
+                if value and value not in self.values.names
+            ]
+        )
+
+    def _branch(self, fix: Attempt) -> Place | None:
+        return _best([(_weight(self.incident, fix, place), place) for place in self._places() if place.value])
+
+    def _retold(self) -> Place | None:
+        """The branch whose advice, which is no step of its own, the incident repeats."""
+        told = [content_words(sentence) for sentence in self.incident.sentences]
+        ranked = []
+        for place in self._places():
+            advice = content_words(plain(place.link.consequence))
+            shared = max((len(advice & words) for words in told), default=0)
+            is_run = place.advice.code and has(self.incident.prose, " ".join(signature(place.advice)))
+            if not (place.link.target or place.link.href) and (is_run or shared >= max(3, RETOLD * len(advice))):
+                ranked.append(((shared,), place))
+        return _best(ranked)
+
+    def _places(self) -> Iterator[Place]:
+        for step in self.book.steps if self.book else ():
+            yield from (Place(step, link, tested_value(step, link)) for link in step.branches)
 
 
-def _places(incident: PastIncident, step: Node, book: Book) -> Iterator[Place]:
-    links = [link for link in step.branches if tested_value(link)]
-    yield from (Place(step, link, tested_value(link)) for link in links if has(incident.prose, tested_value(link)))
-    for value in _new_values(incident, step, links) if links else ():
-        if not has(book.runbook.text, value):
-            yield Place(step, links[-1], value)
+def _best(ranked: list[tuple[tuple[int, ...], Place]]) -> Place | None:
+    most = max((weight for weight, _ in ranked), default=())
+    best = [place for weight, place in ranked if weight == most]
+    return best[0] if len(best) == 1 and any(most) else None
 
 
-def _new_values(incident: PastIncident, step: Node, links: list[Link]) -> list[str]:
-    """Words that look like the values of the step's branches, and are told as the same kind of thing."""
-    known = [tested_value(link) for link in links]
-    columns = " ".join(name for found in _COLUMNS.findall(step.action.code or "") for name in found)
-    described = " ".join(link.outcome.replace(value, "") for link, value in zip(links, known, strict=True))
-    subject = content_words(f"{described} {' '.join(name_words(columns))} {columns}") - {"top", "id"}
-    styles, families = set(map(_style, known)), set(map(_prefix, known)) - {""}
-    text = without_commands(incident.prose)
-
-    def is_value(token: re.Match[str]) -> bool:
-        before, after = text[max(0, token.start() - NEAR) : token.start()], text[token.end() : token.end() + NEAR // 3]
-        style = _style(token[0])
-        if families:
-            return _prefix(token[0]) in families
-        if style == "word" and not before.endswith("`"):
-            stated = _STATED.search(before) if "word" in styles else None
-            return bool(stated and content_words(stated[0]) & subject)
-        if style in styles - {"word"} and _POINTED_AT.search(before):
-            return True
-        near = content_words(before.rpartition("\n")[2] + " " + after.partition("\n")[0])
-        return style != "name" and (style in styles or before.endswith(("`", '"'))) and bool(near & subject)
-
-    found = dict.fromkeys(token[0] for token in re.finditer(r"[A-Za-z](?:[\w-]*\w)?", text) if is_value(token))
-    return [value for value in found if not is_common(value) and not has(step.action.code or "", value)]
-
-
-def _prefix(value: str) -> str:
-    """What the codes of one family share, as KW-1102 and KW-2207 do."""
-    found = re.fullmatch(r"([A-Z][A-Za-z]*[-_]?)\d+", value)
-    return found[1] if found else ""
-
-
-def _style(value: str) -> str:
-    if re.fullmatch(r"[a-z]+(?:-\w+)*-\w*\d[\w-]*|[A-Z]+-\d+", value):
-        return "name"
-    if not CODE_LIKE.fullmatch(value):
-        return "word"
-    return "snake" if "_" in value or value.islower() else "camel"
+def _model_for_a_branch(step: Node) -> Link:
+    return next(link for link in reversed(step.branches) if tested_value(step, link))
 
 
 def _weight(incident: PastIncident, fix: Attempt, place: Place) -> tuple[int, ...]:
-    """Its own sentence says most about when a fix applies, then the words before it, then the title."""
+    """Its own sentence says most about when a fix applies, then the words before it, then the title.
+
+    Of two values that count the same, the one further along the guide is where the incident ended.
+    """
 
     def count(text: str) -> int:
-        told = re.finditer(rf"(?<![\w-]){re.escape(place.value)}(?![\w-])", text, re.I)
+        told = re.finditer(rf"(?<![\w-]){re.escape(place.value)}(?![^\Ws]|-)", text, re.I)
         return sum(not ends_with("denial", text[: found.start()]) for found in told)
 
-    is_distinct = CODE_LIKE.fullmatch(place.value) or place.is_gap or f"`{place.value}`" in incident.prose
+    is_distinct = CODE_LIKE.fullmatch(place.value) or f"`{place.value}`" in incident.prose
     lead = [min(1, count(text)) for text in (fix.lead.rpartition("\n")[2], fix.lead, incident.title)]
     total = count(incident.prose)
-    return (*lead, total if is_distinct or total > 1 else 0)
+    weight = (*lead, total if is_distinct or total > 1 else 0)
+    return (*weight, place.step.source.line) if any(weight) and has(incident.prose, place.value) else ()

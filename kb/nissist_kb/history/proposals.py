@@ -10,9 +10,9 @@ from nissist_kb.history.commands import only_looks, shape, signature
 from nissist_kb.history.cues import says
 from nissist_kb.history.evidence import is_exception, is_named, retirement, supersession
 from nissist_kb.history.incidents import Attempt, PastIncident
-from nissist_kb.history.library import Book, tested_value
+from nissist_kb.history.library import Book, has, tested_value
 from nissist_kb.history.places import Case, Place
-from nissist_kb.history.values import Values
+from nissist_kb.history.values import Values, without_commands
 from nissist_kb.nodes import Action, LessonKind, Node
 
 
@@ -33,7 +33,7 @@ class Proposal:
     def key(self) -> tuple[str, str]:
         """Two proposals with the same key are rivals for one place."""
         if self.place:
-            return self.place.step.id, self.place.value.casefold()
+            return self.place.step.id, self.place.outcome.casefold()
         return (self.old.id, "") if self.old else (self.shape, str(self.incidents[0].source))
 
     @property
@@ -45,7 +45,7 @@ class Proposal:
         """What the guide says to do there."""
         if self.old:
             return self.old.action
-        return Action(text=self.place.link.consequence) if self.place and not self.place.is_gap else None
+        return self.place.advice if self.place and not self.place.is_gap else None
 
 
 def propose(case: Case, fix: Attempt, rivals: list[Proposal]) -> Proposal | None:
@@ -53,6 +53,10 @@ def propose(case: Case, fix: Attempt, rivals: list[Proposal]) -> Proposal | None
     incident, book, values, place = case.incident, case.book, case.values, case.locate(fix)
     actions = tuple(map(values.action, (*(fix.before or _finder(incident, fix, values, book)), fix.action)))
     draft = Proposal("runbook", (incident,), fix.line, actions, values.words(fix.procedure), book=book)
+    if book and place and _is_beside_the_point(incident, fix, place, book):
+        place = None
+    if place and place.only and not fix.node and (fix.procedure or not fix.is_check):
+        return replace(draft, kind="branch", place=place, reason=f"The guide's advice does not suit {place.only}.")
     if fix.node or is_exception(incident):
         return None
     if book is None:
@@ -71,6 +75,14 @@ def propose(case: Case, fix: Attempt, rivals: list[Proposal]) -> Proposal | None
     if place and not (old and old.role == "check"):
         return None
     return _before_a_fix(draft, fix, book) if fix.procedure else _outdated_step(draft, fix, book, looks=False)
+
+
+def _is_beside_the_point(incident: PastIncident, fix: Attempt, place: Place, book: Book) -> bool:
+    """A step that is retired is so whatever else the incident saw, unless the fix is said to be for that value."""
+    value = place.value if place.is_gap else place.only
+    is_for_it = has(without_commands(fix.lead.rpartition("\n")[2]), value)
+    steps = (step for step in book.steps if step.action.code)
+    return bool(value) and not is_for_it and any(retirement(incident, step.action, fix.action) for step in steps)
 
 
 def _finder(incident: PastIncident, fix: Attempt, values: Values, book: Book | None) -> tuple[Action, ...]:
@@ -101,9 +113,9 @@ def _at_branch(draft: Proposal, fix: Attempt, rivals: list[Proposal]) -> Proposa
     retired = next(filter(None, (retirement(incident, action, fix.action) for action in (*earlier, old))), "")
     if fix.procedure and (not retired or says("beforehand", fix.lead)):
         return replace(draft, kind="check", reason=f"It checks something before the guide's step: {incident.fix}")
-    if fix.action.code is None and (not retired or _repeats(fix.action, old)):
-        return None
     reason = retired or supersession(incident, fix, old, draft.place.value if draft.place else "")
+    if fix.action.code is None and (not reason or _repeats(fix.action, old)):
+        return None
     has_failed = any(a.verdict == "failed" and signature(a.action) == signature(old) for a in incident.attempts)
     is_check = draft.old is not None and draft.old.role == "check" and draft.old.action.code is not None
     if (is_check and not retired) or not (reason or (has_failed and fix.verdict == "worked")):
@@ -124,13 +136,14 @@ def _outdated_step(draft: Proposal, fix: Attempt, book: Book, looks: bool) -> Pr
     """The one step of the guide that the incident retires by name."""
     incident, new = draft.incidents[0], draft.actions[-1]
     steps = [step for step in book.steps if step.action.code and only_looks(step.action) == looks]
-    if not new.code or any(shape(step.action) == draft.shape for step in steps):
+    if any(shape(step.action) == draft.shape for step in steps):
         return None
     retired = [(step, reason) for step in steps if (reason := retirement(incident, step.action, new))]
     if not retired and not looks:
         # Half of all incidents mention a `kubectl delete`, so only the team's own tools are matched this loosely.
         own = [step for step in steps if not set(signature(step.action)[:1]) & words("tools")]
         named = [step for step in own if any(is_named(text, step.action, new) for text in incident.sentences)]
+        named += [step for step in own if step not in named and signature(step.action) == signature(new)]
         retired = [(step, reason) for step in named if (reason := supersession(incident, fix, step.action, ""))]
     if (
         len(retired) != 1
@@ -157,7 +170,7 @@ def _before_a_fix(draft: Proposal, fix: Attempt, book: Book) -> Proposal | None:
     """ "Before any rebuild, check ..." names the fix, and through it the branch."""
     named = re.search(r"\b(?:before|prior to) ([^,.:]*)", fix.lead, re.I) if fix.procedure else None
     places = [
-        (Place(step, link, ""), target)
+        (Place(step, link, tested_value(step, link)), target)
         for step in book.steps
         for link in step.branches
         if named
@@ -168,6 +181,5 @@ def _before_a_fix(draft: Proposal, fix: Attempt, book: Book) -> Proposal | None:
     if len(places) != 1:
         return None
     place, old = places[0]
-    place = replace(place, value=tested_value(place.link))
     reason = f"It checks something before the guide's step: {draft.incidents[0].fix}"
     return replace(draft, kind="check", place=place, old=old, reason=reason)

@@ -13,7 +13,7 @@ from nissist_kb.history.dates import find_date
 from nissist_kb.history.deeds import find_deed
 from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.passages import Passage, read_passages
-from nissist_kb.history.sentences import Sentence, read_sentences
+from nissist_kb.history.sentences import Sentence, asks, read_sentences
 from nissist_kb.masking import mask
 from nissist_kb.nodes import Source
 
@@ -82,9 +82,22 @@ def _symptom(sentences: Sequence[Sentence], attempts: Sequence[Attempt]) -> str:
     return shorten(plain(" ".join(kept)), SYMPTOM_LENGTH)
 
 
+def _ends_quietly(attempts: Sequence[Attempt], sentences: Sequence[Sentence]) -> bool:
+    """Good news has too many wordings to list. It is enough that no bad news follows the last try."""
+    told = [sentence.text for sentence in sentences]
+    last = attempts[-1].lead.rpartition("\n")[2] if attempts else None
+    if last not in told or any(says("unfinished", text) for text in told):
+        return False
+    rest = [last.rpartition("`")[2] if "`" in last else "", *told[told.index(last) + 1 :]]
+    sequel = next((text for text in rest if text.strip(" .")), "")
+    is_open = any(map(asks, rest)) or says("pending", sequel) or says("doubt", sequel)
+    return not is_open and (len(" ".join(rest).split()) > 1 or any(says("retired", text) for text in told))
+
+
 def _settled(attempts: Sequence[Attempt], sentences: Sequence[Sentence], opening: str) -> list[Attempt]:
     """Advice counts only in an incident that ended, and not if the same command is then said to have failed."""
     has_ended = says("closed", opening) or any(s.kind == "fix" or says("success", s.text) for s in sentences)
+    has_ended = has_ended or _ends_quietly(attempts, sentences)
     settled = []
     for index, attempt in enumerate(attempts):
         name = signature(attempt.action)

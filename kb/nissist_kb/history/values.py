@@ -10,6 +10,7 @@ from nissist_kb.guides.words import CODE_SPAN, words
 from nissist_kb.history.commands import signature, span_language
 from nissist_kb.history.cues import listed
 from nissist_kb.history.incidents import PastIncident
+from nissist_kb.history.library import has
 from nissist_kb.masking import MASK, is_secret_name
 from nissist_kb.nodes import Action, Node
 
@@ -23,6 +24,7 @@ _NAMED_IN_CODE = re.compile(
 )
 _ARGUMENT = re.compile(rf"(?:(?<=[\s\"'])|(?<![\w/.-])([a-z]+)/)({_VALUE})(?=[\s\"']|$)")
 _IDENTIFIER = re.compile(r"(?!v?[\d.]+[A-Za-z%]{0,3}$)(?=.*\d)(?:\w+[-.][\w.-]+|[a-z]+\d{2,}|[\da-f]{7,})", re.I)
+_NAME = re.compile(r"[A-Za-z]+(?:-\w+)+|[A-Za-z]{2,}\d+")  # if the story speaks of it too
 _FILE = re.compile(r"\.(?:ya?ml|json|txt|log|conf|sh|py|sql|service)$")
 _SHORT_FLAGS = {"n": "namespace", "g": "resource-group"}
 _OBJECTS = {"cordon": "node", "uncordon": "node", "drain": "node", "logs": "pod"}
@@ -44,6 +46,10 @@ class Values:
         self._holes = {_noun(spelling): _bare(hole.name) for hole in holes for spelling in (hole.column, hole.name)}
         self._holes.pop("", None)
         self._prose = without_commands(incident.prose).casefold()
+        # What an incident opens with is what its guide starts from.
+        self._opening = " ".join((incident.title, *incident.sentences[:1]))
+        first = next((step.action.parameters for step in steps if step.action.parameters), ())
+        self._subject = [hole.name for hole in first] if len(first) == 1 else []
         actions = [action for attempt in incident.attempts for action in (*attempt.before, attempt.action)]
         in_guide = {token for step in steps for token in re.findall(_VALUE, _without_holes(step.action))}
         self._fixed = in_guide | set(constants) | {word for action in actions for word in signature(action)[:2]}
@@ -137,8 +143,10 @@ class Values:
             ):
                 continue
             is_setting = before[-1].startswith("-") and "=" not in before[-1] and value.casefold() not in self._prose
-            if _IDENTIFIER.fullmatch(value) and not is_setting:
-                kinds = [found[1] or "", *reversed(before[1:]), _OBJECTS.get(before[-1], ""), value.partition("-")[0]]
+            is_told = len(before) > 1 and _NAME.fullmatch(value) and has(self._prose, value)
+            if (_IDENTIFIER.fullmatch(value) or is_told) and not is_setting:
+                kinds = [found[1] or "", _OBJECTS.get(before[-1], ""), *reversed(before[1:]), value.partition("-")[0]]
+                kinds += self._subject if has(self._opening, value) else ()
                 yield value, next(filter(None, (self._name(kind) for kind in kinds if kind[:1] != "-")), "name")
 
 

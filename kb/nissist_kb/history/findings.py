@@ -1,0 +1,174 @@
+"""What a past incident says that one of the guide's checks showed, where the guide does not know that value."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nissist_kb.guides.words import CODE_SPAN
+from nissist_kb.history.cues import cue, ends_with, listed, says
+from nissist_kb.history.incidents import Attempt, PastIncident
+from nissist_kb.history.library import CODE_LIKE, Book, has, tested_value
+from nissist_kb.history.values import is_common
+from nissist_kb.nodes import Node
+from nissist_kb.search.words import terms
+
+ENOUGH = 3  # points of evidence: the look of the step's values with one more sign, or an outright statement with one
+WORDS_BEFORE, SENTENCES_AFTER = 5, 3
+_VALUE = re.compile(r"`([^`]+)`|[\"“]([^\"”]+)[\"”]|((?<![\w:./-])\w(?:[\w-]*\w)?(?![:./]\w))")
+_COLUMNS = re.compile(r"\bby ([\w, ]+)|\| *(?:project|distinct) ([\w, ]+)")
+
+
+class _Told(NamedTuple):
+    """A word or a quotation, with the rest of its sentence."""
+
+    value: str
+    is_quoted: bool
+    before: str
+    after: str
+
+    def is_beside(self, subject: frozenset[int]) -> bool:
+        near = [*self.before.split()[-WORDS_BEFORE:], *self.after.split()[:1]]
+        return bool(_words(" ".join(near)) & subject)
+
+    def is_stated_of(self, subject: frozenset[int]) -> bool:
+        """As in "State was mostly Held"."""
+        stated = re.search(
+            rf"(\w+)`?(?:\s*[=:]| {cue('linking').pattern}){'?' * self.is_quoted}\s*$", self.before, re.I
+        )
+        return bool(stated and _words(stated[1]) & subject)
+
+
+def new_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> tuple[int, str]:
+    """The value that the step gave and has no branch for, after the points of evidence for it."""
+    known = list(filter(None, (tested_value(step, link) for link in step.branches)))
+    if not known or _took_a_branch(incident, known):
+        return 0, ""
+    subject, rule = _subject(step, known), _rule(fix)
+    printed = _words(" ".join(listed("printed"))) if step.action.language != "kusto" else frozenset()
+    signs: dict[str, set[str]] = {}
+    for at, sentence in enumerate((incident.title, *incident.sentences)):
+        around = " ".join(incident.sentences[at - 1 : at + SENTENCES_AFTER]) if at else ""
+        for told in _unknown_values(sentence, incident, book):
+            is_alike = _looks_like(told, known)
+            found = {
+                "look": is_alike,
+                "same look": _style(told.value) == _style(known[-1]) == "camel",
+                "stated": told.is_stated_of(subject),
+                "beside": told.is_beside(subject | printed),
+                "rule": has(rule, told.value),
+                "new": says("unlisted", around),
+                "contrasted": any(value in around and _style(value) != "word" for value in known),
+                "marked": is_alike and (told.is_quoted or _style(told.value) not in ("word", "capital")),
+            }
+            if is_alike or found["stated"] or (told.is_quoted and found["beside"]):
+                signs.setdefault(told.value, set()).update(sign for sign, holds in found.items() if holds)
+    ranked = sorted(((_points(found), value) for value, found in signs.items()), reverse=True)
+    is_clear = ranked and ranked[0][0] >= ENOUGH and (len(ranked) == 1 or ranked[1][0] < ranked[0][0])
+    return ranked[0] if is_clear else (0, "")
+
+
+def limiting_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> str:
+    """The value of another of the step's columns or parameters that the fix is for: "when the note is `quota`"."""
+    outputs, inputs = _words(" ".join(_columns(step))), _words(" ".join(hole.name for hole in step.action.parameters))
+    # "For tenant mossbank" may only say where it happened.
+    subject = outputs | inputs if says("limited", incident.prose) else outputs - inputs
+    values = {
+        told.value
+        for sentence in incident.sentences
+        for told in _unknown_values(sentence, incident, book)
+        if has(_rule(fix), told.value) and told.is_beside(subject - _words("id name"))
+        if told.is_quoted or _style(told.value) != "word" or told.is_stated_of(subject)
+    }
+    return values.pop() if len(values) == 1 else ""
+
+
+def _points(signs: set[str]) -> int:
+    """A word that only looks right and stands near talk of something new could be anybody's name."""
+    return len(signs) + ("stated" in signs) if signs & {"stated", "beside", "rule", "marked"} else 0
+
+
+def _rule(fix: Attempt) -> str:
+    """The words that say when the fix applies."""
+    lead = fix.lead.replace(fix.action.code, ",") if fix.action.code else fix.lead
+    opening = rf"(?:^|[.,:;] |\n|so |and ){cue('whenever').pattern}"
+    return " ".join(re.findall(rf"{opening} ((?:`[^`,]*`|[^,.;\n])+)", lead, re.I))
+
+
+def _unknown_values(sentence: str, incident: PastIncident, book: Book) -> Iterator[_Told]:
+    code = " ".join(attempt.action.code or "" for attempt in incident.attempts)
+    commands = {attempt.action.code for attempt in incident.attempts}
+    for found in _VALUE.finditer(sentence):
+        value = found[found.lastindex or 0].strip(" .,")
+        told = _Told(value, not found[3], sentence[: found.start()], sentence[found.end() :])
+        is_word = not told.is_quoted and _style(value) == "word"
+        is_english = (is_common(value) and is_word) or value.lower() in listed("outcome_filler")
+        is_used = value in commands or (_style(value) == "name" and has(code, value))
+        if not (is_english or is_used or _is_known(told, book) or ends_with("denial", told.before)):
+            yield told
+
+
+def _is_known(told: _Told, book: Book) -> bool:
+    """The guide may have "held" in a sentence, and still no branch for Held."""
+    if any(has(value, told.value) for value in book.values) or has(book.runbook.title, told.value):
+        return True
+    flags = re.NOFLAG if _style(told.value) == "capital" else re.IGNORECASE
+    written = " ".join([book.runbook.text, *(step.action.code or "" for step in book.steps)])
+    return re.search(rf"(?<![\w-]){re.escape(told.value)}(?![\w-])", written, flags) is not None
+
+
+def _took_a_branch(incident: PastIncident, known: list[str]) -> bool:
+    """Whether the incident tells of one of these as what it saw, and not as what the guide lists."""
+    for sentence in incident.sentences:
+        named = [value for value in known if re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-])", sentence)]
+        if len(named) == 1 and (_style(named[0]) != "word" or f"`{named[0]}`" in sentence):
+            is_denied = ends_with("denial", sentence.partition(named[0])[0])
+            if not is_denied and not says("unlisted", CODE_SPAN.sub("", sentence)):
+                return True
+    return False
+
+
+def _subject(step: Node, known: list[str]) -> frozenset[int]:
+    """The words for the thing whose values the branches test."""
+    worded = _words(" ".join(link.outcome for link in step.branches if tested_value(step, link))) - _words(
+        " ".join(known)
+    )
+    columns = [_words(column) for column in _columns(step)]
+    tested = [words for words in columns if words & worded] or columns
+    return worded.union(*tested) - _words("top id most")
+
+
+def _columns(step: Node) -> list[str]:
+    return re.findall(r"\w+", " ".join(name for found in _COLUMNS.findall(step.action.code or "") for name in found))
+
+
+def _words(text: str) -> frozenset[int]:
+    return frozenset(terms(text))
+
+
+def _looks_like(told: _Told, known: list[str]) -> bool:
+    if families := set(map(_family, known)) - {""}:
+        return _family(told.value) in families
+    style, styles = _style(told.value), set(map(_style, known))
+    if style == "number":
+        return any(value.isdigit() and len(value) == len(told.value) for value in known)
+    if style == "capital":
+        return bool(styles & {"capital", "camel"}) and (told.is_quoted or bool(re.search(r"\w", told.before)))
+    if style in ("word", "phrase"):
+        return told.is_quoted and bool(styles & {"word", "phrase", "snake"})
+    return style in styles or (style, *styles) in (("camel", "capital"), ("snake", "word"))
+
+
+def _family(value: str) -> str:
+    """What the codes of one family share, as KW-1102 and KW-2207 do."""
+    found = re.fullmatch(r"([A-Z][A-Za-z]*[-_]?)\d+", value)
+    return found[1] if found and not found[1].isalpha() else ""
+
+
+def _style(value: str) -> str:
+    if " " in value or value.isdigit():
+        return "phrase" if " " in value else "number"
+    if re.fullmatch(r"[a-z]+(?:-\w+)*-\w*\d[\w-]*|[A-Z]+-\d+", value):
+        return "name"
+    if not CODE_LIKE.fullmatch(value):
+        return "capital" if value.istitle() else "word"
+    return "snake" if "_" in value or value.islower() else "upper" if value.isupper() else "camel"

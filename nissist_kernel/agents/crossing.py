@@ -1,0 +1,107 @@
+"""Cross into the guide that the words of a branch name or describe, where nobody wrote a link."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from nissist_kb.knowledge import Hit, KnowledgeBase
+from nissist_kb.search.intents import Intent, Likeness, compare
+from nissist_kb.search.words import ASKING, EVERYDAY, alike, spaced, split, terms
+from nissist_kernel.agents.lexicon import is_coined
+from nissist_kernel.agents.pointers import Pointer, find_pointer
+from nissist_kernel.agents.selector import CLEAR_LEAD, RELATED, UNRELATED, Selection, distinct, with_odds
+
+if TYPE_CHECKING:
+    from nissist_kb.nodes import Link, Node, Runbook
+
+SEARCHED = 20  # a team's own guide may rank below many of other teams'
+NEIGHBOUR = 2.0  # log-odds for a guide of the same folder, and against any other: a team means its own guides
+UNMISTAKABLE = 8.0  # log-odds at which one everyday word of the title is enough
+CLEAR_STEP, VERY_CLEAR_STEP = 0.62, 0.8
+STEP_MARGIN = 0.05
+SETTING_CHARACTERS = 200
+SPECIFIC = 3  # telling words in common; with fewer, as in "check the node's disk", it is advice and not a pointer
+
+NOWHERE = Selection("none", (), "No one guide clearly covers this step.")
+
+
+def select_next(kb: KnowledgeBase, node: Node, link: Link) -> Selection:
+    """The step or runbook, elsewhere, that a consequence describes without a link. With "none" it is a verdict."""
+    pointer = None if link.href else find_pointer(link.consequence or link.intent or "")
+    if link.intent and (pointer or link.href) and (step := _described_step(kb, node, link.intent)).verdict == "chosen":
+        return step
+    if not pointer or not pointer.subject:
+        return NOWHERE
+    hits = [hit for hit in _elsewhere(kb, node, pointer.subject) if hit.node.action.code is not None]
+    named = distinct(kb, [hit for hit in hits if _is_named(kb.runbook(hit.node.runbook), pointer.words)])
+    if len(named) == 1:
+        return Selection("chosen", named, "It is the guide that the words name.")
+    return _described_guide(kb, node, pointer, hits) if pointer.is_explicit or pointer.inquires else NOWHERE
+
+
+def _elsewhere(kb: KnowledgeBase, node: Node, text: str) -> list[Hit]:
+    return [hit for hit in kb.search(text, SEARCHED) if hit.node.runbook != node.runbook]
+
+
+def _is_named(runbook: Runbook, words: str) -> bool:
+    """By its file, an alert's name, the number that its title opens with, or its whole title in quotes."""
+    number = re.match(r"[A-Z]{2,}[ -]?\d+", runbook.title)
+    names = [PurePosixPath(runbook.source.path).name, *runbook.names, *([number[0]] if number else [])]
+    patterns = [*(rf"(?<![\w-]){re.escape(name)}(?![\w-])" for name in names), rf"[\"“']{re.escape(runbook.title)}"]
+    return any(re.search(pattern, words, re.I) for pattern in patterns)
+
+
+def _described_guide(kb: KnowledgeBase, node: Node, pointer: Pointer, hits: list[Hit]) -> Selection:
+    hits = [hit for hit in hits if _title_words(kb, pointer.subject, hit)]
+    standing = {
+        hit.node.id: odds + (NEIGHBOUR if hit.node.source.folder == node.source.folder else -NEIGHBOUR)
+        for hit, odds in with_odds(kb, pointer.subject, hits)
+    }
+    likely = [hit for hit in hits if standing[hit.node.id] > UNRELATED + NEIGHBOUR]
+    best = distinct(kb, sorted(likely, key=lambda hit: -standing[hit.node.id]))
+    if not best:
+        return NOWHERE
+    lead, *rest = (standing[hit.node.id] for hit in best)
+    shared = _title_words(kb, pointer.subject, best[0])
+    is_specific = len(shared) > 1 or any(map(is_coined, shared)) or pointer.is_explicit
+    is_sure = lead > (RELATED + NEIGHBOUR if is_specific else UNMISTAKABLE)
+    if is_sure and all(lead - odds > CLEAR_LEAD for odds in rest):
+        return Selection("chosen", best, "It is the guide that the words describe.")
+    return Selection("close", best, "Does it mean one of these guides?") if pointer.is_explicit or is_sure else NOWHERE
+
+
+def _title_words(kb: KnowledgeBase, text: str, hit: Hit) -> set[str]:
+    """The telling words of a runbook's title and folder that the text has, or has another word for."""
+    runbook, said = kb.runbook(hit.node.runbook), set(terms(text))
+    telling = (said | alike(said)) - EVERYDAY - ASKING
+    heading = f"{runbook.title} {PurePosixPath(runbook.source.path).parent.name}"
+    return {word for word in split(spaced(heading).lower()) if telling & {*terms(word)}}
+
+
+def _described_step(kb: KnowledgeBase, node: Node, request: str) -> Selection:
+    intents = [intent for hit in _elsewhere(kb, node, request)[:5] for intent in _ways_in(kb, hit.node.runbook)]
+    like = [each for each in compare(request, intents, kb.index, kb.embedder) if len(each.shared) >= SPECIFIC]
+    hits = distinct(kb, [Hit(kb.node(each.node), each.score) for each in like])
+    if not hits or not _is_clear(kb, like[0]) or (hits[1:] and hits[1].score > hits[0].score - STEP_MARGIN):
+        return NOWHERE
+    return Selection("chosen", hits, "It does what the guide describes as the next step.")
+
+
+def _is_clear(kb: KnowledgeBase, likeness: Likeness) -> bool:
+    """With no word that points at a few guides, it takes more: many of them have a "check the pod's logs"."""
+    if any(map(kb.index.is_rare, likeness.shared)):
+        return likeness.score >= CLEAR_STEP
+    return likeness.score >= VERY_CLEAR_STEP and len(likeness.shared - EVERYDAY) >= SPECIFIC - 1
+
+
+def _ways_in(kb: KnowledgeBase, runbook_id: str) -> Iterator[Intent]:
+    """Its start and its checks. A fix is no way in: it rests on the checks before it."""
+    runbook = kb.runbook(runbook_id)
+    setting = f"{runbook.title}. {runbook.summary[:SETTING_CHARACTERS]}"
+    yield Intent(runbook.entry, runbook.title, setting)
+    for node in map(kb.node, runbook.nodes):
+        if node.type == "step" and node.role == "check" and node.action.code:
+            yield Intent(node.id, node.intent, setting)

@@ -70,9 +70,7 @@ def weigh_fixes(
     return doubts.contested(rules, menu) if agrees is False else rules
 
 
-def on_fixes(
-    record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link], *_: Decision
-) -> judge.Ruling:
+def on_fixes(record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link]) -> judge.Ruling:
     if world.model is None or not any(menu or step.sibling for step in checks):
         return judge.Ruling()
     return judge.rule(world.model, _menu_case(record, world, checks, menu))

@@ -77,10 +77,9 @@ def _table(table: pd.DataFrame, vault: Vault, budget: int) -> dict[str, Line]:
     kept = [at for at, name in enumerate(table.columns) if not is_secret_name(str(name))][:MOST_COLUMNS]
     names = [vault.mask(str(table.columns[at]))[:80] for at in kept]
     positions = _ends(len(table))
-    shown = vault.mask_table(table.iloc[positions, kept])
     rows: dict[int, Line] = {
-        n: {name: "null" if null else _cell(value) for name, value, null in zip(names, row, nulls, strict=True)}
-        for n, row, nulls in zip(positions, shown.itertuples(index=False), shown.isna().to_numpy(), strict=False)
+        n: {name: "null" if value is None else _cell(value) for name, value in zip(names, row, strict=True)}
+        for n, row in zip(positions, vault.mask_rows(table.iloc[positions, kept]), strict=False)
     }
     hidden = f"; {len(table.columns) - len(kept)} more columns are left out" if len(kept) < len(table.columns) else ""
     lines: dict[str, Line] = {"size": f"{len(table)} rows; the columns are {', '.join(names)}{hidden}"}

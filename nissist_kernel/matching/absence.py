@@ -65,7 +65,9 @@ def check_empty(claim: Claim, step: Step) -> Verdict:
     if claim.level == "blank" and not tested:
         return Verdict(not claim.negated, _NO_ROWS, loose=named and not claim.negated)
     valued = any(term.role == "predicate" and (term.kind == "literal" or is_state(term.text)) for term in strange)
-    described = valued and any(term.role == "subject" for term in claim.nouns)  # "no pods are Pending"
+    described = (valued and any(term.role == "subject" for term in claim.nouns)) or len(
+        strange
+    ) > 1  # "no pods are Pending"
     denied = claim.negated and (counted or named or any(is_state(t.text) or t.role == "predicate" for t in strange))
     if tested or described or denied or claim.quantifier in UNIVERSAL:
         return Verdict(False, _NO_ROWS, loose=True)

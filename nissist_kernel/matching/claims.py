@@ -12,7 +12,7 @@ from nissist_kernel.matching.columns import Mask
 from nissist_kernel.matching.groups import check_distinct, check_spread
 from nissist_kernel.matching.mentions import check_values
 from nissist_kernel.matching.presence import check_count, check_fraction, check_presence
-from nissist_kernel.matching.quantify import PLURAL, quantify
+from nissist_kernel.matching.quantify import PLURAL, UNIVERSAL, quantify
 from nissist_kernel.matching.relations import check_dominance, check_relation
 from nissist_kernel.matching.reread import as_threshold, counts_a_measure, has_two_measures, reread
 from nissist_kernel.matching.rows import latest_rows, leading_rows
@@ -80,7 +80,7 @@ def _is_anchored(claim: Claim, binding: Binding) -> bool:
         return True
     if claim.measures:
         return len(binding.sheet.columns) == 1 or bool(binding.best(binding.sheet.columns))
-    return bool(binding.values) and any(fit >= 0.7 for fit in binding.hinted.values())
+    return bool(binding.values) and any(fit >= 0.7 and not column.blank.all() for column, fit in binding.hinted.items())
 
 
 def _scope(claim: Claim, binding: Binding) -> Mask:
@@ -139,12 +139,15 @@ def _of_measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> V
         binding.values = places  # "concentrated in CoreDNS" says that most are there
         return check_values(claim.but(shape="", quantifier="most", tally=()), binding, scope)
     filters = [value for value in binding.values if _narrows(value, binding)]
+    stated = [value for value in filters if value.term.role == "predicate" and value.found]
+    if stated and claim.quantifier in UNIVERSAL:
+        raise CannotTell("it is not clear which part is said of the rows, and which only picks them", unread=True)
     binding.left += [value.term for value in binding.values if value not in filters and not value.found]
     _account_for_words(binding, anchored=bool(binding.own))
     if filters and not (scope := scope & matching_rows(filters)).any():
         missing = " ".join(value.term.text for value in filters)
-        if claim.quantifier in ("any", "none") or any(
-            is_state(v.term.text) or v.term.role == "predicate" for v in filters
+        if (claim.quantifier in ("any", "none") and all(v.found for v in filters)) or any(
+            is_state(v.term.text) or (v.term.role == "predicate" and v.found) for v in filters
         ):
             return Verdict(claim.quantifier == "none", f"no row has {missing}")
         raise CannotTell(f"the result has no {missing}", unread=True)

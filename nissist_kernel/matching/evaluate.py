@@ -145,7 +145,8 @@ def _both(parts: list[Verdict], condition: Condition) -> Verdict:
         return min(open_parts, key=lambda part: (part.holds is None, part.unread))
     masks = [part.rows for part in parts if part.rows is not None and part.rows.any()]
     rows = np.all(masks, axis=0) if masks else None
-    same_row = any(_goes_on(part.claim) for part in condition.parts[1:] if part.claim)
+    first = condition.parts[0].claim
+    same_row = any(_goes_on(part.claim, first) for part in condition.parts[1:] if part.claim)
     # Two values of one column are never in one row: "both `a` and `b` are listed".
     listed = all(part.quoted for part in parts) and len({t.split()[0] for part in parts for t in part.tests}) == 1
     if rows is not None and not rows.any() and same_row and not listed:
@@ -162,9 +163,10 @@ def _both(parts: list[Verdict], condition: Condition) -> Verdict:
     )
 
 
-def _goes_on(claim: Claim) -> bool:
-    """Whether a clause has no subject of its own, and so is about the same row as the clause before it."""
-    return not (claim.quantifier or claim.tally or claim.aggregate or any(t.role == "subject" for t in claim.nouns))
+def _goes_on(claim: Claim, first: Claim | None) -> bool:
+    """Whether a clause is about the same row as the first: "a region is failing and its load is high"."""
+    own_subject = any(term.role == "subject" for term in claim.nouns) and not (first and first.quantifier == "any")
+    return not (claim.quantifier or claim.tally or claim.aggregate or own_subject)
 
 
 def _together(parts: list[Verdict]) -> str:

@@ -97,7 +97,14 @@ def _is_incidental(value: Value, binding: Binding) -> bool:
     """Whether a word only says what the rows are, as one does that every row has, or "errors" beside a message."""
     text, values, lines = value.term.text, binding.values, binding.sheet.kind == "lines"
     beside_a_name = value.term.kind == "word" and any(other.term.kind == "literal" for other in values)
-    if beside_a_name and (stem(text) in states("trouble") or (lines and not value.exact)):
+    graded = (
+        value.column is not None
+        and not value.column.is_prose
+        and all(other.column is not value.column for other in values if other is not value)
+    )
+    if beside_a_name and (
+        (stem(text) in states("trouble") and not (graded and value.exact)) or (lines and not value.exact)
+    ):
         return True
     if is_state(text):
         return False
@@ -117,6 +124,8 @@ def _halves(claim: Claim, values: list[Value], binding: Binding) -> tuple[list[V
     about = [value for value in values if value not in tested]
     if not tested or not about or binding.sheet.kind == "lines":
         return [], values
+    if claim.quantifier == "only" and all(is_state(value.term.text) for value in about):
+        return about, tested  # "the only failures are in `lint`"
     if claim.quantifier == "only":
         return tested, about  # "only replicas are down": whatever is down is a replica
     one_row = claim.quantifier == "any" or (binding.sheet.size == 1 and not (claim.quantifier or claim.tally))
@@ -174,7 +183,7 @@ def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
     if verbs and denied and not found and any(value.term.role == "scope" for value in tested):
         return verbs  # "does not resolve via `dig`" is not about whether the result says "dig"
     general = all(stem(value.term.text) in states("any_bad") | states("any_good") for value in tested)
-    if subject and general and any(column.is_prose for column in sheet.texts):
+    if subject and general and (len(subject) > 1 or any(column.is_prose for column in sheet.texts)):
         return subject  # "readiness failing" is not just any failure
     exact = all(value.exact for value in tested)
     if unknown and not exact:

@@ -33,6 +33,8 @@ def column_pairs(relation: Relation, subject: Binding, other: Binding) -> list[P
     orders = combinations if equality and not relation.other else permutations
     pairs = [(a, b) for a, b in orders(columns, 2) if alike(a, b)]
     score, own, hinted = subject.score, subject.own.get, subject.hinted.get
+    if not relation.other and subject.sheet.size > 1:  # the name of each row is not one side of a comparison
+        pairs = [(a, b) for a, b in pairs if not (a.leads and a.is_text and not a.stems & b.stems)]
     if relation.other:
         scores = {
             (a, b): score(a) + other.score(b) + 0.1 * score(b) + 0.05 * len(a.stems & b.stems)

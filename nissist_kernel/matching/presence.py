@@ -173,7 +173,7 @@ def _of_filled_cells(claim: Claim, binding: Binding, scope: Mask, named: list[Co
     had.sort(key=lambda column: -binding.score(column))
     hinted = binding.best(c for c in sheet.texts if binding.score(c) >= 0.25 and c.blank[scope].all())
     for column in (had or named or hinted)[:1]:
-        if "count" in column.concepts and column.blank[scope].any():
+        if ("count" in column.concepts or column.parts[-1].endswith("ed")) and column.blank[scope].any():
             raise CannotTell(f"{column.name} is null")
         if had or sheet.kind == "fields" or column.blank[scope].any():
             return quantify(claim, RowTest(~column.blank, ~sheet.everything, f"a value of {column.name}", "any"), scope)

@@ -17,6 +17,7 @@ from nissist_kernel.matching.trends import check_trend
 from nissist_kernel.matching.verdict import CannotTell, Verdict, agreed
 
 _WHICH_COLUMN = "it is not clear which column is to be compared"
+_AGES = ("older", "younger", "newer", "fresher", "recent", "recently")
 
 
 def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Mask) -> Verdict:
@@ -32,7 +33,8 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     first = any(term.text in ("first", "start", "beginning", "earliest") for term in relation.other)
     earlier = any("baseline" in concepts(term.text) for term in relation.other)
     plain = relation.factor == 1 and relation.op != "!="
-    if sheet.clock and sheet.size > 2 and plain and not first and (earlier or not relation.other):
+    alike_throughout = relation.op == "==" and not (relation.roughly or earlier)
+    if sheet.clock and sheet.size > 2 and plain and not (first or alike_throughout) and (earlier or not relation.other):
         shape = "flat" if relation.op == "==" else "rising" if ">" in relation.op else "falling"
         return check_trend(claim.but(shape=shape), binding, scope)
     if first or (
@@ -96,6 +98,8 @@ def _between_columns(claim: Claim, relation: Relation, pair: Pair, scope: Mask) 
         "==",
         "!=",
     ):
+        if first.is_time and any(term.text in _AGES for term in claim.own):
+            first, second = second, first  # the older time is the lesser
         passes, unknown = _compare(relation, first.amounts, second.amounts)
     else:
         same = (first.series.astype(str).str.lower() == second.series.astype(str).str.lower()).to_numpy(dtype=bool)

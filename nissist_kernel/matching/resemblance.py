@@ -9,7 +9,7 @@ from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
 _MOST_MESSAGES = 300
-_ENOUGH = 0.66  # of the outcome's words
+_ENOUGH = 0.67  # of the outcome's words
 _LEAD = 0.3  # over the next best outcome
 
 
@@ -83,7 +83,7 @@ def _messages(views: list[Sheet]) -> list[str]:
 
 def _is_mention(claim: Claim) -> bool:
     tested = claim.bounds or claim.tally or claim.window or claim.shape or claim.level or claim.relation
-    return not tested and claim.quantifier in ("", "any")
+    return not tested and claim.quantifier in ("", "any") and claim.aggregate in ("", "latest")
 
 
 def _words(branch: Branch, condition: Condition | None) -> list[str]:

@@ -79,7 +79,7 @@ def _commonest(column: Column, binding: Binding, scope: Mask) -> Mask:
     codes = column.codes + 1  # a null is a value here
     sums = np.bincount(codes[scope], None if amounts is None else np.nan_to_num(amounts[scope]), len(column.texts) + 1)
     leaders = _highest(sums[codes].astype(float), scope, column.name)
-    if len(np.unique(codes[leaders])) > 1:
+    if len(np.unique(codes[leaders])) > 1 or (len(sums) > 2 and np.sort(sums)[-2] > 0.97 * sums.max()):
         raise CannotTell(f"no one {column.name} is the most common")
     return leaders
 

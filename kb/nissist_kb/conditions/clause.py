@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Literal, cast
 
 from nissist_kb.conditions.comparisons import DIRECTIONS, read_factor, read_number, read_op, read_quantity
-from nissist_kb.conditions.cursor import SMALL_WORDS, Cursor
+from nissist_kb.conditions.cursor import NOUNS, SMALL_WORDS, Cursor
 from nissist_kb.conditions.draft import Draft
 from nissist_kb.conditions.lexer import Token
 from nissist_kb.conditions.types import Aggregate, Bound, Op, Quantifier, Term, Window
@@ -163,12 +163,16 @@ def _negation(cursor: Cursor, token: Token) -> None:
         cursor.at = len(cursor.tokens)
     else:
         cursor.draft.negated = not cursor.draft.negated
+        if cursor.previous.text in ("could", "can") and cursor.peek().text not in ("find", "see", "spot"):
+            cursor.draft.marks.add("unable")  # "could not get the lock" may be just what a message says
         cursor.mark(token)
         cursor.role = "predicate" if token.value == "except" else cursor.role
 
 
 def _quantifier(cursor: Cursor, token: Token) -> None:
     draft, following = cursor.draft, cursor.peek()
+    if token.text == "both":
+        draft.expected = 2
     if token.value == "all" and following.tag == "number" and not following.unit and following.number > 1:
         draft.expected = int(cursor.take().number)  # "all three"
     if token.text in ("both", "neither", "either"):
@@ -188,6 +192,8 @@ def _quantifier(cursor: Cursor, token: Token) -> None:
         draft.quantifier, draft.negated = "not_all", False
     elif token.value == "any" and draft.negated and "except" not in draft.marks:
         draft.quantifier, draft.negated = "none", False
+    elif token.value == "none" and draft.window and cursor.previous.tag == "verb" and following.tag in NOUNS:
+        cursor.at = len(cursor.tokens)  # "in the next hour there is no time to debug"
     elif token.value == "none" and draft.quantifier and draft.nouns:
         draft.negated = True  # "every pod has no restarts"
     elif draft.quantifier in ("", "any") or (draft.quantifier, token.value) == ("several", "not_all"):

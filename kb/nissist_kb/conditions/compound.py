@@ -1,5 +1,6 @@
 """Read an outcome as clauses joined by "and" and "or"."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
@@ -9,7 +10,7 @@ from nissist_kb.conditions.draft import Draft, inherited
 from nissist_kb.conditions.idioms import settle
 from nissist_kb.conditions.lexer import Token
 from nissist_kb.conditions.tokens import Names, tokenize
-from nissist_kb.conditions.types import Condition
+from nissist_kb.conditions.types import Condition, Term
 from nissist_kb.conditions.vocabulary import is_state, pattern
 
 UNKNOWN = Condition(kind="unknown")
@@ -66,7 +67,8 @@ def negate(condition: Condition) -> Condition:
 
 def _without_asides(text: str) -> str:
     """Drop what is in brackets, unless it is the only part with a number or a name in it: "high (over 80%)"."""
-    bare, concrete = pattern("<bracketed>").sub("", text), pattern(r"[`\"\d_]|\b(?:no|nothing|empty|zero)\b")
+    bare = re.sub(r"(`[^`]*`)|\s\((?:[^()`]|`[^`]*`)*\)", r"\1", text)
+    concrete = pattern(r"[`\"\d_]|\b(?:no|nothing|empty|zero)\b")
     return bare if concrete.search(bare) or not concrete.search(text) else pattern("<vague_size>").sub("", text)
 
 
@@ -166,6 +168,9 @@ def _lend_onwards(previous: Draft, draft: Draft) -> None:
 
 
 def _leaf(draft: Draft) -> Condition:
+    if "unable" in draft.marks and not draft.tests and not any(is_state(term.text) for term in draft.nouns):
+        draft.negated = False
+        draft.extend([Term(text="failed", role="predicate")])
     if "human" in draft.marks or not (draft.tests or draft.counts or draft.own):
         return UNKNOWN
     claim = draft.claim()

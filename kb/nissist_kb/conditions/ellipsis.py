@@ -14,7 +14,7 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     siblings, everything = leading + later, leading + later + setting.prose
     unfinished = draft.op and draft.factor == 1 and all(term.text in kind("thresholds") for term in draft.other)
     if unfinished and "capacity" not in draft.marks:
-        lenders = sorted(everything, key=lambda other: (not _shares_a_subject(draft, other), "borrowed" in other.marks))
+        lenders = sorted(everything, key=lambda other: (not _fits(draft, other), "borrowed" in other.marks))
         any(_borrow_comparison(draft, other) for other in lenders)
     if draft.op and not draft.other and draft.factor != 1:  # "one is above double", after "double its baseline"
         draft.other = next(
@@ -25,7 +25,12 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     _deny_threshold(draft, everything)
     if "same" in draft.marks and not draft.window:
         draft.window = next((other.window for other in everything if other.window), None)
-    if not draft.tests and not _names_a_value(draft) and (draft.counts or draft.negated or "other" in draft.marks):
+    if (
+        not draft.tests
+        and not _names_a_value(draft)
+        and not _counts_rows(draft)
+        and (draft.counts or draft.negated or "other" in draft.marks)
+    ):
         _borrow_test(draft, siblings)
     if _is_a_count(draft, everything):
         draft.tally, draft.bounds, draft.quantifier = draft.bounds, [], ""
@@ -51,6 +56,11 @@ def widen_one(draft: Draft, siblings: list[Draft]) -> None:
         draft.tally, draft.quantifier = [], "any"
 
 
+def _counts_rows(draft: Draft) -> bool:
+    """ "If the count is zero" is whole, where "if two are" lacks its test."""
+    return bool(draft.tally) and any(term.text in ("count", "number") for term in draft.own)
+
+
 def _names_a_value(draft: Draft) -> bool:
     return any(term.kind == "literal" or term.role == "predicate" or is_state(term.text) for term in draft.nouns)
 
@@ -58,6 +68,13 @@ def _names_a_value(draft: Draft) -> bool:
 def _shares_a_subject(draft: Draft, other: Draft) -> bool:
     pairs = ((ours.text, theirs.text) for ours in draft.nouns for theirs in other.nouns)
     return any(stem(ours) == stem(theirs) or concepts(ours) & concepts(theirs) for ours, theirs in pairs)
+
+
+def _fits(draft: Draft, other: Draft) -> bool:
+    """ "Within that range" looks for two numbers, and "if lag is lower" for a number about lag."""
+    if any(term.text in ("range", "band") for term in draft.other):
+        return len(other.bounds or other.tally) == 2
+    return _shares_a_subject(draft, other)
 
 
 def _borrow_comparison(draft: Draft, other: Draft) -> bool:
@@ -86,7 +103,7 @@ def _borrow_comparison(draft: Draft, other: Draft) -> bool:
 def _borrow_number(draft: Draft, other: Draft) -> None:
     known, op = other.bounds or other.tally, draft.plain_op
     edge = (max if ">" in op else min)(known, key=lambda bound: bound.value)
-    if edge.unit == "bitrate" and draft.marks & {"said slower", "said faster"}:
+    if (edge.unit == "bitrate" or other.per) and draft.marks & {"said slower", "said faster"}:
         op = "<" if op == ">" else ">"
     elif edge.unit == "seconds" and "said earlier" in draft.marks:
         op = ">"  # earlier is longer ago
@@ -94,7 +111,7 @@ def _borrow_number(draft: Draft, other: Draft) -> None:
         op = "<" if op == ">" else ">"
     elif op == ">=" and edge.op == ">":
         op = ">"  # "gets that high"
-    if draft.op == "outside" and len(known) == 2:
+    if draft.op == "outside" and len(known) == 2 and other.bounds:
         draft.bounds, draft.op, draft.other, draft.negated = list(known), "", [], not draft.negated
         return
     if (
@@ -140,7 +157,7 @@ def _deny_threshold(draft: Draft, others: list[Draft]) -> None:
         draft.terms, negated = source.own, draft.negated
         draft.take_test(source)
         draft.negated = not negated
-    elif tested and not subject and not draft.negated:
+    elif tested and not subject and not draft.negated and not draft.has("subject"):
         draft.marks.add("neither")
 
 
@@ -197,7 +214,7 @@ def _borrow_units(draft: Draft, others: list[Draft]) -> None:
     united = [bound for other in others for bound in other.bounds if bound.unit and bound.written]
     numbers = {bound.written for bound in draft.bounds}
     source = next((bound for bound in united if bound.written in numbers), None)
-    if not source and not draft.nouns and len({bound.value / (bound.written or 1) for bound in united}) == 1:
+    if not source and not draft.own and len({bound.value / (bound.written or 1) for bound in united}) == 1:
         source = united[0]
     if source and source.written and source.unit != "version":
         size = source.value / source.written

@@ -78,7 +78,7 @@ def _quantifiers(draft: Draft) -> None:
     if draft.counts:
         return
     indefinite = "indefinite" in marks and not (draft.negated and "be" in marks and not draft.has("subject"))
-    unseen = draft.negated and "see" in marks and "except" not in marks and not draft.tests
+    unseen = draft.negated and "see" in marks and "unable" not in marks and "except" not in marks and not draft.tests
     if unseen and not (indefinite and draft.has("subject")):
         draft.quantifier, draft.negated = "none", False  # "does not show X"
     elif "only" in marks and draft.nouns and not draft.tests:

@@ -24,11 +24,11 @@ def version_text(number: float) -> str:
 def with_versions(tokens: list[Token]) -> list[Token]:
     """A version beside a comparison is a quantity. Elsewhere it is a name."""
     compared = any(
-        (token.tag in ("op", "soft_op", "post_op") and token.value != "==") or token.text == "before"
+        (token.tag in ("op", "soft_op", "post_op", "range") and token.value != "==") or token.text == "before"
         for token in tokens
     )
     about = any(
-        stem(token.text) in ("version", "releas") or token.text.endswith(("later", "newer", "earlier"))
+        stem(token.text) in ("version", "releas") or token.text.endswith(("later", "newer", "earlier", "or older"))
         for token in tokens
     )
     read = []

@@ -4,12 +4,9 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
-import nbformat
-from nbformat import v4
-
 from nissist_kb.errors import NissistError
 from nissist_kernel.demo.telemetry import write_telemetry
-from nissist_kernel.record.notebook import KERNEL
+from nissist_kernel.record.notebook import code_cell, markdown_cell, notebook_bytes
 
 INCIDENT = "Storefront cannot reach Inventory in cluster fir-02. Why?"
 WELCOME = """\
@@ -27,6 +24,5 @@ def lay_out(folder: Path, regional: bool = False) -> Path:
     now = datetime.now(UTC).replace(second=0, microsecond=0)
     write_telemetry(folder / "telemetry", now, regional)
     (folder / "nissist.toml").write_text(f'guides = ["guides"]\ndata = "telemetry"\nnow = {now.isoformat()}\n')
-    cells = [v4.new_markdown_cell(WELCOME), v4.new_code_cell(f"%nissist {INCIDENT}")]
-    nbformat.write(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), folder / "incident.ipynb")
+    (folder / "incident.ipynb").write_bytes(notebook_bytes([markdown_cell(WELCOME), code_cell(f"%nissist {INCIDENT}")]))
     return folder / "incident.ipynb"

@@ -9,19 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nissist_kb import KnowledgeBase, NissistError
+from nissist_kernel.engines.embedded import worker
 from nissist_kernel.engines.registry import Engines
 from nissist_kernel.frontends.knowledge import refreshed
 from nissist_kernel.loop.commands import Report
-from nissist_kernel.record.events import FORMAT
-from nissist_kernel.record.notebook import KERNEL, KEY, digest_of, step_source
+from nissist_kernel.record.notebook import KEY, Cell, code_cell, digest_of, notebook_bytes, step_source
 from nissist_kernel.record.record import Record
-from nissist_kernel.record.stored import Stored
+from nissist_kernel.record.stored import envelope
 from nissist_kernel.session import Approve, Session
 from nissist_kernel.settings import load_settings
 
 if TYPE_CHECKING:
     from llama_index.core.llms import LLM
-    from nbformat import NotebookNode
 
 OPENING = "opening"
 
@@ -51,6 +50,8 @@ def run(
     if kb is not None and not isinstance(kb, KnowledgeBase):
         settings |= {"kb": Path(kb), "guides": []}
     chosen = load_settings(**settings)
+    if chosen.data:
+        worker.start()  # It loads beside the search for a guide.
     namespace: dict[str, object] = {}
     with closing(Engines(chosen, namespace)) as engines:
         knowledge = kb if isinstance(kb, KnowledgeBase) else refreshed(chosen)
@@ -74,35 +75,24 @@ def autopilot(session: Session, report: Report, now: datetime | None, approve: A
 
 def write_notebook(record: Record, path: Path) -> None:
     """The cells that the magic would have left."""
-    import nbformat
-    from nbformat import v4
-
     text = record.reports[0].text if record.reports else ""
-    cells = [
-        v4.new_code_cell("%load_ext nissist_kernel"),
-        _cell(record, OPENING, f"%%nissist\n{text}", digest_of("", text)),
-    ]
+    cells = [code_cell("%load_ext nissist_kernel"), _cell(record, OPENING, f"%%nissist\n{text}", digest_of("", text))]
     cells += [_cell(record, step.id, step_source(step)) for step in {s.id: s for s in record.steps}.values()]
-    for count, cell in enumerate(cells, 1):
-        cell.execution_count = count
     try:
-        nbformat.write(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), path)
+        path.write_bytes(notebook_bytes([cell | {"execution_count": n} for n, cell in enumerate(cells, 1)]))
     except OSError as error:
         raise NissistError(f"Cannot write {path}: {error.strerror}. The journal has incident {record.id}.") from error
 
 
-def _cell(record: Record, key: str, source: str, text: str = "") -> NotebookNode:
-    from nbformat import v4
-
+def _cell(record: Record, key: str, source: str, text: str = "") -> Cell:
     from nissist_kernel.frontends.views import cell_cards
     from nissist_widgets.render import as_bundle
 
     def metadata(events: tuple[Any, ...]) -> dict[str, Any]:
-        return {KEY: Stored(format=FORMAT, incident=record.id, cell=key, text=text, events=events).as_json()}
+        return {KEY: envelope(record.id, events, key, text)}
 
     shown = cell_cards(record, key)
-    outputs = [v4.new_output("display_data", as_bundle(s.card), metadata=metadata(s.events)) for s in shown]
-    cell: NotebookNode = v4.new_code_cell(
-        source, outputs=outputs, metadata=metadata(sum((s.events for s in shown), ()))
-    )
-    return cell
+    outputs = [
+        {"output_type": "display_data", "data": as_bundle(s.card), "metadata": metadata(s.events)} for s in shown
+    ]
+    return code_cell(source, outputs=outputs, metadata=metadata(sum((s.events for s in shown), ())))

@@ -33,8 +33,8 @@ def write_settings(
     path = folder.resolve() / FILE_NAME
     if path.exists():
         raise NissistError(f"{path} exists already. Edit it, or remove it to start again; `nissist doctor` checks it.")
-    if address and (address.startswith((".", "/", "~")) or os.path.exists(address)):  # noqa: PTH110
-        address, data = None, data or Path(address)  # Telemetry, given where a cluster goes.
+    if address and not data and (address.startswith((".", "/", "~")) or os.path.exists(address)):  # noqa: PTH110
+        data, address = Path(address), None  # Telemetry, given where a cluster goes.
     for given in filter(None, (guides, data, history)):
         if given.is_file():
             raise NissistError(f"{given} is a file. Give the folder that holds it: {given.parent}")

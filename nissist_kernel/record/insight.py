@@ -9,13 +9,16 @@ import pandas as pd
 
 from nissist_kernel.record.digest import spell
 
-TROUBLE = re.compile(r"error|fail|fatal|panic|exception|denied|refused|timed? ?out|unable|cannot", re.IGNORECASE)
+TROUBLE = re.compile(
+    r"error|fail|fatal|panic|exception|denied|refused|timed? ?out|unable|cannot|crash|backoff", re.IGNORECASE
+)
 OUTCOME_COLUMN = re.compile(r"error|exception|fail|reason|status|state|result|outcome|message|msg|code$", re.IGNORECASE)
 KEY_COLUMN = re.compile(r"(?:(?i:^id|_id|code|status|port|partition|offset)|I[dD])$")
+NAME = re.compile(r"\S*[-./]\S*")  # such as error-pages or failover-0
 VARYING = re.compile(r"\b[\w:.+-]*\d[\w:.+-]*")
 LEADING_TIME = re.compile(r"^\W*(?:\w?\d[\w:./+-]*\W+)+")
 OUTLIER_FACTOR = 3
-MAX_COLUMNS, MAX_CHARACTERS = 8, 200_000
+MAX_COLUMNS, MAX_ROWS, MAX_CHARACTERS = 8, 2_000, 200_000
 
 Mask = Callable[[str], str]
 
@@ -24,9 +27,11 @@ def insight_of(table: pd.DataFrame | None, text: str, mask: Mask) -> str:
     """Words from the result are masked before they are cut short, since half a secret is not recognised."""
     if table is None:
         return _about_text(mask(text[-MAX_CHARACTERS:]), text.strip().count("\n") + 1)
+    if table.columns.empty and not text.strip():
+        return "No output."
     parts = [_counted(len(table), "row")]
     if len(table) > 1 and table.columns.is_unique:
-        parts += [_peak(table, mask), _commonest(table, mask)]
+        parts += [_peak(table, mask), _commonest(table, mask) or _errors_in(table, mask)]
     return " ".join(f"{part}." for part in parts if part)
 
 
@@ -68,19 +73,37 @@ def _commonest(table: pd.DataFrame, mask: Mask) -> str:
     return ""
 
 
+def _errors_in(table: pd.DataFrame, mask: Mask) -> str:
+    """For a table with no column of outcomes that repeat, such as a few pods or the lines of a log."""
+    for name in table.columns[:MAX_COLUMNS] if len(table) <= MAX_ROWS else ():
+        texts = (cell for cell in table[name].tolist() if isinstance(cell, str) and not NAME.fullmatch(cell))
+        if troubled := [text for text in texts if TROUBLE.search(text[:300])]:
+            example, count = _commonest_of(troubled)
+            return f"Commonest error in {mask(str(name))} ({_counted(count, 'row')}): {_brief(mask(example))}"
+    return ""
+
+
 def _about_text(text: str, total: int) -> str:
     lines = text.strip().splitlines()
     if len(lines) < 5:
         return "" if lines else "No output."
-    troubled = [line for line in lines if TROUBLE.search(line)]
-    shapes = [VARYING.sub("", line[:300]) for line in troubled]
     size = f"{_counted(total, 'line')}."
-    if not shapes:
+    if not (troubled := [line for line in lines if TROUBLE.search(line)]):
         return size
-    shape, count = Counter(shapes).most_common(1)[0]
-    example = LEADING_TIME.sub("", troubled[shapes.index(shape)].strip())[:200]
+    example, count = _commonest_of(troubled)
     scope = f" of the last {len(lines):,}" if len(lines) < total else ""
-    return f"{size} Commonest error ({_counted(count, 'line')}{scope}): {example}"
+    return f"{size} Commonest error ({_counted(count, 'line')}{scope}): {_brief(example)}"
+
+
+def _commonest_of(messages: list[str]) -> tuple[str, int]:
+    """The first of those that most often differ only in numbers and names, and how many they are."""
+    shapes = [VARYING.sub("", message[:300]) for message in messages]
+    shape, count = Counter(shapes).most_common(1)[0]
+    return messages[shapes.index(shape)], count
+
+
+def _brief(message: str) -> str:
+    return LEADING_TIME.sub("", " ".join(message.split()))[:200]
 
 
 def _counted(count: int, noun: str) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from nissist_kb.errors import NissistError
-from nissist_kernel.record.events import FORMAT, INCIDENT_ID, Event
-from nissist_kernel.record.stored import Stored, read_stored
+from nissist_kernel.record.events import INCIDENT_ID, Event
+from nissist_kernel.record.stored import envelope, read_stored
 
 
 def is_incident_id(text: str) -> bool:
@@ -41,14 +41,13 @@ class Journal:
         return self.path.is_file() and self.path.stat().st_size != self._size
 
     def append(self, events: Sequence[Event]) -> None:
-        batch = Stored(format=FORMAT, incident=self.incident, events=tuple(events))
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self._lock, open(self.path, "ab", opener=_private) as file:
                 if file.tell() != self._size:
                     raise NissistError("This incident has moved on in another kernel. Catch up: %nissist --resume")
                 # The newline comes first, so that a line left unfinished by a kill cannot swallow this one.
-                file.write(b"\n" + json.dumps(batch.as_json()).encode())
+                file.write(b"\n" + json.dumps(envelope(self.incident, events)).encode())
                 file.flush()
                 os.fsync(file.fileno())
                 self._size = file.tell()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from nissist_kernel.record.stored import merge, read_stored
 
 KEY = "nissist"
 KERNEL = {"name": "nissist", "display_name": "Nissist", "language": "python"}
+Cell = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,20 @@ def step_header(step: Step) -> str:
 
 def step_source(step: Step) -> str:
     return f"{step_header(step)}\n{step.code or f'# By hand: {step.intent}'}"
+
+
+def markdown_cell(source: str, **fields: Any) -> Cell:
+    return {"cell_type": "markdown", "id": secrets.token_hex(4), "metadata": {}, "source": source} | fields
+
+
+def code_cell(source: str, **fields: Any) -> Cell:
+    return markdown_cell(source, cell_type="code", execution_count=None, outputs=[]) | fields
+
+
+def notebook_bytes(cells: list[Cell]) -> bytes:
+    """Without nbformat, whose import takes over two seconds where JupyterLab is installed."""
+    notebook = {"cells": cells, "metadata": {"kernelspec": KERNEL}, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
 def saved_cells(path: Path) -> list[SavedCell]:

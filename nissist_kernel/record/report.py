@@ -68,8 +68,9 @@ def summarize(record: Record) -> Summary:
     closed = record.head if isinstance(record.head, ev.Resolved) else None
     changes = _changes(record)
     hopeful = [change for change in changes if change.effect in ("cleared", "unchecked")]
-    # A check that cleared speaks for the change before it, whatever was tidied up afterwards.
-    best = max(reversed(hopeful), key=lambda change: change.effect == "cleared", default=None)
+    # A check that cleared speaks for the change before it, whatever was tidied up afterwards. Words that
+    # follow a command, such as "retry the request", are not the fix.
+    best = max(reversed(hopeful), key=lambda change: (change.effect == "cleared", bool(change.code)), default=None)
     fix = best if closed and closed.resolution == "mitigated" else None
     verdicts = [event.advice for event in record.all(ev.Concluded) if event.status != "out_of_scope"]
     return Summary(

@@ -24,6 +24,11 @@ class Stored(Frozen):
         return data
 
 
+def envelope(incident: str, events: Iterable[Event], cell: str = "", text: str = "") -> dict[str, Any]:
+    """Events as data to store, in today's format."""
+    return Stored(format=FORMAT, incident=incident, cell=cell, text=text, events=tuple(events)).as_json()
+
+
 def read_stored(data: object) -> Stored:
     """Check data that may come from someone else's file."""
     version = data.get("format") if isinstance(data, dict) else None

@@ -27,6 +27,7 @@ def test_the_headless_demo_writes_a_valid_notebook_that_waits_at_the_mitigation(
     notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
     assert "Status: approval" in done.stdout
+    assert notebook.metadata.kernelspec.name == "nissist"
     assert notebook.cells[-1].source.endswith('disable_rule("deny-east-west", cluster="fir-02")')
     assert "data:image/png" in notebook.cells[2].outputs[0].data["text/html"]
 

@@ -32,6 +32,24 @@ def test_the_insight_names_the_commonest_errors():
     assert kept(text=log).insight == "5 lines. Commonest error (3 lines): error dialing 10.0.0.0"
 
 
+@pytest.mark.parametrize(
+    ("printed", "insight"),
+    [
+        ("", "No output."),
+        ("No resources found", "0 rows."),
+        ("NAME          AGE\nerror-pages   4d\nfailover-0    2d\n", "2 rows."),
+        ("NAME   STATUS\na      Running\nb      CrashLoopBackOff\n", "error in STATUS (1 row): CrashLoopBackOff."),
+    ],
+)
+def test_the_insight_of_a_command_says_what_is_wrong_in_its_table(printed, insight):
+    assert kept(text=printed).insight.endswith(insight)
+
+
+def test_the_insight_of_a_table_of_log_lines_is_masked():
+    output = kept({"Log": [f"dial 10.0.0.{n} failed, password=hunter22" for n in range(3)]})
+    assert output.insight == "3 rows. Commonest error in Log (3 rows): dial 10.0.0.0 failed, password=***."
+
+
 def test_a_time_series_gets_a_line_for_each_group():
     chart = kept({"At": TIMES, "Host": ["a", "b"] * 3, "Load": range(6)}).chart
     assert {series.name: series.y for series in chart.series} == {"a: Load": (0, 2, 4), "b: Load": (1, 3, 5)}

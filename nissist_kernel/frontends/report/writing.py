@@ -9,14 +9,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import nbformat
-from nbformat import v4
-
 from nissist_kernel.frontends.report.postmortem import Postmortem
 from nissist_kernel.frontends.report.reading import GENERATED
-from nissist_kernel.record.events import FORMAT, Event
-from nissist_kernel.record.notebook import KERNEL, KEY
-from nissist_kernel.record.stored import Stored
+from nissist_kernel.record.events import Event
+from nissist_kernel.record.notebook import KEY, Cell, markdown_cell, notebook_bytes
+from nissist_kernel.record.stored import envelope
 from nissist_widgets.cards import Card
 from nissist_widgets.documents import Chapter, as_markdown, as_page, literal
 
@@ -66,24 +63,24 @@ def markdown_files(title: str, chapters: Sequence[Chapter], out: Path) -> dict[P
 
 def notebook_files(reports: Sequence[Postmortem], out: Path) -> dict[Path, bytes]:
     """Only Markdown cells, so there is nothing to run or to trust. Each step's cell holds its events."""
-    cells = [v4.new_markdown_cell(f"# {literal(title_of(reports))}", metadata={GENERATED: True})]
+    cells = [markdown_cell(f"# {literal(title_of(reports))}", metadata={GENERATED: True})]
     for report in reports:
         record = report.record
         starts = [-1, *(passage.at for passage in report.story if passage.at is not None), float("inf")]
         shares = (tuple(event for event in record.events if start <= event.n < end) for start, end in pairwise(starts))
         cells.append(_cell(report.summary, _holding(record.id, next(shares))))
         cells += [_cell(card, {}) for card in report.places]
-        cells.append(v4.new_markdown_cell(f"## {STORY}", metadata={GENERATED: True}))
+        cells.append(markdown_cell(f"## {STORY}", metadata={GENERATED: True}))
         cells += [_cell(p.card, {} if p.at is None else _holding(record.id, next(shares))) for p in report.story]
-    return {out: (nbformat.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL})) + "\n").encode()}
+    return {out: notebook_bytes(cells)}
 
 
 def _holding(incident: str, events: tuple[Event, ...]) -> dict[str, Any]:
-    return {GENERATED: True, KEY: Stored(format=FORMAT, incident=incident, events=events).as_json()}
+    return {GENERATED: True, KEY: envelope(incident, events)}
 
 
-def _cell(card: Card, metadata: dict[str, Any]) -> Any:
+def _cell(card: Card, metadata: dict[str, Any]) -> Cell:
     album = Album("attachment:")
     source = as_markdown(card, album.keep)
     attachments = {name: {kind: content} for name, (kind, content) in album.pictures.items()}
-    return v4.new_markdown_cell(source, metadata=metadata, **({"attachments": attachments} if attachments else {}))
+    return markdown_cell(source, metadata=metadata, **({"attachments": attachments} if attachments else {}))

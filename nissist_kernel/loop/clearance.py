@@ -1,5 +1,6 @@
 """Work out what a step would do, to what, and whether that is what the incident is about."""
 
+import re
 from datetime import datetime
 
 from nissist_kernel.agents.post_processor import faults, left_unfilled
@@ -15,6 +16,7 @@ PINNED = {
     "subscription": ("subscription", "subscriptionid", "subscriptionname"),
     "environment": ("environment", "env"),
 }
+TO_REPLACE = re.compile(r"(?im)^[ \t]*([^#\n]*=.*?)[ \t]+(?:#|//) *replace (?:\w+ )?with\b")
 
 
 def request_for(step: Step, now: datetime) -> Request:
@@ -40,7 +42,10 @@ def cleared(step: Step, record: Record, world: World) -> Step:
         target=target.label,
         details=target.details,
         configured=target.approved or _was_approved(target.details, record),
-        caution=_wrong_target(target.details, record) or _left_unfilled(step, world) or _undecided(step, record, world),
+        caution=_wrong_target(target.details, record)
+        or _left_unfilled(step, world)
+        or _sample(step, world)
+        or _undecided(step, record, world),
         handover=engines.unavailable(request),
     )
     return step.model_copy(update={"clearance": clearance, "faults": _faults(step, clearance, world)})
@@ -84,6 +89,13 @@ def _left_unfilled(step: Step, world: World) -> str:
     missing = {value.name for value in step.values if value.value is None}
     left = left_unfilled(world.kb.node(step.node).action, missing, step.code or "")
     return f"The code still has the guide's {left} in it." if left else ""
+
+
+def _sample(step: Step, world: World) -> str:
+    """A line that the guide marks as one to replace, and that is still as the guide wrote it."""
+    marked = None if step.missing or step.node not in world.kb else TO_REPLACE.finditer(step.code or "")
+    left = next((line[1] for line in marked or () if line[0] in (world.kb.node(step.node).action.code or "")), "")
+    return left and f"The guide says to replace `{left}` with your own value. Edit the cell first."
 
 
 def _undecided(step: Step, record: Record, world: World) -> str:

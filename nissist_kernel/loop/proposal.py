@@ -6,7 +6,7 @@ from itertools import islice
 
 from nissist_kb.guides.shell import OWN_TERMINAL
 from nissist_kb.nodes import Action, Node, Parameter
-from nissist_kernel.agents.gleaning import lone_identifier
+from nissist_kernel.agents.guessing import guesses
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words, plan
 from nissist_kernel.loop import consulting, remedy
@@ -48,7 +48,7 @@ def draft(record: Record, world: World, node: Node, why: str = "", repeats: int 
         text=filled.text,
         reading=filled.reading,
         example=node.example,
-        warnings=node.warnings,
+        warnings=remedy.warnings_for(world, node),
         hypothesis=node.hypothesis,
         supports=node.supports,
         weakens=node.weakens,
@@ -100,15 +100,16 @@ def prepare(record: Record, world: World, node: Node, why: str = "") -> tuple[Re
 
 
 def _guess(record: Record, world: World, step: ev.Step) -> Record:
-    """Try the report's one spare name in the first check's one hole. Only a result that has rows bears it out."""
-    if len(step.missing) != 1 or step.role != "check" or any(earlier.ran for earlier in record.steps):
+    """Try the report's spare names in a check's holes. Only a result that has rows bears them out."""
+    labels = [value.name for value in step.missing if value.description != FOR_THE_WRAPPER]
+    if step.role != "check" or not labels:
         return record
-    node, name = world.node(step.node), step.missing[0].name
-    is_own = step.missing[0].description != FOR_THE_WRAPPER
-    value = lone_identifier(node, name, world.memory(record, node)) if is_own else None
-    if value is None or value in (known.value for known in step.values):
+    node, used = world.node(step.node), [v.value for s in (*record.steps, step) for v in s.values if v.value]
+    found = guesses(node, labels, world.memory(record, node), used)
+    if not found:
         return record
-    guessed = record.then(ev.Learned(facts=(Fact(name=name, values=(value,), origin="guess", step=step.number),)))
+    facts = (Fact(name=name, values=(value,), origin="guess", step=step.number) for name, value in found.items())
+    guessed = record.then(ev.Learned(facts=tuple(facts)))
     return guessed if draft(guessed, world, node).clearance.read_only else record
 
 

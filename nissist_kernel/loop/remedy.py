@@ -35,6 +35,12 @@ def rest_of(world: World, node: Node, memory: Memory) -> Iterator[str]:
         yield "\n\n".join(filter(None, [filled.text or later.intent, filled.code and code_block(filled.code)]))
 
 
+def warnings_for(world: World, node: Node) -> tuple[str, ...]:
+    """A warning at the foot of a fix would come too late for the commands above it."""
+    later = later_steps(world, node) if node.action.code else ()
+    return tuple(dict.fromkeys((*node.warnings, *(w for each in later if not each.action.code for w in each.warnings))))
+
+
 def later_steps(world: World, node: Node) -> Iterator[Node]:
     """They end where another outcome's or another fix's steps begin."""
     if node.role != "mitigation" or not node.onward:

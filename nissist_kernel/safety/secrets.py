@@ -66,15 +66,6 @@ class Vault:
             text = text.replace(value, MASK)
         return mask(text)
 
-    def mask_table(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A copy that is safe to show or save. It reads every text cell, so give it a preview."""
-        masked = table.copy()
-        for index, (name, column) in enumerate(table.items()):
-            if column.dtype.kind == "O":
-                cell = self._hidden if is_secret_name(str(name)) else self._masked
-                masked.isetitem(index, column.astype(object).map(cell, na_action="ignore").to_numpy())
-        return masked
-
     def mask_rows(self, table: pd.DataFrame) -> list[tuple[object, ...]]:
         """Rows that are safe to show or save, with None for a null. It reads every cell, so give it a preview."""
         columns = []

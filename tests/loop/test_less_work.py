@@ -281,3 +281,21 @@ def test_findings_are_laid_out_before_a_person_is_asked_to_weigh_them(team, star
     *_, board, last = story(session.record)
     assert (board.title, last.badge) == ("3 checks, side by side", "By hand")
     assert as_text(board).count("all quiet") == 2
+
+
+def test_a_value_that_the_guide_says_to_replace_is_not_run_as_it_stands(team, start):
+    code = "OVENS=(left right)  # Replace with your ovens\novenctl cool"
+    team.guide(f"# The oven is slow\n\n```bash\n{code}\n```\n")
+    team.tool("ovenctl")
+    session = start("the oven is slow", approve=lambda _: True)
+    assert (team.calls, "`OVENS=(left right)`" in session.record.advice) == ([], True)
+    session.do(do.Edit(code.replace("left right", "top")))
+    assert session.record.status == "approval"
+
+
+def test_a_warning_at_the_foot_of_a_fix_is_shown_before_its_command(team, start):
+    team.guide(f"{KILN}\n4. Restart the timer on the panel.\n\n> **Warning**: This shuts off the gas for a minute.\n")
+    session = start(COLD)
+    session.do(do.Done(with_the_rest=True))
+    session.do(do.Choose(0))
+    assert "shuts off the gas" in "".join(session.record.pending.warnings)

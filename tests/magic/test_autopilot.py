@@ -55,3 +55,7 @@ def test_a_deleted_cell_is_put_back_and_a_closed_incident_reopened(team, noteboo
     assert team.calls == []
     notebook.type(f"%nissist --run {notebook.token}")
     assert team.calls == ["kubectl get configmap queue-depth -n post"]
+
+
+def test_asking_for_help_opens_no_incident(notebook):
+    assert "How to use it" in notebook.type("%nissist help").text

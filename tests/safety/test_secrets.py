@@ -114,5 +114,5 @@ def test_a_preview_is_masked_by_column_key_and_value():
     vault = Vault()
     vault.hide("key", "hunter22")
     table = pd.DataFrame({"Password": ["x"], "Note": ["was hunter22"], "Bag": [{"k": [{"token": "y"}]}], "N": [1]})
-    assert vault.mask_table(table).iloc[0].tolist() == ["***", "was ***", {"k": [{"token": "***"}]}, 1]
+    assert list(vault.mask_rows(table)[0]) == ["***", "was ***", {"k": [{"token": "***"}]}, 1]
     assert table["Password"][0] == "x"

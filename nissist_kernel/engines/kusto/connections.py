@@ -37,6 +37,8 @@ def parse_address(text: str) -> tuple[str, str | None]:
             host = host if ".kusto" in host else f"{host}.kusto.windows.net"
             return check_endpoint(f"https://{host}"), unquote(page[2]) if page[2] else None
         parts = urlsplit(url)
+        if not re.search(r"\w", parts.hostname or ""):
+            raise ValueError("it names no host")
         if parts.hostname in ("portal.azure.com", "dataexplorer.azure.com", "app.fabric.microsoft.com"):
             raise ValueError("this page names no database; paste the cluster's query URI")
         cluster = check_endpoint(f"{parts.scheme}://{parts.netloc.lower()}".removesuffix(":443"))

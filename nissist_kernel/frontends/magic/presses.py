@@ -77,7 +77,9 @@ def _done(press: Press, record: Record, world: World) -> do.Done:
 
 def _resolve(press: Press, record: Record) -> do.Resolve:
     how, text = first_word(press.text.replace("false alarm", "false-alarm", 1))
-    if not how and any(step.role == "mitigation" and step.succeeded for step in record.steps):
+    if how.lower() in ("fixed", "resolved") or (
+        not how and any(s.role == "mitigation" and s.succeeded for s in record.steps)
+    ):
         how = "mitigated"
     return do.Resolve(cast(Resolution, _one_of(how, get_args(Resolution))), f"{text}\n{press.body}".strip())
 

@@ -1,5 +1,6 @@
 """Send each run of the magic to the incident that it belongs to, or replay it."""
 
+import re
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -191,6 +192,9 @@ class Router:
             desk.disarm()
 
     def _after_any_cell(self, result: ExecutionResult) -> None:
+        is_prose = re.match(r"\w+ [\w']+ \w", (result.info and result.info.raw_cell) or "")
+        if not self.current and is_prose and isinstance(result.error_before_exec, SyntaxError):
+            show(c.Card("Nissist", "", (c.Prose(USAGE),), "quiet"))
         if self.current and not isinstance(self.current.session.record.head, ev.Resolved):
             with suppress(NissistError):  # The next move reports a journal that cannot be written.
                 witness(self.current.session, result, self.current.replaying)

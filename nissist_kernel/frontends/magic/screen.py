@@ -9,10 +9,9 @@ from IPython.display import DisplayHandle, display
 from nissist_kb import KnowledgeBase
 from nissist_kernel.frontends.views import Shown, cell_cards
 from nissist_kernel.record.digest import MAX_CHARACTERS
-from nissist_kernel.record.events import FORMAT
 from nissist_kernel.record.notebook import KEY
 from nissist_kernel.record.record import Record
-from nissist_kernel.record.stored import Stored
+from nissist_kernel.record.stored import envelope
 from nissist_widgets import cards as c
 from nissist_widgets.render import as_bundle
 
@@ -33,8 +32,7 @@ class Screen:
         for position, shown in enumerate(cards):
             if position < len(self._outputs) and self._outputs[position][0] == shown:
                 continue
-            stored = Stored(format=FORMAT, incident=record.id, cell=self._key, text=self._text, events=shown.events)
-            bundle, metadata = as_bundle(shown.card), {KEY: stored.as_json()}
+            bundle, metadata = as_bundle(shown.card), {KEY: envelope(record.id, shown.events, self._key, self._text)}
             if position < len(self._outputs):
                 handle = self._outputs[position][1]
                 handle.update(bundle, raw=True, metadata=metadata)

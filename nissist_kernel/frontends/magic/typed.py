@@ -52,7 +52,7 @@ class Typed:
 
 
 def parse(line: str, body: str) -> Typed:
-    found = FLAG.fullmatch(line.strip())
+    found = FLAG.fullmatch("--help" if line.strip().lower() in ("help", "?", "-h") else line.strip())
     if found is None:
         return Typed(Press("", line.strip(), body))
     flag, text = found[1], found[2] or ""

@@ -95,6 +95,7 @@ def _conclusion(record: Record, event: ev.Concluded, before: Sequence[ev.Event])
         caveat = c.Notice("Make sure that the trouble has cleared before you close the incident.", "quiet")
         return c.Card("Nissist", "That was the last step of this fix", (caveat, c.Folded("The fix", (advice,))), "good")
     title, tone = CONCLUSIONS[event.status]
+    advice = c.Prose(advice.markdown.removeprefix(f"{title}. "))
     nearest = [c.Folded("The nearest guides", (_numbered(event.choices),))] if event.choices else []
     return c.Card("Nissist", title, (advice, *nearest), tone)
 

@@ -35,12 +35,12 @@ def step_card(
     code = [c.Code(step.code, to_copy=step.by_hand)] if with_code and step.code else []
     figures = figures_of(kb, step)
     if step.started or step.performed or step.skipped:
-        review, about = [*_review(step)], [*_purpose(step), *_setting(step)]
+        review, about = [*_review(step)], [*_purpose(record, step), *_setting(step)]
         shown, folded = (review, about) if step.failed else ([], about + review)
         blocks = [*code, *_outcome(step), *shown, *figures, c.Folded("About this step", tuple(folded))]
     else:
         blocks = [
-            *_purpose(step),
+            *_purpose(record, step),
             *figures,
             *code,
             *_alarms(step),
@@ -103,19 +103,28 @@ def standing(step: StepRecord, live: bool = False) -> tuple[str, c.Tone]:
     return ("Read-only", "info") if runs_unasked(step) else ("Needs approval", "caution")
 
 
-def _purpose(step: StepRecord) -> Iterator[c.Block]:
+def _purpose(record: Record, step: StepRecord) -> Iterator[c.Block]:
     why, text = plain(step.why), plain(step.text)
     is_overview = step.role == "mitigation" and text in why and len(why) > len(text) + OVERVIEW
     if is_overview:
         yield c.Folded("The whole fix", (c.Prose(sentence(step.why)),))
     elif why and why not in text:
-        yield c.Prose(sentence(step.why), "Why")
+        yield c.Prose(f"{_cause(record, step)}{sentence(step.why)}", "Why")
     if text and text.rstrip(".:") != step.intent.rstrip(".:") and (text not in why or why in text or is_overview):
         yield c.Prose(sentence(step.text))
     if step.by_model:
         yield c.Notice(f"A language model read this step's {' and '.join(step.by_model)} out of the guide.", "quiet")
     yield from (c.Prose(remark.detail, remark.label) for remark in step.remarks)
     yield from (c.Notice(f"⚠ {plain(warning)}") for warning in step.warnings)
+
+
+def _cause(record: Record, step: StepRecord) -> str:
+    """The outcome that led here, since its words may be no more than "go to step 2"."""
+    before = record.numbered(step.number - 1)
+    taken = before.taken if before else None
+    if not (before and taken) or taken.detail != step.why or taken.label in step.why:
+        return ""
+    return f"Step {before.number} showed “{taken.label}”. "
 
 
 def _alarms(step: StepRecord) -> Iterator[c.Block]:

@@ -48,14 +48,19 @@ def is_english(word: str) -> bool:
     return bool(_ENGLISH_ENDING.fullmatch(word)) or _dictionary()[word.lower()] >= _COMMON
 
 
+def is_word(word: str) -> bool:
+    """Whether the dictionary has it, however rare it is."""
+    return word.lower() in _dictionary()
+
+
 def is_coined(word: str) -> bool:
     """Whether it can only be a name that someone made up for a system."""
     return word.isalpha() and len(word) > 3 and not is_ordinary(word) and not is_english(word)
 
 
 def is_misspelt(word: str) -> bool:
-    """Whether it is an English word, however rare, or one slip away from one."""
-    return bool(_dictionary().known([word, *_dictionary().edit_distance_1(word.lower())]))
+    """Whether it is an English word, however rare, or one slip away from a common one."""
+    return is_word(word) or any(_dictionary()[near] >= _COMMON for near in _dictionary().edit_distance_1(word.lower()))
 
 
 @cache

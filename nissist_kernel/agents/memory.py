@@ -91,6 +91,8 @@ def _found(node: Node, result: Result, rows: tuple[int, ...] | None, words: str)
         for position, column in enumerate(table.columns[:MOST_NAMES]):
             if values := _distinct(chosen.iloc[:, position]):
                 yield _named(str(column).split(".")[-1], values, subject)
+        if subject and len(chosen) > 1 and len(failing := _failing(chosen)) == 1:
+            yield _named("name", failing, f"failing {subject}")
     # Part of a long text could single out a value that the rest contradicts, so none of it is read.
     if len(result.text) <= _LONGEST_TEXT and (table is None or result.tables):
         telling = named_values(replace(result, text=telling_lines(result.text, words.partition(". ")[0])))
@@ -111,6 +113,16 @@ def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, *passages: str) -
         if picked := pick_rows(words, held.reset_index(drop=True)):
             return held.iloc[list(picked)]
     return held
+
+
+def _failing(listing: pd.DataFrame) -> list[str]:
+    """The names in a listing of kubectl's whose status is not a good one, or that are not all ready."""
+    if not {"NAME", "STATUS"} <= set(listing.columns):
+        return []
+    is_well = listing["STATUS"].astype(str).str.lower().isin(listed("well"))
+    if "READY" in listing.columns:
+        is_well &= listing["READY"].astype(str).str.fullmatch(r"(\d+)/\1") | (listing["STATUS"] == "Completed")
+    return listing["NAME"][~is_well].astype(str).tolist()
 
 
 def _distinct(column: pd.Series) -> list[str]:

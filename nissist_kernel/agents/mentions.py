@@ -220,6 +220,10 @@ def _in_call(text: str, name: Name) -> Iterator[Mention]:
                 yield Mention(
                     found[role], Fit.LOOSE if is_proper or not is_ordinary(found[role]) else Fit.HINT, found[0]
                 )
+    elif role in ("source", "target"):
+        for found in re.finditer(rf"\bfrom (?P<source>{TOKEN}) to (?P<target>{TOKEN})", text):
+            if is_code(found["source"]) and is_code(found["target"]):
+                yield Mention(found[role], Fit.LOOSE, found[0])
     elif name.head in ("service", "app"):
         proper = (word for word in re.findall(rf"{START}[A-Z][a-z]{{2,}}\b", text) if not is_ordinary(word))
         yield from (Mention(word, Fit.HINT, "") for word in islice(proper, 3))

@@ -99,6 +99,8 @@ def _from_json(value: object, key: str, labelled: bool, depth: int) -> Iterator[
         for piece in _from_field(key, str(value)):
             if labelled or piece.role != "label" or piece.key != key:
                 yield piece
+            elif _plain(key) in listed("entity_keys"):
+                yield piece._replace(key="entity")
 
 
 def _from_object(fields: dict[str, object], key: str, labelled: bool, depth: int) -> Iterator[Piece]:
@@ -185,6 +187,8 @@ def _from_resource_ids(text: str) -> Iterator[Piece]:
         for kind, name in zip(path[1::2], path[2::2], strict=True):
             if noun := section("azure").get(kind.lower()):
                 yield Piece("label", name, f"{noun} name")
+        if path[-2].lower() not in section("azure"):
+            yield Piece("label", path[-1], "entity")
 
 
 def _labels(pieces: list[Piece]) -> dict[str, tuple[str, ...]]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from nissist_kb.search.intents import Intent, compare
@@ -29,6 +29,8 @@ CLEAR_LEAD = 1.5
 ODDS_TO_SCORE = 0.01  # lets the evidence settle a near tie
 MARGIN = 0.02  # of score, within which two runbooks are close
 NAMED_MARGIN = 0.1  # of score: when both answer to the alert's name, their wording says little about which is meant
+CLEAR_STORY, STORY_MARGIN = 0.35, 0.12  # likeness to the opening of one of the stories on a page
+OPENING = 200  # characters
 SAME_WORDS = 0.85
 CLEAR_ANSWER = 0.7
 SYMPTOMS = (TROUBLE | alike(TROUBLE)) - set(terms("not no over cross reach much many"))
@@ -45,6 +47,28 @@ class Selection:
 
 def select(kb: KnowledgeBase, text: str, names: Sequence[str] = (), links: Sequence[str] = ()) -> Selection:
     """The runbook for an incident, given its text and any alert names and runbook links that came with it."""
+    found = _runbooks(kb, text, names, links)
+    if found.verdict != "chosen":
+        return found
+    best, *others = found.hits
+    return replace(found, hits=(replace(best, node=_way_in(kb, best.node, text)), *others))
+
+
+def _way_in(kb: KnowledgeBase, entry: Node, text: str) -> Node:
+    """Where to start on a page that holds several stories: at the one that the text tells, or else at the top."""
+    steps = [node for node in map(kb.node, kb.runbook(entry.runbook).nodes) if node.type == "step"]
+    led_to = {link.target for node in steps for link in node.linker if link.outcome or not node.branches}
+    starts = [n for n in steps if n.id not in led_to and n.role == "check" and n.action.code and not n.sibling]
+    if entry.sibling or not entry.branches or all(node.id == entry.id for node in starts):
+        return entry
+    intents = {node.id: Intent(node.id, f"{node.intent}. {node.action.text[:OPENING]}") for node in (entry, *starts)}
+    like = compare(text, list(intents.values()), kb.index, kb.embedder)
+    is_clear = like and all(like[0].score - other.score > STORY_MARGIN for other in like[1:])
+    own = like[0].shared - set(terms(kb.runbook(entry.runbook).title)) if is_clear else frozenset()
+    return kb.node(like[0].node) if len(own) > 1 and like[0].score > CLEAR_STORY else entry
+
+
+def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequence[str]) -> Selection:
     hits = kb.search(text, CANDIDATES, names=names, links=links)
     if named := [hit for hit in hits if hit.named_by]:
         close = distinct(kb, [hit for hit in named if hit.score > named[0].score - NAMED_MARGIN])

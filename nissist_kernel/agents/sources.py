@@ -47,7 +47,7 @@ def _from_fact(want: Wanted, fact: Fact, memory: Memory) -> Lead:
     if fact.origin == "answer":
         return Lead(fact.values, _answer_fit(want, fact), "answer", "your answer", fact.step)
     if fact.origin == "guess":
-        return Lead(fact.values, _answer_fit(want, fact), "guess", "the only name in the incident that could be it")
+        return Lead(fact.values, _answer_fit(want, fact), "guess", "a guess: nothing else could be it")
     if fact.origin != "incident":
         return Lead(fact.values, want.fits(fact), fact.origin, f"{fact.name} in step {fact.step}", fact.step)
     holding = [n for n, text in enumerate(memory.reports) if read_report(text).labels.get(fact.name) == fact.values]

@@ -80,7 +80,7 @@ class Wanted:
         """Whether something makes up for a name that does not quite fit: a pod called osd-3 is an `<osd pod>`."""
         value = fact.values[0].lower() if len(fact.values) == 1 else ""
         if Name(known.words) in kin(self.name):
-            return is_code(value) and not self.name.is_particular
+            return (is_code(value) or fact.origin != "incident") and not self.name.is_particular
         if known.words != (self.name.head,) or (known.form and self.name.form not in ("", known.form)):
             return False
         if self.name.head in listed("kubernetes"):

@@ -157,7 +157,7 @@ def test_pagerduty_event_gives_its_custom_details_and_the_alert_inside_them():
     details = {"shard": "orders-2", "firing": "Labels:\n - alertname = ReplicaBehind\n - region = north\n"}
     payload = {"summary": "Replica is behind", "source": "prometheus-1", "custom_details": details}
     incident = interpret(json.dumps({"routing_key": "abc", "payload": payload}))
-    assert facts(incident) == {"shard": ("orders-2",), "region": ("north",)}
+    assert facts(incident) == {"shard": ("orders-2",), "region": ("north",), "entity": ("prometheus-1",)}
     assert incident.names == ("ReplicaBehind",)
 
 

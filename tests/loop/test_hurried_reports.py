@@ -14,7 +14,16 @@ If there are no rows, close the alert. Otherwise delete the pod with `fenn kill 
 @pytest.fixture
 def yards(team):
     team.guide(GUIDE)
-    team.table("Restarts", "Yard,Pod", "yard-slate,f-1", "pick-east,f-2", "byrewick,f-3", "YD-4411,f-4")
+    team.table(
+        "Restarts",
+        "Yard,Pod",
+        "yard-slate,f-1",
+        "pick-east,f-2",
+        "byrewick,f-3",
+        "YD-4411,f-4",
+        "BHX2,f-5",
+        "aurora,f-6",
+    )
     return team
 
 
@@ -25,6 +34,9 @@ def yards(team):
         ("ugh, me again, fennimore keeps restartng in pick-east, can someone look before lunch", "f-2"),
         ("fennimore pods restarting at byrewick since 6", "f-3"),
         ("OPS-12: fennimore pods restarting, YD-4411", "f-4"),
+        ("[P2] fennimore pods restarting, every scanner at BHX2 is dead", "f-5"),
+        ("fennimore pods restarting on the yard aurora get no work", "f-6"),
+        ('{"routing_key": "k", "payload": {"summary": "Fennimore pods restarting", "source": "pick-east"}}', "f-2"),
         ("fennimore restarting in yard yard-slate. Yesterday's yard (pick-east) is being handled separately.", "f-1"),
     ],
 )
@@ -41,6 +53,7 @@ def test_the_one_name_that_could_be_the_value_is_used(yards, report, pod):
         "fennimore pods restarting on node-7",
         "fennimore pods restarting, but not in pick-east",
         "fennimore pods restarting in prodution",
+        "fennimore pods restarting at Leeds or thereabouts, no idea which yard",
     ],
 )
 def test_no_such_name_or_several_is_a_question_before_anything_runs(yards, report):
@@ -52,6 +65,58 @@ def test_no_rows_for_a_guessed_value_is_no_all_clear(yards):
     record = yards.run("fennimore pods are restarting in blue-tier")
     assert record.status == "question"
     assert "does not say outright that blue-tier is the yard" in record.advice
+
+
+def test_a_column_under_another_name_is_tried_in_the_next_check(team):
+    team.guide("""
+        # Calls are slow
+
+        ```kusto
+        Calls | top 1 by Ms | project Dependency, Ms
+        ```
+
+        ```kusto
+        Owners | where Upstream == "<upstream>"
+        ```
+        """)
+    team.table("Calls", "Dependency,Ms", "pricer,900", "basket,20")
+    team.table("Owners", "Upstream,Team", "pricer,money")
+    step = team.run("calls are slow", guide="guide.md").steps[1]
+    assert (step.ran, step.values[0].value) == (True, "pricer")
+
+
+@pytest.mark.parametrize(("second", "pod"), [("1/1     Running", "a-3"), ("0/1     Error  ", None)])
+def test_the_one_pod_of_a_listing_that_is_unwell_is_the_pod(team, second, pod):
+    team.guide("# Pods\n\n1. List them: `kubectl get pods`\n2. Read the log: `kubectl logs <pod>`\n")
+    rows = ["NAME   READY   STATUS", "a-1    1/1     Running", f"a-2    {second}", "a-3    0/1     Running"]
+    team.tool("kubectl", "; ".join(f"echo '{row}'" for row in rows))
+    assert team.run("pods", guide="guide.md").steps[1].values[0].value == pod
+
+
+def test_a_page_of_several_stories_is_entered_at_the_one_that_is_told(team):
+    team.guide("""
+        # Billwick desk book
+
+        Is the energy bill far too high?
+
+        ```kusto
+        Bills | project Basis
+        ```
+
+        If Basis is `Estimated`, request a reading. Otherwise book a meter test.
+
+        Did a prepay top-up never reach the meter?
+
+        ```kusto
+        Vends | project Delivery
+        ```
+
+        If Delivery is `TimedOut`, resend the vend. Otherwise explain the debt.
+        """)
+    team.table("Bills", "Basis", "Estimated")
+    team.table("Vends", "Delivery", "TimedOut")
+    assert "resend the vend" in team.run("Billwick: prepay top-up never reached the meter").advice
+    assert "request a reading" in team.run("Billwick: energy bill is far too high").advice
 
 
 def test_the_name_of_a_system_alone_does_not_choose_its_guide(yards):

@@ -41,7 +41,8 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
     text = without_code(sentence.text)
     is_vague = cue("pronoun").match(text) and not says("credit", text)
     is_deed = says("deed", text)
-    is_general = says("supersedes", text) or says("instead", text) or cue("whenever").match(text)
+    is_conditional = any(map(cue("whenever").match, lead_up(sentences, at).split("\n")[-2:]))
+    is_general = says("supersedes", text) or says("instead", text) or is_conditional
     is_rule = (sentence.kind == "fix" or is_general) and _orders(sentence.text)
     if not (is_deed or is_rule) or is_vague or sentence.kind in ("plans", "failed") or asks(text) or sentence.commands:
         return _Plainness.NONE

@@ -76,7 +76,8 @@ def limiting_value(incident: PastIncident, fix: Attempt, step: Node, book: Book)
         told.value
         for sentence in incident.sentences
         for told in _unknown_values(sentence, incident, book)
-        if has(_rule(fix), told.value) and told.is_beside(subject - _words("id name"))
+        if has(_rule(fix), told.value)
+        if told.is_beside(subject - _words("id name"))
         if told.is_quoted or _style(told.value) != "word" or told.is_stated_of(subject)
     }
     return values.pop() if len(values) == 1 else ""

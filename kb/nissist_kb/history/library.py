@@ -21,7 +21,9 @@ CODE_LIKE = re.compile(r"[A-Za-z]+[-_]?\d[\w-]*|[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]
 
 
 def has(text: str, name: str) -> bool:
-    return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.I) is not None
+    """As a whole word or, if the name ends in a hyphen, as the start of one."""
+    end = "" if name.endswith("-") else r"(?![\w-])"
+    return re.search(rf"(?<![\w-]){re.escape(name)}{end}", text, re.I) is not None
 
 
 def tested_value(step: Node, link: Link) -> str:
@@ -38,7 +40,7 @@ def tested_value(step: Node, link: Link) -> str:
     others = [token.lower() for token in tokens if token != value and token not in value.split()]
     is_measure = any(token[0].isdigit() or token in listed("answers") for token in others)
     is_amount = value.isdigit() and (len(value) < SHORTEST_CODE or bool(re.search(r"[<>%+]", link.outcome)))
-    is_filler = value.lower() in words("stop") and len(tokens) == 1
+    is_filler = not quoted and value.lower() in words("stop") | listed("pronouns")
     return "" if len(others) > LONGEST_OUTCOME or is_measure or is_amount or is_filler else value
 
 

@@ -65,10 +65,18 @@ class Case:
 
     def locate(self, fix: Attempt) -> Place | None:
         """The one place that the incident points at most. None if it points at none, or at two alike."""
-        place = self._gap(fix) or self._retold() or self._branch(fix)
-        if place is None or place.is_gap or self.book is None:
-            return place
-        return replace(place, only=limiting_value(self.incident, fix, place.step, self.book))
+        return self._gap(fix) or self._one_case(fix) or self._retold() or self._branch(fix)
+
+    def _one_case(self, fix: Attempt) -> Place | None:
+        """The branch that the fix amends for just one value: the one named, or whose advice the story echoes."""
+        if self.book is None:
+            return None
+        limits = {step.id: limiting_value(self.incident, fix, step, self.book) for step in self.book.steps}
+        places = [replace(place, only=limits[place.step.id]) for place in self._places() if limits[place.step.id]]
+        story = content_words(self.incident.prose.replace(fix.lead.rpartition("\n")[2], ""))
+        named = [(_weight(self.incident, fix, place), place) for place in places if place.value]
+        echoed = [((len(story & content_words(plain(place.link.consequence))),), place) for place in places]
+        return _best(named) or _best([(weight, place) for weight, place in echoed if not place.link.target])
 
     def _gap(self, fix: Attempt) -> Place | None:
         if self.book is None:

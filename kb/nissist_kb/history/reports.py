@@ -90,7 +90,7 @@ def _ends_quietly(attempts: Sequence[Attempt], sentences: Sequence[Sentence]) ->
         return False
     rest = [last.rpartition("`")[2] if "`" in last else "", *told[told.index(last) + 1 :]]
     sequel = next((text for text in rest if text.strip(" .")), "")
-    is_open = any(map(asks, rest)) or says("pending", sequel) or says("doubt", sequel)
+    is_open = asks(rest[-1]) or asks(sequel) or says("pending", sequel) or says("doubt", sequel)
     return not is_open and (len(" ".join(rest).split()) > 1 or any(says("retired", text) for text in told))
 
 

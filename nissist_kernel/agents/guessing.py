@@ -1,0 +1,190 @@
+"""Guess a value that nothing names outright, for a read-only check whose rows will bear the guess out or not."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from nissist_kernel.agents.gleaning import messages
+from nissist_kernel.agents.lexicon import is_misspelt, is_ordinary, is_word, listed
+from nissist_kernel.agents.mentions import mentions
+from nissist_kernel.agents.names import Fit, Name, kin, read_name, spellings
+from nissist_kernel.agents.reports import read_report
+from nissist_kernel.agents.sources import leads
+from nissist_kernel.agents.tokens import START, codes, is_code, is_denied, is_thing, prefix, word_before
+from nissist_kernel.agents.wanted import Wanted, wanted
+
+if TYPE_CHECKING:
+    from nissist_kb.nodes import Node
+    from nissist_kernel.agents.memory import Memory
+
+# A pod, a version or an address, a link or a path, a metric, a severity.
+_SOMETHING_ELSE = re.compile(
+    r".*-[a-z\d]{5,10}-[b-df-hj-np-tv-z\d]{5}|v[\d.]+|\d+(?:\.\d+)+|.*[/:@].*|\w+_(?:total|seconds|bytes|count)|(?i:(?:p|s|sev|prio|q|l)-?\d)"
+)
+_LONG_NUMBER = re.compile(r"(?<![\w.,:=/$€£-])\d{5,}(?![\w%/-]|:\d|[.,]\d| (?:ms|[a-z]+s)\b)")
+_TITLE_IN_QUOTES = re.compile(r"[\"“]((?:[A-Z]\w* ?){1,5})[\"”]")
+_LONGEST_ACRONYM = 4
+_REGION = re.compile(r"(?:us|eu|ap|sa|ca|uk)-(?:north|south|east|west|central)\w*(?:-\d\w?)?", re.I)
+
+
+class _Sign(IntEnum):
+    """How strongly the way that a word is written or placed says that it is the wanted value."""
+
+    ODD_WORD = 1  # it is no English, and stands where a name does
+    SPARE = 2  # it is an identifier that nothing else accounts for
+    FOUND = 3  # it is all that the last step turned up
+    MARKED = 4  # it stands beside the noun, or begins or looks as such names do
+
+
+def guesses(node: Node, labels: Sequence[str], memory: Memory, used: Collection[str]) -> dict[str, str]:
+    """A value for every one of these missing parameters, or none. `used` are those that steps have been given."""
+    wants = {want.label: want for want in (wanted(hole, node.action, memory.guide) for hole in node.action.parameters)}
+    # Once checks have run, a value is more likely to be theirs to find than one that the report left lying about.
+    least = _Sign.FOUND if memory.results else _Sign.ODD_WORD
+    signs = {label: _candidates(wants[label], memory, used) if label in wants else {} for label in labels}
+    found: dict[str, str] = {}
+    for label in sorted(labels, key=lambda label: -max(signs[label].values(), default=0)):
+        free = {value: sign for value, sign in signs[label].items() if value not in found.values() and sign >= least}
+        best = [value for value, sign in free.items() if sign == max(free.values())]
+        if len(best) != 1:
+            return {}
+        found[label] = best[0]
+    return found
+
+
+def _candidates(want: Wanted, memory: Memory, used: Collection[str]) -> dict[str, _Sign]:
+    is_open = want.parameter.kind == "text" and not (
+        want.name.contrasts or want.name.generic or want.name.is_particular
+    )
+    if not is_open or any(lead.fit >= Fit.LOOSE for lead in leads(want, memory)):
+        return {}
+    prose = "\n".join(line for text in memory.reports for line in read_report(text).lines)
+    if re.search(rf"\bwhich (?:one|{_nouns(want)})\b", prose, re.I):
+        return {}
+    labelled = {value for fact in memory.facts if fact.origin == "incident" for value in fact.values}
+    said = [*_beside_the_noun(want, prose), *_identifiers(want, prose), *_odd_words(want, prose, memory.reports)]
+    told = [(value, sign) for value, sign in said if value not in labelled and not is_denied(prose, value)]
+    ranked = sorted([*told, *_spare_facts(want, memory), *_logged(want, memory)], key=lambda pair: pair[1])
+    return {
+        value: sign
+        for value, sign in ranked
+        if value not in used and want.could_be(value, False) and not _is_the_guides(value, sign, memory.guide)
+    }
+
+
+def _is_the_guides(value: str, sign: _Sign, guide: str) -> bool:
+    """A word that the guide has too is part of its subject, unless it is one of the guide's examples."""
+    is_written = re.search(rf"{START}{re.escape(value)}(?![\w-])", guide, re.I)
+    return bool(is_written) and not (sign == _Sign.MARKED and is_code(value))
+
+
+def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
+    """As in "on the realm aurora" and "store 42 tills", and in a list of names even ", namespace risk"."""
+    for name in (want.name, *want.aliases):
+        for mention in mentions(prose, name, (), ""):
+            is_verb = mention.value.endswith(("ing", "ed")) or mention.words.endswith(f"s {mention.value}")
+            if mention.words not in ("", mention.value) and not is_verb:
+                yield mention.value, _Sign.SPARE if is_word(mention.value) and want.is_kubectl else _Sign.MARKED
+    listing = rf"(?:^|[,;(] ?)(?:{_nouns(want)}) ([a-z]+(?=[,;.)]|$)|\d+\b)"
+    for word in re.findall(listing, prose, re.I | re.M):
+        if word not in listed("trouble") | listed("function") | listed("blanks") and not word.endswith(("ing", "ed")):
+            yield word, _Sign.MARKED
+
+
+def _identifiers(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
+    for code in (*codes(prose), *_LONG_NUMBER.findall(prose), *_TITLE_IN_QUOTES.findall(prose)):
+        if _is_marked_as(want, code):
+            yield code, _Sign.MARKED
+        elif _could_name(want, code) and _is_placed_as(want, code, prose):
+            yield code, _Sign.ODD_WORD if re.fullmatch(r"[a-z_]+", code) else _Sign.SPARE
+
+
+def _odd_words(want: Wanted, prose: str, reports: Sequence[str]) -> Iterator[tuple[str, _Sign]]:
+    """As in "no reads from byreholm", "DHL labels fail" and "mtr-12: no reads"."""
+    openings = (found[1] for text in reports if (found := re.match(r"([\w-]+):", text)))
+    yield from ((code, _Sign.ODD_WORD) for code in openings if is_code(code) and _could_name(want, code))
+    for found in re.finditer(rf"{START}[A-Za-z]{{3,}}(?![\w'’-])", prose):
+        word, is_placed = found[0], word_before(prose, found.start()) in ("in", "on", "at", "for", "from")
+        is_stage = want.name.head in ("environment", "namespace") and word in listed("stages")
+        is_odd = not is_ordinary(word) and word.lower() not in listed("calendar") | listed("shorthand")
+        is_name = is_odd and ((is_placed and word.istitle()) or _is_made_up(word))
+        # A command may well print something for a wrong name, where a query gives no rows.
+        is_apt = is_placed or not want.is_kubectl
+        if is_apt and (is_stage or is_name) and not is_thing(word_before(prose, found.start())):
+            yield word, _Sign.ODD_WORD
+
+
+def _is_made_up(word: str) -> bool:
+    is_alert = bool(re.search(r"[a-z][A-Z]", word))
+    return not is_alert and not is_word(word) and (len(word) <= _LONGEST_ACRONYM or not is_misspelt(word))
+
+
+def _spare_facts(want: Wanted, memory: Memory) -> Iterator[tuple[str, _Sign]]:
+    """A label, or a column of the last result, under a name that the guide does not use for it."""
+    last = memory.results[-1][0] if memory.results else None
+    for fact in memory.facts:
+        value, name = fact.values[0] if len(fact.values) == 1 else "", read_name(fact.name)
+        is_found = fact.origin in ("result", "branch") and fact.step == last
+        is_name = is_code(value) or (value.isalpha() and name.head not in listed("states")) or name.form == "id"
+        if not value or " " in value or not is_name or not (is_found or fact.origin == "incident"):
+            continue
+        is_another_kind = name.head in listed("things") - listed("vague") and Name(name.words) not in kin(want.name)
+        if _is_marked_as(want, value):
+            yield value, _Sign.MARKED
+        elif _could_name(want, value) and not is_another_kind and (is_found or not is_word(value)):
+            yield value, _Sign.FOUND if is_found else _Sign.SPARE if is_code(value) else _Sign.ODD_WORD
+
+
+def _logged(want: Wanted, memory: Memory) -> Iterator[tuple[str, _Sign]]:
+    """An identifier on a line of the last output that speaks of such a thing: "ledger timeout (lg-north)"."""
+    lines = messages(memory.results[-1][1]).splitlines() if memory.results else []
+    for line in (line for line in lines if re.search(rf"\b(?:{_nouns(want)})\b", line, re.I)):
+        found = (*codes(re.sub(r"\S+=\S+", "", line)), *_LONG_NUMBER.findall(line))
+        yield from ((code, _Sign.FOUND) for code in found if _could_name(want, code))
+
+
+def _nouns(want: Wanted) -> str:
+    return "|".join(map(re.escape, spellings(want.name.bare.head)))
+
+
+def _is_marked_as(want: Wanted, code: str) -> bool:
+    """Whether it begins with a short form of the wanted thing, or is written as the guide's own examples are."""
+    start = prefix(code)
+    is_shown = len(start) > 1 and re.search(rf"\b{start}[-_](?:\w*\d|[nx#]{{2}}|<)", want.guide, re.I)
+    is_alike = _pattern(code) in map(_pattern, want.examples)
+    return (
+        any(_abbreviates(start, word) for word in want.name.words) or is_alike or bool(is_shown and not is_thing(start))
+    )
+
+
+def _could_name(want: Wanted, code: str) -> bool:
+    if _REGION.fullmatch(code):
+        return want.name.head in ("region", "zone")
+    shown = {prefix(example) for example in want.examples} - {"", "my", "your"}
+    is_other = is_thing(prefix(code)) or prefix(code) in listed("tickets") or _SOMETHING_ELSE.fullmatch(code)
+    return not is_other and want.name.head != "pod" and not (len(want.examples) > 1 and len(shown) == 1)
+
+
+def _is_placed_as(want: Wanted, code: str, prose: str) -> bool:
+    start = prose.index(code)
+    before, following = word_before(prose, start), re.match(r" (\w+)", prose[start + len(code) :])
+    if before in listed("tickets") or (following and is_thing(following[1])):
+        return False
+    if want.name.head == "namespace":
+        return before in ("in", "", "on", "for") and code.islower()
+    # Without a digit or a capital it may be plain English with a hyphen.
+    is_set_off = prose[start - 1 : start] in "\"'`(“"
+    return is_set_off or before in listed("prepositions") | {""} or not re.fullmatch(r"[a-z.-]+", code)
+
+
+def _abbreviates(short: str, noun: str) -> bool:
+    """As "pkg" does a packager."""
+    return len(short) > 1 and any(re.match(".*".join(short), word) for word in spellings(noun))
+
+
+def _pattern(code: str) -> str:
+    """What LEJ1 and BHX2 have in common."""
+    return re.sub(r"\d", "9", re.sub(r"[a-z]", "a", re.sub(r"[A-Z]", "A", code)))

@@ -4,6 +4,7 @@ Imports are inside the functions because they are part of what is timed, and eac
 """
 
 import json
+import re
 import resource
 import shutil
 import statistics
@@ -87,6 +88,21 @@ def median_milliseconds(search: Search, queries: list[str]) -> float:
     return 1000 * statistics.median(seconds)
 
 
+def rebuild_seconds(side: Nissist | Baseline, guides: str, guide: str) -> float:
+    """In a process that has built before, as a notebook's kernel has. The first edit warms it."""
+    seconds = []
+    for number in range(4):
+        Path(guide).write_bytes(retitled(Path(guide).read_bytes(), b"w%d" % number))
+        start = time.perf_counter()
+        side.build(guides)
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds[1:])
+
+
+def retitled(text: bytes, word: bytes) -> bytes:
+    return re.sub(rb"(?m)^(# |title: \"?)", rb"\g<1>" + word + b" ", text)
+
+
 def main(name: str, task: str, out: str, argument: str) -> None:
     side = (Nissist if name == "nissist" else Baseline)(Path(out))
     figures = {}
@@ -94,6 +110,8 @@ def main(name: str, task: str, out: str, argument: str) -> None:
         side.download()
     elif task == "build":
         side.build(argument)
+    elif task == "edit":
+        figures["seconds"] = rebuild_seconds(side, *json.loads(argument))
     elif task == "warm":
         figures["milliseconds"] = median_milliseconds(side.load(), json.loads(Path(argument).read_text()))
     elif not side.load()(argument):

@@ -4,7 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +38,9 @@ class Evidence(NamedTuple):
 
 class Index:
     def __init__(self, part: Callable[[str], bytes], embedder: Embedder | None) -> None:
-        self._part, self._embedder = part, embedder
+        self._part = part
+        # Choosing a guide searches, then weighs the evidence for the same text.
+        self._embed = lru_cache(maxsize=1)(embedder.embed_query) if embedder else None
         catalogue = json.loads(part("catalogue"))
         self.entries: list[str] = catalogue["entries"]
         self.titles: dict[str, list[int]] = catalogue["titles"]
@@ -65,16 +67,17 @@ class Index:
         if not self.entries:
             return []
         scores = self._keyword_scores(query)
-        best = np.argsort(-scores, kind="stable")[: max(k, CANDIDATES)]
-        numbers = np.union1d(best[scores[best] > 0], np.array(including, dtype=np.int64))
-        if self._embedder and (gist := query.gist):
-            vector = self._embedder.embed_query(gist)
-            nearest = self._vectors.search(vector[None], min(len(self), max(k, CANDIDATES)))[1][0]
-            numbers = np.union1d(numbers, nearest)
-            scores[numbers] += MEANING * (self._vectors.reconstruct_batch(numbers) @ vector)
+        best = (-scores).argsort(kind="stable")[: max(k, CANDIDATES)]
+        chosen = np.zeros(len(self), bool)
+        chosen[best[scores[best] > 0]] = chosen[list(including)] = True
+        if self._embed and (gist := query.gist):
+            vector = self._embed(gist)
+            chosen[self._vectors.search(vector[None], min(len(self), max(k, CANDIDATES)))[1][0]] = True
+            scores[chosen] += MEANING * (self._vectors.reconstruct_batch(chosen.nonzero()[0]) @ vector)
         else:
             scores /= 1 - MEANING
-        order = numbers[np.argsort(-scores[numbers], kind="stable")].tolist()
+        numbers = chosen.nonzero()[0]
+        order = numbers[(-scores[numbers]).argsort(kind="stable")].tolist()
         return [Found(n, float(scores[n])) for place, n in enumerate(order) if place < k or n in including]
 
     def evidence(self, query: Query, entries: Sequence[str]) -> list[Evidence]:
@@ -83,7 +86,7 @@ class Index:
         explained = self._body.scores(weights, len(self), graded=False) / (sum(weights.values()) or 1)
         matches = self._body.scores(dict.fromkeys(weights, 1), len(self), graded=False)
         title = self._title_cover(query)
-        vector = self._embedder.embed_query(query.gist) if self._embedder and query.gist else None
+        vector = self._embed(gist) if self._embed and (gist := query.gist) else None
         return [
             Evidence(
                 None if vector is None else float(self._vectors.reconstruct(n) @ vector),
@@ -118,8 +121,9 @@ class Index:
 
     def _title_cover(self, query: Query) -> Scores:
         """How much of each title the text says. This is what tells DiskAlmostFull from DiskFull."""
-        said = self._weigh(self._title, set(query.terms))
-        said |= {term: SYNONYM * weight for term, weight in self._weigh(self._title, words.alike(query.terms)).items()}
+        similar = words.alike(query.terms)
+        weights = self._weigh(self._title, [*set(query.terms), *similar])
+        said = {term: SYNONYM * weight if term in similar else weight for term, weight in weights.items()}
         cover: Scores = self._title.scores(said, len(self), graded=False) / (self._title_weights + 2)
         return cover * LONG_TEXT / max(LONG_TEXT, len(set(query.terms)))
 

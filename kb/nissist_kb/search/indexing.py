@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import starmap
 from typing import Any, NamedTuple
@@ -52,8 +53,13 @@ def assemble(
 ) -> dict[str, bytes]:
     """The parts of the index. `known` is the "vectors" part of an earlier build with the same model."""
     books, terms = _unpack(digests)
-    lengths = {field: np.array([n for book in books for n in book.lengths[field]], np.int64) for field in FIELDS}
-    postings = {field: Postings.of(np.concatenate(terms[field]), lengths[field]) for field in FIELDS}
+
+    def postings_of(field: str) -> Postings:
+        lengths = np.array([length for book in books for length in book.lengths[field]], np.int64)
+        return Postings.of(np.concatenate(terms[field]), lengths)
+
+    with ThreadPoolExecutor() as pool:  # numpy sorts without the interpreter's lock
+        postings = dict(zip(FIELDS, pool.map(postings_of, FIELDS), strict=True))
     title = postings["title"]
     catalogue = {
         "entries": [book.entry for book in books],

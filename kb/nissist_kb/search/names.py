@@ -53,5 +53,5 @@ def _linked(index: Index, link: str, behind: Callable[[str], list[int]]) -> list
 
 
 def _sounds_like_an_alert(word: str) -> bool:
-    parts = words.spaced(word).split()
+    parts = [] if word.islower() and "_" not in word else words.spaced(word).split()
     return len(parts) > 2 or (len(parts) == 2 and not words.TROUBLE.isdisjoint(words.terms(word)))

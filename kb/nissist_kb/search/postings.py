@@ -42,8 +42,9 @@ class Postings(NamedTuple):
         """For each document, the summed weights of the terms that it has; if graded, each times its strength."""
         starts, ends = self._spans(list(weights))
         counts = ends - starts
-        at = np.repeat(ends - np.cumsum(counts), counts) + np.arange(counts.sum())
-        values = np.repeat(list(weights.values()), counts)
+        total = counts.cumsum()
+        at = (ends - total).repeat(counts) + np.arange(total[-1] if weights else 0)
+        values = np.fromiter(weights.values(), float).repeat(counts)
         summed = np.bincount(self.documents[at], values * self.strengths[at] if graded else values, size)
         return summed.astype(np.float64, copy=False)
 

@@ -22,7 +22,7 @@ def holes(language, code):
         ("[POD]", "POD"),
         ("__POD__", "POD"),
         ("%POD%", "POD"),
-        ("xxx", "xxx"),
+        ("xxx", "pod"),
     ],
 )
 @pytest.mark.parametrize(("language", "code"), [("bash", "oc logs -c a --pod %s"), ("kusto", "T | where pod == '%s'")])

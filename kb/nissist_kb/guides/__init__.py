@@ -1,5 +1,6 @@
 """Guides in, nodes out. Importing this is cheap: the parsers load when the first guide is read."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,14 +22,21 @@ def find_guides(folder: Path) -> list[str]:
     """The guides under a folder, as sorted POSIX paths relative to it."""
     if not folder.is_dir():
         raise NissistError(f"{folder} is not a folder. Give the folder that holds your guides.")
-    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
-    return sorted(path.as_posix() for path in paths if _is_guide(path) and (folder / path).is_file())
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _is_hidden(name) and name.lower() not in _SKIPPED_FOLDERS]
+        within = Path(parent).relative_to(folder).parts
+        found += ["/".join((*within, name)) for name in names if _is_guide(name) and Path(parent, name).is_file()]
+    return sorted(found)
 
 
-def _is_guide(path: Path) -> bool:
-    hidden = any(part.startswith((".", "~$")) for part in path.parts)
-    skipped = _SKIPPED_FOLDERS.intersection(part.lower() for part in path.parts[:-1])
-    return not hidden and not skipped and path.stem.lower() not in _SKIPPED_STEMS
+def _is_guide(name: str) -> bool:
+    stem, dot, suffix = name.lower().rpartition(".")
+    return dot + suffix in SUFFIXES and not _is_hidden(name) and stem not in _SKIPPED_STEMS
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$"))
 
 
 def read_guide(folder: Path, path: str, scope: str = "") -> "Guide":

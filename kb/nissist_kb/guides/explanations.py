@@ -37,6 +37,21 @@ def exemplify(name: str, passages: tuple[str, ...]) -> str:
     return ""
 
 
+def calls_a_sample(value: str, passages: tuple[str, ...]) -> bool:
+    """Whether the prose says to replace a literal, or gives that very identifier as an example."""
+    spoken = [passage for passage in passages if len(value) > 2 and value in passage]
+    quoted = rf"[`\"'*]*(?<![\w-]){re.escape(value)}(?![\w-])[`\"'*]*"
+    ways = [
+        rf"\b(?:replac|swap|substitut)\w*(?: out)? {quoted} (?:with|for|by)\b",
+        rf"\b(?:your|own|actual|real)\b[^.]{{0,40}} (?:in place of|instead of) {quoted}",
+        rf"\bchange {quoted} to (?:your|the)\b",
+        rf"{quoted} (?:is|as) (?:only |just )?(?:an? |the )(?:example|sample|placeholder|stand-in)",
+    ]
+    if re.search(r"\d", value) and re.search(r"[A-Za-z]", value):
+        ways.append(rf"(?:looks? like|e\.g\.|for example|such as),?:? {quoted}")
+    return any(re.search("|".join(ways), " ".join(passage.split()), re.I) for passage in spoken)
+
+
 def _spelled(name: str) -> str:
     return _said(" ".join(word for word in name_words(name) if word not in ("your", "here", "name")) or name)
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nissist_kb.guides.explanations import describe, exemplify, name_words
-from nissist_kb.guides.placeholders import Hole, find_holes
+from nissist_kb.guides.placeholders import Hole, find_placeholders, find_shouted, find_variables
+from nissist_kb.guides.samples import DATE, FLAGS, find_samples
 from nissist_kb.guides.words import pattern
+from nissist_kb.links import loose
 from nissist_kb.nodes import Parameter
 
 _ASSIGNMENT = re.compile(
@@ -16,8 +18,7 @@ _ASSIGNMENT = re.compile(
     re.M,
 )
 _COMPUTED = re.compile(r"^[ \t]*(?:export +(?=\w+=)|\$(?=\w+ *=))?(\w+)(?:=| *= )", re.M)
-_EXAMPLE_FOLLOWS = re.compile(r"\b(?:for example|for instance|e\.g\.)[:,]?\s*$", re.I)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?")
+_DATE = re.compile(DATE)
 _COMPARISON = r"(?:[=!]=|[=!]~|[<>]=?|=|!?(?:has|contains|startswith|endswith|in~?|has_any|between)(?:_cs)?)"
 _RESOURCE = re.compile(
     r"\b(?:get|describe|delete|edit|patch|scale|label|annotate|restart|status|top"
@@ -59,17 +60,44 @@ def assignments(language: str, code: str) -> dict[str, Assigned]:
     return found
 
 
+def names_in(language: str, code: str, parameters: tuple[Parameter, ...]) -> frozenset[str]:
+    """The letters of a step's holes and of its result's columns, which a later command may write in capitals."""
+    listed = re.findall(r"\b(?:project|by|distinct) ([\w, ]+)", code) if language == "kusto" else []
+    columns = re.findall(r"\w+", " ".join(listed))
+    return frozenset(map(loose, [*columns, *(parameter.name for parameter in parameters)]))
+
+
 def find_parameters(
-    language: str, code: str, words: tuple[str, ...] = (), assigned: dict[str, Assigned] | None = None
+    language: str,
+    code: str,
+    words: tuple[str, ...] = (),
+    assigned: dict[str, Assigned] | None = None,
+    named: frozenset[str] = frozenset(),
 ) -> tuple[Parameter, ...]:
-    """`words` is the prose that may explain them, nearest first, and `assigned` what earlier blocks set."""
+    """`words` is the prose that may explain them, nearest first. `assigned` and `named` come from earlier steps."""
     assigned = assigned or {}
-    computed = {name for name, earlier in assigned.items() if earlier.value is None}
+    holes = _apart(
+        *find_placeholders(language, code),
+        *find_variables(language, code, {name for name, earlier in assigned.items() if earlier.value is None}),
+        *find_samples(language, code, words),
+        *find_shouted(language, code, named),
+    )
     by_name: dict[str, list[Hole]] = {}
-    is_example = bool(words) and _EXAMPLE_FOLLOWS.search(words[0][-40:]) is not None
-    for hole in find_holes(language, code, computed, is_example):
+    for hole in holes:
         by_name.setdefault(hole.name, []).append(hole)
     return tuple(_parameter(holes, code, words, assigned.get(name)) for name, holes in by_name.items())
+
+
+def _apart(*holes: Hole) -> list[Hole]:
+    """In order, and without any that overlaps one given before it."""
+    kept = []
+    taken: set[int] = set()
+    for hole in holes:
+        covered = range(hole.start, max(hole.end, hole.start + 1))
+        if taken.isdisjoint(covered):
+            taken.update(covered)
+            kept.append(hole)
+    return sorted(kept, key=lambda hole: hole.start)
 
 
 def _parameter(holes: list[Hole], code: str, words: tuple[str, ...], earlier: Assigned | None) -> Parameter:
@@ -77,7 +105,7 @@ def _parameter(holes: list[Hole], code: str, words: tuple[str, ...], earlier: As
     description = describe(name, code[holes[0].start : holes[0].end], words)
     if earlier and earlier.value is not None and not example:
         description = earlier.comment or description
-        if _is_sample(name, earlier.value):
+        if _is_sample(name, earlier.value) or pattern("to_replace").search(earlier.comment):
             example = "" if earlier.value.startswith("<") else earlier.value
         else:
             default = earlier.value
@@ -99,7 +127,9 @@ def _parameter(holes: list[Hole], code: str, words: tuple[str, ...], earlier: As
 def _is_sample(name: str, value: str) -> bool:
     if not value or _DATE.fullmatch(value) or re.search(r"<.*>|\{.*\}|YOUR_|xxx", value):
         return True
-    return bool(pattern("made_up").search(value) or pattern("identity").search(name))
+    return bool(
+        pattern("made_up").search(value) or pattern("blank").fullmatch(value) or pattern("identity").search(name)
+    )
 
 
 def _variable(hole: Hole, code: str) -> str | None:
@@ -112,7 +142,11 @@ def _variable(hole: Hole, code: str) -> str | None:
 
 def _is_optional(hole: Hole, code: str) -> bool:
     guards = re.findall(r"(\w+) *== *(?:''|\"\") +or\b|isempty\((\w+)\) +or\b", code)
-    return any((_variable(hole, code) or hole.name) in guard for guard in guards)
+    if any((_variable(hole, code) or hole.name) in guard for guard in guards):
+        return True
+    # Every text contains the empty one.
+    uses = list(_uses(hole, code)) if hole.start == hole.end else []
+    return bool(uses) and all(re.search(r"(?:\b(?:contains|has|startswith)|empty\() *$", use) for use in uses)
 
 
 def _uses(hole: Hole, code: str) -> Iterator[str]:
@@ -130,9 +164,7 @@ def _uses(hole: Hole, code: str) -> Iterator[str]:
 def _column(hole: Hole, code: str) -> str:
     for before in _uses(hole, code):
         if flag := re.search(r"(?:^| )--?([A-Za-z][\w-]*)[ =]+$", before):
-            return {"n": "namespace", "g": "resource-group", "c": "container"}.get(
-                flag[1], flag[1] if len(flag[1]) > 1 else ""
-            )
+            return FLAGS.get(flag[1], flag[1] if len(flag[1]) > 1 else "")
         is_after_a_hole = re.search(r"<[\w -]+> *$", before)
         if not is_after_a_hole and (
             compared := re.search(rf"(\w+)[)\]'\"]* *(?<![A-Za-z_](?=[a-z])){_COMPARISON} *(?:\w*\( *)*$", before)

@@ -5,32 +5,37 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nissist_kb.guides.words import pattern, words
+from nissist_kb.links import loose
 
 _ANGLED = re.compile(r"(?<![<?])<([A-Za-z_](?:[\w ./:,'()|#-]{0,78}[\w).])?)>")
 _BRACED = re.compile(
-    r"\{\{ *\$?\.?(?:labels\.)?([A-Za-z_][\w -]*?) *\}\}|(?<![$%@{])\{([A-Za-z_][\w-]*(?: [\w-]+){0,4})\}"
+    r"\$?\{\{\{? *\$?\.?(?:(?:labels|alert|incident|inputs|params|vars)\.)*([A-Za-z_][\w -]*?) *\}\}\}?"
+    r"|(?<![$%@{])#?\{([A-Za-z_][\w-]*(?: [\w-]+){0,4})\}"
 )
+_NAME = r"[A-Za-z][\w-]*(?: [\w-]+){0,4}"
+# Brackets that mean nothing else in the languages that they are listed for.
+_MARKED = {
+    re.compile(
+        rf"<< ?({_NAME}) ?>>|[«‹⟨〈] ?({_NAME}) ?[»›⟩〉]|@@({_NAME})@@|<%= ?({_NAME}) ?%>|&lt;({_NAME})&gt;"
+    ): (),
+    re.compile(rf"(?<!\w)(?:__([A-Z][A-Z_]*[A-Z])__|%([A-Z][A-Z_]*[A-Z]{{2}})%)(?!\w)|\[\[({_NAME})\]\]"): (
+        "bash",
+        "kusto",
+    ),
+    re.compile(r"\$\(([A-Z][A-Za-z_]+)\)|(?<=[ =/])(?:\[(?!\w-\w\])([A-Za-z][\w-]+)\]|%([a-z_]{3,})%)(?=\s|$)"): (
+        "bash",
+    ),
+    re.compile(r"\$\((\w+)\)|(?:(?<=[=~<>] )|(?<=\())(?:_(?=[a-z])|@)(\w+)\b"): ("kusto",),
+    re.compile(r"\$\((\w+)\)|(?<=[=<>] )[:@]([A-Za-z]\w*)"): ("sql",),
+}
 _DOLLAR = re.compile(r"(?<![\\`$])\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*)(?![\w(]))")
 _SHOUTED = re.compile(
     r"(?<![\w$<{-])(?:((?:YOUR|MY|INSERT|REPLACE|ENTER)[_-][A-Z\d_-]*[A-Z\d]|[A-Z][A-Z_]*_HERE"
-    r"|your[_-][a-z_-]*[a-z]|[xX]{3,}(?:-[xX]{2,})*)"
+    r"|your[_-][a-z_-]*[a-z]|[a-z][a-z_-]*[_-]here|[xX]{3,}(?:-[xX]{2,})*)"
     r"|(?<![\])])\[([A-Z][A-Z_ -]{2,40})\])(?![\w=])"
 )
-_WRAPPED = re.compile(r"(?<!\w)(__|%)([A-Z][A-Z_]*[A-Z]{2})\1(?!\w)")
-_BARE_ARGUMENT = re.compile(r"(?<=[ /=])([A-Z]+(?:_[A-Z]+)*_(?:NAME|ID|IP)|NAMESPACE)(?=\s|$)")
-_LET = re.compile(r"\blet +(\w+) *= *(?:([A-Za-z_]\w*)|@?\"([^\"\n]*)\"|@?'([^'\n]*)') *;")
-_SHELL_VALUE = re.compile(
-    r"^[ \t]*(?:export +|\$)?(\w+) ?= ?(?:\"([^\"\n$`]+)\"|'([^'\n]+)'|([\w./:-]+))[ \t]*(?:#.*)?$", re.M
-)
-_DATETIME = re.compile(r"datetime\( *[\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)[\"']? *\)")
-_FLAG_DATE = re.compile(r"(?<!\S)--?([\w-]+)[ =][\"']?(\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?)")
-_GENERATED_POD = re.compile(  # Kubernetes ends the name with five random characters, none of them a vowel
-    r"\b(?:kubectl|oc)\b[^|\n]* (?:logs|exec|rsh|pods?|po)(?: +-[nc] +\S+| +-\S+)*[ /]+(?<!-[nc] )"
-    r"([a-z][a-z\d-]*-(?=[a-z]*\d)(?=\d*[a-z])[b-df-hj-np-tv-xz\d]{5})(?=\s|$)"
-)
-_NAMED_VALUE = re.compile(
-    r"(?:\b(\w+) *(?:==|=~|has|contains) *[\"']|(?<!\S)--?([\w-]+)[ =][\"']?)([\w.-]+)(?=[\"'\s]|$)"
-)
+_BARE_ARGUMENT = re.compile(r"(?<=[ /=])[A-Z]{2,}(?:[_-][A-Z]+)*(?=\s|$)")
+_LET = re.compile(r"\blet +(\w+) *= *([A-Za-z_]\w*) *;")
 _SET_BY_BASH = re.compile(
     r"(?<![\w$-])(\w+)(?:\[\w*\])?\+?=|\b(?:for|select) +(\w+) +in\b|\bread(?: +-\w+(?: +\"[^\"]*\")?)*((?: +\w+)+)"
 )
@@ -59,22 +64,44 @@ class Hole:
     example: str = ""  # the sample value that sits in it
 
 
-def find_holes(language: str, code: str, computed: set[str], is_example: bool = False) -> list[Hole]:
-    """In order, and never overlapping. `computed` names the variables that earlier code of the guide works out."""
-    visible = _blank(code, language, "comment")
-    holes = []
-    taken: set[int] = set()
-    for hole in (
-        *_placeholders(language, visible),
-        *_variables(language, visible, computed),
-        *_samples(language, visible),
-        *(_identities(visible) if is_example and language == "kusto" else ()),
-    ):
-        covered = range(hole.start, max(hole.end, hole.start + 1))
-        if taken.isdisjoint(covered):
-            taken.update(covered)
-            holes.append(hole)
-    return sorted(holes, key=lambda hole: hole.start)
+def find_placeholders(language: str, code: str) -> Iterator[Hole]:
+    """The holes that brackets or capitals mark."""
+    code = without_comments(language, code)
+    for shape, languages in _MARKED.items():
+        for found in shape.finditer(code) if language in (languages or [language]) else ():
+            name = found[found.lastindex or 0]
+            if not re.search(rf"(?i:let|declare) +[_@]{name}\b|\b_{name} *[:=](?!=)", code):
+                yield Hole(name, *found.span())
+    yield from (Hole(found[1], *found.span()) for found in _ANGLED.finditer(code) if _is_angled_hole(found, language))
+    templates = [found.span(1) for found in _TEMPLATE.finditer(code)] if language == "bash" else []
+    for found in _BRACED.finditer(code):
+        if not any(start <= found.start() < end for start, end in templates) and _is_brace_hole(found, language, code):
+            yield Hole(found[1] or found[2], *found.span())
+
+
+def find_shouted(language: str, code: str, named: frozenset[str]) -> Iterator[Hole]:
+    """Holes that only their capitals give away. `named` holds the letters of earlier steps' holes and columns."""
+    code = without_comments(language, code)
+    for found in _SHOUTED.finditer(code):
+        is_syntax = found[2] and (
+            language in ("sql", "powershell", "python") or found[2] in ("ERROR", "INFO", "WARN", "WARNING", "A-Z")
+        )
+        if not is_syntax and not re.search(r"(?:mktemp|grep) [^|\n]*$", _before(found)):
+            yield Hole(found[1] or found[2], *found.span())
+    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"|<<.*", lambda text: "_" * len(text[0]), code, flags=re.S)
+    for found in _BARE_ARGUMENT.finditer(unquoted) if language in ("bash", "powershell") else ():
+        is_name = loose(found[0]) in named or pattern("shouted_name").fullmatch(found[0])
+        is_name = is_name or pattern("identity").fullmatch(found[0])
+        if is_name and not re.search(r"\b(?:e?grep|env|printenv|unset|export|read|for|echo)\b[^|\n]*$", _before(found)):
+            yield Hole(found[0], *found.span())
+
+
+def without_comments(language: str, code: str) -> str:
+    return _blank(code, language, "comment")
+
+
+def _before(found: re.Match[str]) -> str:
+    return found.string[max(0, found.start() - 60) : found.start()]
 
 
 def _blank(code: str, language: str, group: str) -> str:
@@ -83,39 +110,12 @@ def _blank(code: str, language: str, group: str) -> str:
     return tokens.sub(lambda token: re.sub(r".", " ", token[0]) if token.lastgroup == group else token[0], code)
 
 
-def _placeholders(language: str, code: str) -> Iterator[Hole]:
-    for found in _ANGLED.finditer(code):
-        is_markup = f"</{found[1].split()[0]}>" in code or found[1] in ("none", "nil", "br")
-        if (
-            not is_markup
-            and not re.search(
-                r"\b(?:and|or) \w+$",
-                found[1] if language != "bash" and code[found.end() : found.end() + 1] not in "\"'" else "",
-            )
-            and code[max(found.start() - 2, 0) : found.start()] != "?P"
-        ):
-            yield Hole(found[1], *found.span())
-    templates = [found.span(1) for found in _TEMPLATE.finditer(code)] if language == "bash" else []
-    for found in _BRACED.finditer(code):
-        if not any(start <= found.start() < end for start, end in templates) and _is_brace_hole(found, language, code):
-            yield Hole(found[1] or found[2], *found.span())
-    for found in _SHOUTED.finditer(code):
-        is_syntax = found[2] and (
-            language in ("sql", "powershell", "python") or found[2] in ("ERROR", "INFO", "WARN", "WARNING", "A-Z")
-        )
-        if not is_syntax and not re.search(
-            r"(?:mktemp|grep) [^|\n]*$", code[max(0, found.start() - 60) : found.start()]
-        ):
-            yield Hole(found[1] or found[2], *found.span())
-    if language in ("bash", "kusto"):
-        yield from (Hole(found[2], *found.span()) for found in _WRAPPED.finditer(code))
-    if language == "bash":
-        for found in _BARE_ARGUMENT.finditer(_blank(code, language, "literal")):
-            if not re.search(
-                r"\b(?:grep|env|printenv|unset|export|read|for|echo)\b[^|\n]*$",
-                code[max(0, found.start() - 60) : found.start()],
-            ):
-                yield Hole(found[1], *found.span())
+def _is_angled_hole(found: re.Match[str], language: str) -> bool:
+    code = found.string
+    is_markup = f"</{found[1].split()[0]}>" in code or found[1] in ("none", "nil", "br")
+    is_bare = language != "bash" and code[found.end() : found.end() + 1] not in "\"'"
+    is_comparison = is_bare and re.search(r"\b(?:and|or) \w+$", found[1])
+    return not (is_markup or is_comparison or _before(found).endswith("?P"))
 
 
 def _is_brace_hole(found: re.Match[str], language: str, code: str) -> bool:
@@ -134,9 +134,13 @@ def _is_brace_hole(found: re.Match[str], language: str, code: str) -> bool:
     return not re.search(r"(?:\) *|\\[pP])$", code[max(0, found.start() - 3) : found.start()])
 
 
-def _variables(language: str, code: str, computed: set[str]) -> Iterator[Hole]:
+def find_variables(language: str, code: str, computed: set[str]) -> Iterator[Hole]:
+    """Variables that nothing sets. `computed` names those that earlier code of the guide works out."""
+    code = without_comments(language, code)
     if language == "python":
         return
+    if language == "kusto":
+        yield from _notebook_variables(code)
     if language == "bash":
         known = {name for found in _SET_BY_BASH.findall(code) for name in " ".join(found).split()} | words(
             "shell_variables"
@@ -161,57 +165,9 @@ def _variables(language: str, code: str, computed: set[str]) -> Iterator[Hole]:
             yield Hole(name, *found.span())
 
 
-def _samples(language: str, code: str) -> Iterator[Hole]:
-    if language == "kusto":
-        yield from _kusto_samples(code)
-    elif language in ("bash", "powershell", "python"):
-        for found in _SHELL_VALUE.finditer(code):
-            group = found.lastindex or 0
-            is_string = language == "bash" or group < 4
-            if is_string and pattern("made_up").search(found[group]):
-                yield Hole(found[1], *found.span(group), found[group])
-        dated = (found for found in _FLAG_DATE.finditer(code) if "version" not in found[1].lower())
-        yield from (Hole(found[1], *found.span(2), found[2]) for found in dated)
-        yield from (Hole("pod", *found.span(1), found[1]) for found in _GENERATED_POD.finditer(code))
-    for found in _NAMED_VALUE.finditer(code):
-        if pattern("made_up").search(found[3]) and not re.search(r"\.(?:ya?ml|json|txt|log)$", found[3]):
-            yield Hole(found[1] or found[2], *found.span(3), found[3])
-
-
-def _identities(code: str) -> Iterator[Hole]:
-    """In a query that is given as an example, the values that say which thing it is about."""
-    for found in _NAMED_VALUE.finditer(code):
-        if found[1] and pattern("identity").fullmatch(found[1]):
-            yield Hole(found[1], *found.span(3), found[3])
-
-
-def _kusto_samples(code: str) -> Iterator[Hole]:
+def _notebook_variables(code: str) -> Iterator[Hole]:
+    """Unless it is used as a table, the bare name in `let p = pod;` is a variable of the notebook."""
     declared = set(re.findall(r"\blet +(\w+)", code)) | {"true", "false"}
     for found in _LET.finditer(code):
-        name, group = found[1], found.lastindex or 0
-        if found[2]:
-            # Unless it is used as a table, a bare name is a variable of the notebook.
-            if found[2] not in declared and not re.search(rf"(?:^|[;(]|union|join)\s*{name}\s*(?:\||$)", code, re.M):
-                yield Hole(found[2], *found.span(2))
-        elif (
-            pattern("identity").search(name)
-            or pattern("made_up").search(found[group])
-            or re.match(r"\d{4}-\d\d-\d\d", found[group])
-        ):
-            yield Hole(name, *found.span(group), found[group])
-    dates = list(_DATETIME.finditer(code)) if "datatable" not in code else []
-    for index, found in enumerate(dates):
-        yield Hole(_date_name(code[max(0, found.start() - 60) : found.start()], index, dates), *found.span(1), found[1])
-
-
-def _date_name(before: str, index: int, dates: list[re.Match[str]]) -> str:
-    if assigned := re.search(r"\blet +(\w+) *= *(?:to)?$", before):
-        return assigned[1]
-    name = (
-        "end"
-        if re.search(r"(?:\.\.|<=?) *(?:to)?$", before)
-        else "start"
-        if re.search(r"(?:between *\(|>=?) *(?:to)?$", before)
-        else "time"
-    )
-    return name if index < 2 and (name != "time" or len(dates) == 1) else f"{name} {index + 1}"
+        if found[2] not in declared and not re.search(rf"(?:^|[;(]|union|join)\s*{found[1]}\s*(?:\||$)", code, re.M):
+            yield Hole(found[2], *found.span(2))

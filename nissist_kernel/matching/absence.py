@@ -61,9 +61,11 @@ def check_empty(claim: Claim, step: Step) -> Verdict:
     counted = bool(claim.quantifier or claim.tally)
     strange = [term for term in claim.nouns if not step.mentions(term.text)]
     named = any(term.kind == "literal" for term in strange)
-    tested = claim.measures or claim.aggregate not in ("", "distinct", "latest")
+    tested = claim.measures or (
+        claim.aggregate not in ("", "latest") and not (claim.aggregate == "distinct" and claim.quantifier)
+    )
     if claim.level == "blank" and not tested:
-        return Verdict(not claim.negated, _NO_ROWS, loose=named and not claim.negated)
+        return Verdict(not claim.negated, _NO_ROWS, named and not claim.negated, tests=frozenset({"empty"}), reach=1)
     valued = any(term.role == "predicate" and (term.kind == "literal" or is_state(term.text)) for term in strange)
     described = (valued and any(term.role == "subject" for term in claim.nouns)) or len(
         strange

@@ -9,9 +9,10 @@ from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.binding import Binding, Value, matching_rows, quoted
 from nissist_kernel.matching.changes import check_change
 from nissist_kernel.matching.columns import Mask
+from nissist_kernel.matching.fractions import check_fraction
 from nissist_kernel.matching.groups import check_distinct, check_spread
 from nissist_kernel.matching.mentions import check_values
-from nissist_kernel.matching.presence import check_count, check_fraction, check_presence
+from nissist_kernel.matching.presence import check_count, check_presence
 from nissist_kernel.matching.quantify import PLURAL, UNIVERSAL, quantify
 from nissist_kernel.matching.relations import check_dominance, check_relation
 from nissist_kernel.matching.reread import as_threshold, counts_a_measure, has_two_measures, reread
@@ -20,6 +21,7 @@ from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.thresholds import check_bounds, check_level
 from nissist_kernel.matching.trends import check_trend
+from nissist_kernel.matching.values import health
 from nissist_kernel.matching.verdict import CannotTell, Verdict
 from nissist_kernel.matching.windows import window_test
 
@@ -48,6 +50,8 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     claim = reread(claim, sheet)
     if not claim.exact and (fraction := check_fraction(claim, sheet)):
         return fraction
+    if claim.expected and sheet.size == 1 and not claim.measures and (each := _of_each_column(claim, sheet, step)):
+        return each
     if has_two_measures(claim, sheet):
         return _of_two_measures(claim, sheet, step)
     counted = not claim.measures and counts_a_measure(claim, sheet)
@@ -55,6 +59,17 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     binding = bind(claim.terms, sheet, step, claim.measures)
     verdict = _of_binding(claim, binding, counted)
     return replace(verdict, skipped=tuple(term.text for term in binding.unknown if not term.alternative))
+
+
+def _of_each_column(claim: Claim, sheet: Sheet, step: Step) -> Verdict | None:
+    """ "Both are running", of one row with two columns of states."""
+    columns = [column for column in sheet.columns if column.truths is not None or health(column)]
+    if len(columns) != claim.expected or claim.quantifier != "all":
+        return None
+    alone = claim.but(quantifier="", expected=0)
+    each = [check_on(alone, Sheet(sheet.kind, (column,), 1), step) for column in columns]
+    evidence = " and ".join(verdict.evidence for verdict in each)
+    return replace(min(each, key=lambda verdict: (bool(verdict.holds), not verdict.sure)), evidence=evidence)
 
 
 def _of_binding(claim: Claim, binding: Binding, counted: bool) -> Verdict:

@@ -21,6 +21,7 @@ _COMPOUND = re.compile(r"(?:\d+(?:\.\d+)?(?:ms|[ydhms]) ?){2,}")
 _CLOCK = re.compile(r"(?:(\d+)\.)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _FRACTION = re.compile(r"(?:\w+: )?(\d+)(%?)/(\d+)%?")
 _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}([:,].*)?")
+_TYPE_SUFFIX = re.compile(r"^(\w*[A-Z]\w*)_[dgbt]$")  # as Log Analytics adds to a custom field
 _LONGEST_TIME = 45  # characters
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?|\w{3}, \d\d? \w{3} \d{4} .*|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4}.*")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
@@ -40,7 +41,7 @@ class Column:
         self.is_lines = is_lines  # it holds the lines of printed text
         self.name = name
         self.series = series
-        self.parts = name_parts(name)
+        self.parts = name_parts(_TYPE_SUFFIX.sub(r"\1", name.removesuffix("_s") if self._is_stored_as_text else name))
         self.key = "".join(self.parts)
         self.stems = frozenset(stem(part) for part in self.parts)
         self.block = frozenset(stem(part) for outer in block for part in name_parts(outer))  # what it is nested in
@@ -234,13 +235,13 @@ class Column:
         thing = len(self.parts) == 1 and not self.key.endswith("s") and bool(self.concepts & kind("things"))
         return (
             bool(self.parts)
-            and (self.parts[-1] in kind("labels") or thing or self._numbers_the_rows)
+            and (self.parts[-1] in kind("labels") or thing or self.numbers_the_rows)
             and not self.unit
             and "count" not in self.concepts
         )
 
     @property
-    def _numbers_the_rows(self) -> bool:
+    def numbers_the_rows(self) -> bool:
         """A first column of whole numbers that is named for one thing, as `gpu` and `hop` are."""
         plain = len(self.parts) == 1 and not self.key.endswith(("s", "ed", "ing")) and self.concepts <= {"disk", "cpu"}
         return (

@@ -25,6 +25,8 @@ from nissist_kernel.matching.verdict import Verdict
 
 _FOR_A_PERSON = Verdict(None, "this takes a person's judgement")
 _COMPLAINT = Verdict(None, "the command printed an error")
+_NOT_FOUND = re.compile(r'Error from server \(NotFound\): \S+ "\S+" not found')
+_SAYS_MISSING = re.compile(r"\b(?:not ?found|(?:does not|doesn.t) exist|can(?:not|.t) find it)\W*$", re.IGNORECASE)
 _COMMAND_ERROR = re.compile(
     r"error: |Error from server|Unable to connect to the server|The connection to the server"
     r"|[\w./-]+: .*(?:No such file or directory|Permission denied|command not found)"
@@ -39,10 +41,19 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     conditions = read_against(node.branches, views)
     step = step_of(node, now, code)
     verdicts = judge(conditions, views, step)
+    if _NOT_FOUND.match(result.text):
+        missing = Verdict(
+            True, f"the command says “{result.text.strip()}”", tests=frozenset({"not found"}), quoted=True
+        )
+        verdicts = [
+            missing if _SAYS_MISSING.search(link.outcome) else v
+            for link, v in zip(node.branches, verdicts, strict=True)
+        ]
     if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2:
         # The command's own complaint is no answer, unless a branch is about that very message.
         expected = any(
-            v.holds and v.quoted and _quotes_more(c, step) for v, c in zip(verdicts, conditions, strict=True)
+            v.holds and v.quoted and ("not found" in v.tests or _quotes_more(c, step))
+            for v, c in zip(verdicts, conditions, strict=True)
         )
         ruled_out = Verdict(False, _COMPLAINT.evidence)
         verdicts = [(v if v.quoted or v.holds is False else ruled_out) if expected else _COMPLAINT for v in verdicts]
@@ -84,9 +95,9 @@ def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Conditi
         return conditions
     wordings = [c.wording if c and c.wording else b.outcome for b, c in zip(branches, conditions, strict=True)]
     known = names(views)
-    if views[0].size == 1 and any(column.key in ("state", "status") for column in views[0].texts):
+    if views[0].size == 1 and any(column.is_telling for column in views[0].texts):
         # One row has no trend, so beside other states "Settled" is a state, though this result is not in it.
-        labels = {wording.lower() for wording in wordings if re.fullmatch(r"[A-Z][a-z]+ed", wording)}
+        labels = {wording.lower() for wording in wordings if re.fullmatch(r"[A-Z][a-z]+(ed|le)|[A-Z]{3,}", wording)}
         known = replace(known, values=known.values | labels)
     again = parse_outcomes(wordings, read[0].context, known)
     return [new if old is None or old in read else old for old, new in zip(conditions, again, strict=True)]

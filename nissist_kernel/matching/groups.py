@@ -57,7 +57,7 @@ def _grouping(binding: Binding) -> Column:
     keys = [c for c in sheet.columns if c.is_text or (c is sheet.columns[0] and c.key.endswith("id"))]
     if named := binding.best(c for c in keys if binding.own.get(c) or binding.hinted.get(c, 0) > 0.3):
         return named[0]
-    things = [term.text for term in binding.left if is_thing(term.text) or term.role == "counted"]
+    things = [t.text for t in binding.left if is_thing(t.text) or t.role == "counted" or binding.step.groups_by(t.text)]
     listing = [
         c for c in keys if c.key in ("name", "id") or any(naming(t, Column(c.text(0), c.series)) for t in things)
     ]

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from nissist_kb.conditions.types import Branch, Condition
+from nissist_kb.conditions.types import Branch, Claim, Condition
 from nissist_kb.conditions.vocabulary import name_parts, stem
+from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.decision import Decision
-from nissist_kernel.matching.naming import WHOLE, names_any
+from nissist_kernel.matching.naming import WHOLE, names_any, naming
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
@@ -53,9 +54,17 @@ def _about_columns(branches: Sequence[Branch], verdicts: Sequence[Verdict], shee
     # Other columns name the rows, and the guide may well mention those without testing them.
     testable = [column for column in sheet.columns[sheet.size == 1 :] if sheet.size == 1 or column in sheet.measures]
     for column in testable:
-        is_weight = column in sheet.measures and "counted" in evidence
+        is_weight = column.is_label or (
+            column in sheet.measures and ("counted" in evidence or _is_a_base(column, claims))
+        )
         if column.name not in used and not is_weight and _stems(column.name) & unaccounted:
             yield f"the guide seems to speak of {column.name} too, which was not checked"
+
+
+def _is_a_base(column: Column, claims: list[Claim]) -> bool:
+    """The requests of "5% of requests"."""
+    shares = [claim for claim in claims if any(bound.unit == "percent" for bound in claim.tally)]
+    return any(naming(term.text, column) for claim in shares for term in claim.own if term.role == "counted")
 
 
 def _has_two_subjects(condition: Condition | None) -> bool:

@@ -59,7 +59,9 @@ def _literal(term: Term, columns: list[Column], binding: Binding) -> Value | Non
     for column in columns if fragment and binding.sheet.kind == "table" else ():
         if (rows := substring_rows(column, text) & ~substring_rows(column, f"un{text}")).any():
             return Value(term, rows, column)  # `bot` in Googlebot
-    if term.role in ("subject", "counted") and names_any(text, binding.sheet.columns):
+    if (term.role in ("subject", "counted") and names_any(text, binding.sheet.columns)) or names_any(
+        text, binding.sheet.measures, PART
+    ):
         return None
     for column in columns if _is_general(text) else ():
         if (rows := word_rows(column, text, whole=True)).any():
@@ -90,7 +92,8 @@ def _word(term: Term, columns: list[Column], binding: Binding) -> Value | None:
             return Value(term, rows, column)
     for column in columns if is_state(text) or sheet.kind == "lines" or not names_any(text, sheet.columns) else ():
         labels = all(len(name_parts(cell)) <= 2 for cell in column.texts[:30])
-        qualified = labels and is_state(text) and stem(text) not in states("bad")  # half_open is not open
+        opens = any(cell.startswith(text.lower()) for cell in column.lowered[:30])  # LockedOut is locked
+        qualified = labels and is_state(text) and stem(text) not in states("bad") and not opens  # half_open is not open
         if not qualified and (rows := word_rows(column, text, whole=False)).any():
             return Value(term, rows, column, exact=False)
     if graded and ("status" in graded[0].concepts or binding.score(graded[0]) or len(columns) <= 3):
@@ -175,6 +178,8 @@ def _named_flags(word: str, flags: list[Column], binding: Binding) -> tuple[list
     if len(switches) == 1 and word in ("enabled", "disabled", "on", "off"):
         return switches, (word in ("enabled", "on")) != ("dis" in switches[0].key)
     graded = _graded_flags(flags, binding)
+    fits = {column: sum(naming(noun, column) for noun in nouns) for column in graded}
+    graded = [column for column in graded if fits[column] == max(fits.values())]
     if len(graded) == 1 and (_is_general(word) or stem(word) in states("off")):
         return graded, (stem(word) in states("good")) == (stem(graded[0].parts[-1]) in states("good"))
     return [], False

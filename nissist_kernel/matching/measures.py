@@ -10,7 +10,7 @@ from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern
 from nissist_kernel.matching.binding import TIE, Binding, quoted
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.naming import naming
-from nissist_kernel.matching.scales import Measure, readings, remainder, seconds_away
+from nissist_kernel.matching.scales import Measure, against_limit, readings, seconds_away
 from nissist_kernel.matching.verdict import CannotTell
 
 
@@ -22,7 +22,7 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
     if binding.pinned:
         numeric = [column for column in binding.pinned if column.is_measure]
         return [_exactly(column, unit, binding) for column in numeric or binding.pinned]
-    if rest := remainder(binding, bound):
+    if rest := against_limit(binding, bound):
         return [rest]
     columns = [c for c in binding.sheet.columns if _holds_quantities(c, bound, binding) and not binding.contradicts(c)]
     read = cache(lambda column: readings(column, bound, binding))
@@ -77,6 +77,7 @@ def _versions(binding: Binding) -> list[Measure]:
     texts = [
         c for c in binding.pinned or binding.sheet.texts if not c.is_varied and any(map(version_number, c.texts[:20]))
     ]
+    texts = [column for column in texts if "address" not in column.concepts]
     dotted = [column for column in texts if not column.is_numeric or "version" in column.concepts]
     dotted = binding.best(dotted) or [c for c in dotted if "version" in c.concepts or "image" in c.parts] or dotted
     if not dotted:
@@ -93,6 +94,8 @@ def _holds_quantities(column: Column, bound: Bound | None, binding: Binding) -> 
     """A time counts for a duration. A label such as a status code counts for an exact number, or if it is named."""
     if column.times is not None:
         return bound is not None and bound.unit == "seconds"
+    if column.numbers_the_rows:
+        return False
     ordered = binding.score(column) >= 0.8 and bool(set(column.parts) & kind("graded"))
     labels = bound is not None and not bound.unit and (bound.op in ("==", "!=") or ordered)
     return column.is_measure or (labels and column.is_numeric)
@@ -132,6 +135,8 @@ def _implied(columns: list[Column], binding: Binding, bound: Bound | None) -> li
     unit, unknown = bound.unit if bound else "", binding.unknown
     if len(unknown) > (2 if unit else 1) or any(term.kind == "literal" for term in unknown):
         return []
+    if bound and bound.value and not unit:  # a printed age, such as 3d, is not held against a bare number
+        columns = [column for column in columns if column.key != "age"]
     alone = len(columns) == 1 and unit and columns[0].unit == unit != "percent" and not binding.left
     if (bound and not alone) or binding.left or len(columns) > 1:  # "it is climbing" is said of the only series
         columns = [column for column in columns if not _is_about_something_else(column, binding)]

@@ -102,8 +102,10 @@ def _is_incidental(value: Value, binding: Binding) -> bool:
         and not value.column.is_prose
         and all(other.column is not value.column for other in values if other is not value)
     )
-    if beside_a_name and (
-        (stem(text) in states("trouble") and not (graded and value.exact)) or (lines and not value.exact)
+    if (
+        beside_a_name
+        and (text, value.term.role) != ("failed", "predicate")
+        and ((stem(text) in states("trouble") and not (graded and value.exact)) or (lines and not value.exact))
     ):
         return True
     if is_state(text):
@@ -183,7 +185,11 @@ def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
     if verbs and denied and not found and any(value.term.role == "scope" for value in tested):
         return verbs  # "does not resolve via `dig`" is not about whether the result says "dig"
     general = all(stem(value.term.text) in states("any_bad") | states("any_good") for value in tested)
-    if subject and general and (len(subject) > 1 or any(column.is_prose for column in sheet.texts)):
+    if (
+        subject
+        and general
+        and (len(subject) > 1 or tested[0].is_flag or any(column.is_prose for column in sheet.texts))
+    ):
         return subject  # "readiness failing" is not just any failure
     exact = all(value.exact for value in tested)
     if unknown and not exact:

@@ -43,7 +43,11 @@ def column_pairs(relation: Relation, subject: Binding, other: Binding) -> list[P
     elif equality:  # "they differ"
         lone = len(pairs) == 1 and pairs[0][0].is_measure
         named = [(a, b) for a, b in pairs if min(score(a), score(b)) > (0.5 if a.is_text else 0)]
-        scores = {(a, b): score(a) + score(b) for a, b in pairs if lone or (a, b) in named or a.stems & b.stems}
+        scores = {
+            (a, b): score(a) + score(b)
+            for a, b in pairs
+            if lone or (a, b) in named or a.stems & b.stems - {"id", "nam"}
+        }
     else:  # "fewer are ready"
         fitting = [(a, b) for a, b in pairs if own(a, 0) > own(b, 0) and (hinted(b) or len(pairs) == 2)]
         scores = {(a, b): 2 * own(a, 0) + hinted(b, 0) for a, b in fitting}

@@ -1,6 +1,5 @@
 """Check claims that name no value, and so are about a count in a column or about the rows themselves."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +15,7 @@ from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.thresholds import check_bounds
 from nissist_kernel.matching.verdict import CannotTell, Verdict
 
+_ONE = (Bound(op="==", value=1),)
 _ABOVE_ZERO = (Bound(op=">", value=0),)
 
 
@@ -110,9 +110,16 @@ def _of_groups(claim: Claim, binding: Binding, scope: Mask, named: list[Column])
     """ "Three hosts" counts different hosts, where "three errors" counts rows though a column is called Error."""
     keys = [column for column in named if column.is_text]
     if claim.aggregate == "distinct":
-        keys = [c for c in binding.sheet.texts for term in claim.nouns[-1:] if naming(term.text, c)] or keys
+        last = [c for c in binding.sheet.columns for term in claim.nouns[-1:] if naming(term.text, c)]
+        keys = [column for column in last if column.is_text or claim.tally == _ONE] or keys
         if keys and keys[0].blank[scope].any():
-            return Verdict(False, f"{keys[0].name} is empty in some rows")
+            return Verdict(False, f"{keys[0].name} is empty in some rows", loose=True)
+        if places := [
+            t
+            for t in claim.nouns
+            if t.role != "subject" and is_thing(t.text) and not (keys or names_any(t.text, named))
+        ]:
+            raise CannotTell(f"the result is not split by {places[0].text}", unread=True)
         return check_distinct(claim, keys[0], binding, scope) if keys else None
     if claim.quantifier == "not_all" and len({stem(term.text) for term in claim.nouns}) == 1:
         claim = claim.but(quantifier="several")  # "mixed versions"
@@ -233,25 +240,3 @@ def check_count(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         count = len(np.unique(column.codes[scope & (column.codes >= 0)]))
         evidence = f"the result has {count:,} different values of {column.name}"
     return Verdict(enough(claim.quantifier, claim.tally, count, count)[0], evidence, rows=scope)
-
-
-def check_fraction(claim: Claim, sheet: Sheet) -> Verdict | None:
-    """ "All are ready", "none ready", "at least two ready", of a lone READY 2/3. None for any other claim."""
-    column = next((c for c in sheet.texts if sheet.size == 1 and re.fullmatch(r"\d+/\d+", c.text(0))), None)
-    if (
-        not column
-        or not (claim.quantifier or claim.tally)
-        or claim.bounds
-        or claim.relation
-        or claim.window
-        or claim.level
-    ):
-        return None
-    others = [term.text for term in claim.nouns if not is_thing(term.text)]
-    about_rows = claim.nouns and not others and claim.quantifier in ("any", "none")  # "no pods"
-    if about_rows or not all(naming(word, column) or stem(word) in states("good") for word in others):
-        return None
-    part, whole = map(int, column.text(0).split("/"))
-    holds, loose = enough(claim.quantifier, claim.tally, whole - part if claim.negated else part, whole)
-    reach = int(claim.quantifier == "all")
-    return Verdict(holds, f"{column.name} is {part}/{whole}", loose, tests=frozenset({column.name}), reach=reach)

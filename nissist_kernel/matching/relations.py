@@ -46,7 +46,7 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     named = binding.best(column for column in sheet.columns if column.key != "name")
     if len(sheet.columns) == 2 and len(sheet.columns[0].texts) == sheet.size and len(binding.unknown) < 2:
         named = [sheet.columns[1]]  # the first names the things, and the second is what is compared
-    if named and not relation.other and relation.op in ("==", "!=") and int(scope.sum()) > 1:
+    if named and sheet.kind != "lines" and not relation.other and relation.op in ("==", "!=") and int(scope.sum()) > 1:
         return agreed([_down_one_column(claim, relation, column, scope) for column in named], _WHICH_COLUMN)
     reason = f"the result has no {quoted(relation.other)} to compare with" if relation.other else _WHICH_COLUMN
     raise CannotTell(reason, unread=True)

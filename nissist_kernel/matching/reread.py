@@ -1,10 +1,10 @@
 """Settle what the grammar alone cannot: whether a number is a count, a threshold or a name, in this result."""
 
-from nissist_kb.conditions.types import Bound, Claim, Term, Window
+from nissist_kb.conditions.types import Bound, Claim, Relation, Term, Window
 from nissist_kb.conditions.vocabulary import is_state, kind, stem
 from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.naming import PART, names_any
-from nissist_kernel.matching.scales import remainder
+from nissist_kernel.matching.scales import against_limit
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.values import equal_rows, health
@@ -21,6 +21,8 @@ def reread(claim: Claim, sheet: Sheet) -> Claim:
         _as_trend,
         _as_code,
         _as_gap,
+        _as_order,
+        _as_scatter,
         _as_past,
         _as_filled,
     )
@@ -115,6 +117,22 @@ def _as_gap(claim: Claim, sheet: Sheet) -> Claim | None:
     return as_threshold(claim) if apart and sheet.size == 1 and claim.tally[0].value > 1 else None
 
 
+def _as_order(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "The first error came after the deployment", of a result with two times."""
+    at = next((at for at, term in enumerate(claim.terms) if term.text in ("before", "after")), None)
+    if at is None or claim.measures or sum(column.is_time for column in sheet.columns) < 2:
+        return None
+    other = tuple(term for term in claim.terms[at + 1 :] if not term.inherited)
+    relation = Relation(op="<" if claim.terms[at].text == "before" else ">", other=other)
+    subject = tuple(term for term in claim.terms[:at] if names_any(term.text, sheet.columns))
+    return claim.but(terms=subject, relation=relation, aggregate="", vague=False) if other and subject else None
+
+
+def _as_scatter(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "All over the place", of rows with nothing to measure."""
+    return claim.but(shape="even") if claim.shape == "sawtooth" and not sheet.measures else None
+
+
 def _as_past(claim: Claim, sheet: Sheet) -> Claim | None:
     """ "Has expired" or "is valid", of a date and no status that would say so."""
     lapsed = [term for term in claim.nouns if term.text.lower() in ("expired", "overdue", "valid")]
@@ -154,7 +172,7 @@ def counts_a_measure(claim: Claim, sheet: Sheet) -> bool:
     if claim.tally[0].unit:
         valued = any(value.column or value.term.kind == "literal" for value in bind(claim.own, sheet, Step()).values)
         return bool(measures) and not valued and all(term.kind != "literal" for term in claim.own)
-    if remainder(bind(claim.terms, sheet, Step()), claim.tally[0]):
+    if against_limit(bind(claim.terms, sheet, Step()), claim.tally[0]):
         return True
     predicates = [term for term in claim.own if term.role == "predicate"]
     if nouns or any(stem(term.text) in map(stem, kind("rows")) for term in claim.own):

@@ -55,20 +55,25 @@ def readings(column: Column, bound: Bound | None, binding: Binding) -> list[Meas
     return _in_unstated_unit(column, bound, binding)
 
 
-def remainder(binding: Binding, bound: Bound | None) -> Measure | None:
-    """What is left, where the claim asks for that and the result gives only what is used and its limit."""
+def against_limit(binding: Binding, bound: Bound | None) -> Measure | None:
+    """How much is left, or how full it is, where the result gives only an amount and its limit."""
     columns = binding.sheet.measures
-    asked = any("free" in concepts(term.text) for term in binding.terms if not term.inherited)
-    used, limits = ([column for column in columns if concept in column.concepts] for concept in ("used", "limit"))
-    limits = limits or [column for column in columns if "total" in column.parts]
-    if not (asked and bound and len(columns) == 2 and len(used) == len(limits) == 1) or used == limits:
+    limits = [column for column in columns if "limit" in column.concepts or "total" in column.parts]
+    if not bound or len(columns) != 2 or len(limits) != 1 or columns[0].unit != columns[1].unit:
         return None
-    name, left = f"{limits[0].name} less {used[0].name}", limits[0].amounts - used[0].amounts
-    if used[0].unit != limits[0].unit or bound.unit not in ("", "percent", used[0].unit):
+    limit, used = limits[0], next(column for column in columns if column not in limits)
+    said = {concept for term in binding.terms if not term.inherited for concept in concepts(term.text)}
+    if used.concepts & kind("measures") - {"used", "connection"} or bound.unit not in ("", "percent", used.unit):
         return None
-    if bound.unit == "percent":
-        return Measure(name, 100 * left / np.where(limits[0].amounts, limits[0].amounts, np.nan), used[0], "percent")
-    return Measure(name, left, used[0])
+    whole = np.where(limit.amounts, limit.amounts, np.nan)
+    if "free" in said:
+        name, left = f"{limit.name} less {used.name}", limit.amounts - used.amounts
+        return (
+            Measure(name, 100 * left / whole, used, "percent") if bound.unit == "percent" else Measure(name, left, used)
+        )
+    if any(term.text == "full" for term in binding.left) and bound.unit == "percent" != used.unit:
+        return Measure(f"{used.name} as a share of {limit.name}", 100 * used.amounts / whole, used, "percent")
+    return None
 
 
 def seconds_away(column: Column, binding: Binding) -> Measure:

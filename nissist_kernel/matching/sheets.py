@@ -66,9 +66,10 @@ def names(views: list[Sheet]) -> Names:
     lines = [sheet.columns[0] for sheet in views if sheet.kind == "lines" and sheet.size <= _MOST_FIELDS]
     messages = [text for column in small + lines for text in column.texts[:200] if " " in text]
     return Names(
-        values=frozenset(text.lower() for column in small for text in column.texts if len(text) < 30),
+        values=frozenset(text.lower() for column in small + lines for text in column.texts if len(text) < 30),
         words=frozenset(stem(word) for text in messages for word in name_parts(text)),
         columns=frozenset(word for column in columns for word in column.stems),
+        measured=views[0].kind != "lines" and any(column.is_measure and column.key != "age" for column in columns),
     )
 
 

@@ -17,6 +17,10 @@ class Step:
     concepts: frozenset[str] = frozenset()
     filled: dict[str, str] = field(default_factory=dict)  # each placeholder's value, by its name
 
+    def groups_by(self, word: str) -> bool:
+        """Whether the step says that it splits its result by this."""
+        return stem(word) in map(stem, re.findall(r"\b(?:by|per|each)(?: [A-Z]+)? (\w+)", self.text))
+
     def mentions(self, word: str) -> bool:
         parts = name_parts(word)
         return all(stem(part) in self.stems or concepts(part) & self.concepts for part in parts)

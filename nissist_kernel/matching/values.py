@@ -21,7 +21,12 @@ def equal_rows(column: Column, text: str) -> Mask:
             return _no_rows(column)
         return column.rows_with(list(map(text.lower().__eq__, column.lowered)))
     wanted = _squeezed(text)
-    return column.rows_with([cell == text or (bool(wanted) and _squeezed(cell) == wanted) for cell in column.texts])
+    return column.rows_with(
+        [
+            cell == text or (bool(wanted) and wanted[-1] in cell.lower() and _squeezed(cell) == wanted)
+            for cell in column.texts
+        ]
+    )
 
 
 def containing_rows(column: Column, text: str) -> Mask:

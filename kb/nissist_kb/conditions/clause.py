@@ -223,6 +223,9 @@ def _aggregate(cursor: Cursor, token: Token) -> None:
 
 def _shape(cursor: Cursor, token: Token) -> None:
     draft, following = cursor.draft, cursor.peek(*SMALL_WORDS)
+    if cursor.peek().tag in NOUNS and token.text in ("peak", "changed"):
+        (_aggregate if token.text == "peak" else _word)(cursor, Token("word", token.text, "max"))  # "peak use"
+        return
     brief = token.value in ("spike", "dip")
     amount = following.text in (("by",) if brief else ("by", "of", "at")) and any(
         t.tag == "number" for t in cursor.rest[:4]

@@ -11,7 +11,7 @@ from nissist_kb.conditions.idioms import settle
 from nissist_kb.conditions.lexer import Token
 from nissist_kb.conditions.tokens import Names, tokenize
 from nissist_kb.conditions.types import Condition, Term
-from nissist_kb.conditions.vocabulary import is_state, pattern
+from nissist_kb.conditions.vocabulary import is_state, pattern, states, stem
 
 UNKNOWN = Condition(kind="unknown")
 OTHERWISE = Condition(kind="otherwise")
@@ -77,7 +77,7 @@ def _clauses(tokens: list[Token]) -> list[tuple[str, list[Token]]]:
     clauses: list[tuple[str, list[Token]]] = [("", [])]
     for at, token in enumerate(tokens):
         left = clauses[-1][1]
-        if token.text == "without" and any(each.tag in _TESTS for each in left):
+        if token.text == "without" and any(each.tag in (*_TESTS, "literal") for each in left):
             clauses.append(("and", [Token("negation", "not", "not")]))
         elif token.tag != "join" or not _joins_statements(token.value, left, tokens[at + 1 :]):
             left.append(token)
@@ -116,6 +116,8 @@ def _absorb(previous: Draft, draft: Draft) -> bool:
         return True
     if previous.shapes and not (draft.nouns or draft.bounds or draft.op):
         denied = draft.negated or draft.quantifier == "none"
+        if not denied and previous.shapes == ["falling"] and draft.shapes == ["flat"]:
+            draft.shapes = ["step_down"]  # "dropped and has been stable since"
         if denied and previous.shapes == ["spike"]:
             previous.shapes = ["step_up"]  # "spiked and never came back"
         elif not denied and not previous.negated:
@@ -168,7 +170,11 @@ def _lend_onwards(previous: Draft, draft: Draft) -> None:
 
 
 def _leaf(draft: Draft) -> Condition:
-    if "unable" in draft.marks and not draft.tests and not any(is_state(term.text) for term in draft.nouns):
+    if (
+        "unable" in draft.marks
+        and not draft.tests
+        and not any(term.role == "predicate" and stem(term.text) in states("good") for term in draft.nouns)
+    ):
         draft.negated = False
         draft.extend([Term(text="failed", role="predicate")])
     if "human" in draft.marks or not (draft.tests or draft.counts or draft.own):

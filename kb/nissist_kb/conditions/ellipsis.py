@@ -28,7 +28,7 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     if (
         not draft.tests
         and not _names_a_value(draft)
-        and not _counts_rows(draft)
+        and not _is_whole(draft)
         and (draft.counts or draft.negated or "other" in draft.marks)
     ):
         _borrow_test(draft, siblings)
@@ -48,7 +48,7 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
 
 def widen_one(draft: Draft, siblings: list[Draft]) -> None:
     """ "If one is Pending" means any, unless a sibling is about more than one."""
-    if "bare one" not in draft.marks or "only" in draft.marks or draft.shapes:
+    if "bare one" not in draft.marks or "only" in draft.marks or draft.shapes or draft.aggregate == "distinct":
         return
     values = {stem(term.text) for term in draft.nouns if term.role == "predicate"}
     rivals = (other for other in siblings if other.tally or other.quantifier in ("all", "most", "several", "many"))
@@ -56,9 +56,10 @@ def widen_one(draft: Draft, siblings: list[Draft]) -> None:
         draft.tally, draft.quantifier = [], "any"
 
 
-def _counts_rows(draft: Draft) -> bool:
-    """ "If the count is zero" is whole, where "if two are" lacks its test."""
-    return bool(draft.tally) and any(term.text in ("count", "number") for term in draft.own)
+def _is_whole(draft: Draft) -> bool:
+    """ "If the count is zero" and "if they are on several nodes" are, where "if two are" lacks its test."""
+    counts_rows = draft.tally and any(term.text in ("count", "number") for term in draft.own)
+    return bool(counts_rows or (draft.aggregate == "distinct" and draft.nouns))
 
 
 def _names_a_value(draft: Draft) -> bool:
@@ -167,7 +168,7 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     if "be" in marks and "auxiliary" not in marks and not (draft.nouns or draft.tally):
         marks.add("human")  # "any still going" has a verb of its own
     about_rows = "row" in marks and "be" not in marks
-    sees_things = "see" in marks and (draft.nouns or marks & {"row", "thing"}) and "pronoun" not in marks
+    sees_things = "see" in marks and (draft.nouns or marks & {"row", "thing"}) and not marks & {"pronoun", "other"}
     candidates = [other for other in siblings if other.tests or other.nouns]
     if about_rows or sees_things or not candidates:
         return
@@ -272,7 +273,7 @@ def _borrow_aggregate(draft: Draft, siblings: list[Draft], setting: Setting) -> 
     )
     if draft.aggregate or draft.shapes or draft.tally or not open_ended:
         return
-    kin = next((other for other in siblings if other.aggregate), None)
+    kin = next((other for other in siblings if other.aggregate not in ("", "distinct")), None)
     parallel = "auxiliary" in draft.marks and all(term.role == "subject" for term in draft.nouns)  # "if the build does"
     subject = {stem(term.text) for term in draft.nouns if term.role == "subject" and term.kind == "word"}
     draft.aggregate = kin.aggregate if kin and (parallel or subject <= kin.stems) else setting.aggregate

@@ -69,6 +69,8 @@ def _groups(draft: Draft) -> None:
         draft.aggregate, draft.quantifier = "distinct", ""
     elif one and not draft.bounds and (draft.aggregate == "top" or draft.quantifier in ("most", "nearly_all", "all")):
         draft.shapes, draft.aggregate = ["concentrated"], ""  # "one host dominates"
+    elif draft.quantifier == "none" and "also most" in marks and not (draft.tests or draft.nouns):
+        marks.add("neither")  # "without a majority"
     elif draft.quantifier == "none" and not draft.tests and (draft.aggregate == "top" or "also most" in marks):
         draft.shapes, draft.aggregate, draft.tally = ["concentrated"], "", []  # "no code in the majority"
 

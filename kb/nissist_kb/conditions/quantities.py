@@ -24,8 +24,12 @@ def version_text(number: float) -> str:
 def with_versions(tokens: list[Token]) -> list[Token]:
     """A version beside a comparison is a quantity. Elsewhere it is a name."""
     compared = any(
-        (token.tag in ("op", "soft_op", "post_op", "range") and token.value != "==") or token.text == "before"
+        (token.tag in ("op", "soft_op", "post_op") and token.value != "==") or token.text == "before"
         for token in tokens
+    )
+    compared = compared or any(
+        a.tag == c.tag == "literal" and b.tag == "range"
+        for a, b, c in zip(tokens, tokens[1:], tokens[2:], strict=False)
     )
     about = any(
         stem(token.text) in ("version", "releas") or token.text.endswith(("later", "newer", "earlier", "or older"))

@@ -16,6 +16,7 @@ class Names:
     values: frozenset[str] = frozenset()
     columns: frozenset[str] = frozenset()  # stems of the words in its column names
     words: frozenset[str] = frozenset()  # stems of the words in its messages
+    measured: bool = True  # whether it has a number or a time, without which nothing rises or exceeds
 
 
 _NO_NAMES = Names()
@@ -56,6 +57,7 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
             and tag in ("filler", "hint", "verb")
             and length == 1
         )
+        is_cell = is_cell or (text == "no" and at == len(pieces) - 1 > 0 and "no" in names.values)
         if length and not is_cell and not _is_name(text, tag, piece, names):
             number = float(value) if tag in ("number", "multiplier", "fraction", "factor") else 0.0
             yield Token(tag, text.lower(), value, number, written=number)
@@ -81,7 +83,17 @@ def _ends_a_quantity(pieces: list[Token], at: int, length: int) -> bool:
 
 
 def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
-    if text.lower() in names.values and tag in _YIELDS_TO_VALUES:
+    if text.lower() in names.values and (tag in _YIELDS_TO_VALUES or (text.isupper() and len(text) > 2)):
+        return True
+    if tag == "shape" and text.lower().split()[-1] in names.values:
+        return True  # "has passed", of a check
+    if (
+        tag in ("op", "shape")
+        and " " not in text
+        and len(text) > 4
+        and stem(text) in names.words
+        and not names.measured
+    ):
         return True
     if text.lower() == "in sync" and "sync" in names.columns:
         return True

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from nissist_kb.conditions.lexer import Token
-from nissist_kb.conditions.passage import masked
+from nissist_kb.conditions.sentence import parsed
 from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import concepts, is_state, pattern
 
@@ -13,35 +13,35 @@ _ENOUGH = 300  # characters to judge by
 
 def instructs(text: str) -> bool:
     """Whether the text tells the reader to do something, anywhere in it."""
-    text = masked(text)
-    if pattern("<order>").search(text):
-        return True
-    guesses = pattern("<guessed_order>").findall(text)
-    return any(tokenize(word)[0].tag == "word" and not pattern("<connective>").fullmatch(word) for word in guesses)
+    return parsed(text).gives_an_order()
 
 
 def is_order(words: str) -> bool:
     """Whether the words start with a verb of instruction. "Restart count over 5" starts with a noun."""
-    if pattern(r"\W*(?:never|always) <imperative>\s").match(words):
-        return True
-    tokens = tokenize(words[:_ENOUGH]) if pattern(r"\W*<imperative>\s+\S").match(words) else []
-    if len(tokens) < 2 or tokens[0].tag not in ("word", "verb", "filler"):
+    sentence = parsed(words[:_ENOUGH])
+    verb = sentence.past_adverbs(0)
+    if not sentence.is_order(0) or sentence[verb + 1].of("mark"):
         return False
-    verb, second, *rest = tokens[:5]
-    if is_state(verb.text) and second.text == "for" and any(token.tag == "number" for token in rest):
-        return False  # "Open for five minutes"
-    if second.tag in ("article", "pronoun", "filler", "literal", "quantifier"):
+    more = sentence[verb + 1].text == "more" and sentence[verb + 2].text != "than"
+    if (
+        more
+        or sentence[verb + 1].of("determiner", "object", "subordinator", "adverb")
+        or sentence[verb].of("reporting")
+    ):
         return True
-    measured = any(token.tag in ("number", "verb", "level", "shape", "bound") for token in (second, *rest))
-    return second.text in ("to", "with", "for", "on") or not (measured or any(map(_is_value, tokens[1:3])))
+    tokens = tokenize(sentence.said(verb, sentence.next_mark(verb)))[:5]
+    if sentence[verb + 1].of("particle", "name") and not is_state(sentence[verb].text):
+        return not any(token.tag in ("op", "post_op") for token in tokens[1:3])
+    measured = any(token.tag in ("number", "op", "level", "shape", "bound") for token in tokens[1:])
+    return not (measured or any(is_state(token.text) for token in tokens[1:3]))
 
 
-def goes_on(words: str, strictly: bool = False) -> bool:
+def goes_on(words: str) -> bool:
     """Whether the words start as a sentence does that only adds to the one before: "That means", "Either way"."""
     if not pattern(r"\W*<connective>\b").match(words) or pattern("<fresh_start>").match(words):
         return False
     # A preposition may also start an outcome: "in both zones", "under the limit".
-    return not ((strictly or pattern("<placing>").match(words)) and likeness(words) == 2)
+    return not (pattern("<placing>").match(words) and likeness(words) == 2)
 
 
 def is_concrete(words: str) -> bool:

@@ -1,109 +1,177 @@
-"""Find where an outcome stops: at a mark, at the start of a new clause, or at the sentence's own verb."""
+"""Find where an outcome stops: at a mark, or where a new clause starts without one.
 
-import re
+Cutting too soon drops part of a test and can take a wrong turn, while cutting too late only leads to a question. So
+each rule leaves the words in the outcome when in doubt.
+"""
 
-from nissist_kb.conditions.cues import is_concrete, is_order
-from nissist_kb.conditions.lexer import Token
+from dataclasses import dataclass
+
+from nissist_kb.conditions.cues import is_order, likeness
+from nissist_kb.conditions.sentence import Sentence
 from nissist_kb.conditions.tokens import tokenize
-from nissist_kb.conditions.vocabulary import is_state, kind, pattern
+from nissist_kb.conditions.vocabulary import is_state, pattern
 
-_UNFINISHED = ("that", "than", "what", "of", "as", "which", "when", "where", "if", "the")
-_FINISHED_OPS = ("equal", "differ", "identical", "higher", "lower", "the same")
-
-
-def end_of_condition(sentence: str, text: str, start: int) -> tuple[int, int]:
-    """Where the clause at `start` ends, and where what follows it begins. `text` is the sentence, masked."""
-    marks = (mark for mark in pattern("<pause>").finditer(text, start) if not _is_inside(mark, sentence, text))
-    end, rest = next((mark.span() for mark in marks), (len(text), len(text)))
-    # A hurried writer leaves out the comma, so look for a new subject or an order after a complete test.
-    unmarked = end == len(text) or text[end] == ";"
-    gaps = pattern(r"\s(?=<new_phrase>|(?:just )?<imperative>\s)" if unmarked else r"\s(?=<new_phrase>)")
-    for gap in gaps.finditer(text, start + 1, end):
-        if _is_complete(tokenize(sentence[start : gap.start()]), text[gap.end() : end]):
-            return gap.span()
-    guess = pattern("<last_resort>").search(text, start + 4) if end == len(text) else None
-    return guess.span() if guess else (end, rest)
+PAUSES = ("", ",", ";", ".", "!", "then")  # any other mark sets off a label
 
 
-def _is_inside(mark: re.Match[str], sentence: str, text: str) -> bool:
-    """Whether the condition goes on after this colon or comma."""
-    at, sign = mark.end(), mark[0].strip(" *_\n")
-    if sign == ":":
-        return bool(pattern(r"[`\"]\S*\s*(?:,|then|or\b)").match(text, at))
-    stop = pattern(r",\s|\sthen\b|<label_mark>").search(text, at)
-    if sign != "," or not stop or pattern(r"[*_]*(?:<imperative>\s(?!is\b|are\b)|<new_subject>)").match(text, at):
+@dataclass(frozen=True)
+class Ending:
+    end: int  # the first word that is not the outcome's
+    rest: int  # the first word of the consequence
+    mark: str = ""
+
+
+def ending(sentence: Sentence, start: int, conditional: bool) -> Ending:
+    """Where the words from `start` give way to a main clause. `conditional` says that they follow an "if"."""
+    clause = _Clause(sentence, start, conditional)
+    stop = next((at for at in range(start, len(sentence)) if clause.closes(at)), len(sentence))
+    marked = stop < len(sentence) - 1
+    whole = sentence[stop].text == "?" or (not conditional and any(map(clause.explains, range(start + 1, stop))))
+    for at in () if whole else range(start + 1, stop):
+        if clause.leads_on(at, marked):
+            return Ending(at, at + 1)
+        if clause.is_complete(at, marked) and (clause.has_new_subject(at, marked) or clause.has_order(at, marked)):
+            return Ending(at, at)
+    rest = stop + 1
+    while sentence[rest].text in ("then", ",", ":") or (sentence[rest].text in ("and", "so") and not conditional):
+        rest += 1
+    return Ending(stop, min(rest, len(sentence)), sentence[stop].text)
+
+
+@dataclass(frozen=True)
+class _Clause:
+    """The words that may be an outcome. `marked`, below, says that a mark further on would close it."""
+
+    sentence: Sentence
+    start: int
+    conditional: bool
+
+    def closes(self, at: int) -> bool:
+        word, masked = self.sentence[at], self.sentence.masked
+        if word.text == "then":
+            return not self.sentence[at - 1].of("joiner", "preposition") and not self.sentence.is_finite(at + 1)
+        if word.text == "=":
+            return not self.conditional and bool(pattern("<equals_a_verdict>").match(masked, word.start))
+        if word.text == ":":
+            return not pattern("<quoted_within>").match(masked, word.end)
+        return word.of("mark") and (word.text != "," or self._is_main_clause(at + 1))
+
+    def explains(self, at: int) -> bool:
+        """Whether this is a "means" whose subject is all the words before it."""
+        sentence = self.sentence
+        return sentence[at].of("evidential") and sentence.is_finite(at) and not sentence.before(at).of("subject")
+
+    def _is_main_clause(self, at: int) -> bool:
+        """Whether the words after a comma are the consequence, and not one more part of the outcome."""
+        sentence, first = self.sentence, self.sentence[at]
+        stop = sentence.next_mark(at)
+        words = sentence.said(at, stop)
+        last = stop >= len(sentence) - 1 and sentence[stop].text in PAUSES
+        if first.text in ("so", "then") or is_order(words):
+            return True
+        if pattern("<more_outcome>").match(words):
+            follows = first.text == "and" and (sentence[at + 1].text in ("you", "we", "then") or is_order(words[4:]))
+            stated = first.text == "and" and sentence.has_verb(self.start, at) and last
+            return (last and first.text != "or") if self.conditional else follows or stated
+        if (
+            sentence[at - 2].of("plain")
+            and first.of("plain")
+            and not sentence.has_verb(self.start, at)
+            and (at == self.start + 2 or sentence[at - 2].of("past"))
+            and sentence.is_statement(at)
+            and not self.conditional
+        ):
+            return False  # "slow, steady growth is ..."
+        if last or (first.of("subject") and sentence.is_statement(at)):
+            return True
+        in_label = sentence[stop].text not in PAUSES and not self.conditional
+        if sentence.is_statement(at):
+            subjectless = sentence[self.start].of("preposition", "name") or sentence[self.start + 1].text == "than"
+            return likeness(words) < 2 or not (self._is_listed(at) or (in_label and not subjectless))
+        joined = any(word.of("joiner") for word in sentence.words[at:stop])
+        return not (sentence.is_finite(at) or joined or in_label or self._is_listed(at) or likeness(words) == 2)
+
+    def _is_listed(self, at: int) -> bool:
+        """Whether a list runs on from here to its "and" or "or", with the consequence still to come."""
+        sentence = self.sentence
+        while sentence[at := sentence.next_mark(at)].text == ",":
+            at += 1
+            stop = sentence.next_mark(at)
+            if is_order(sentence.said(at + sentence[at].of("joiner"), stop)):
+                return False
+            if {sentence[at].text, sentence[at + 1].text} & {"and", "or"}:
+                return stop < len(sentence) - 1 or sentence[stop].text == ":"
         return False
-    listed = pattern("<list_item>").match(text, at) and is_concrete(sentence[at : stop.start()])
-    return bool(listed or pattern("<more_condition>").match(sentence, at))
 
+    def leads_on(self, at: int, marked: bool) -> bool:
+        """Whether an "and" or a "so" leads to the consequence, as in "any more and you are at the cap"."""
+        sentence = self.sentence
+        if self.conditional or sentence[at].text not in ("and", "so"):
+            return False
+        stop = sentence.next_mark(at)
+        words, subject = sentence.said(at + 1, stop), sentence[at + 1]
+        if sentence[at].text == "so":
+            return is_order(words) or sentence.is_statement(at + 1)
+        if is_order(words):
+            return not marked and not sentence.is_order(self.start)
+        verbless = not sentence.has_verb(self.start, at)
+        if verbless and sentence[stop].text in PAUSES and pattern("<comparative>").fullmatch(sentence[at - 1].text):
+            return sentence.is_statement(at + 1)
+        spoken_of = subject.of("subject") or (verbless and subject.of("article"))
+        opens = spoken_of if sentence[stop].text in PAUSES else subject.text in ("you", "we", "that")
+        named = any(word.of("name") for word in sentence.words[at:stop])
+        tests = named or (likeness(words) == 2 and not subject.of("article"))
+        return opens and sentence.is_statement(at + 1) and (not marked or (verbless and not tests))
 
-def _is_complete(tokens: list[Token], following: str) -> bool:
-    """Whether the tokens make a whole test, given the words that would start its consequence."""
-    if len(tokens) < 2 or pattern("<part_of_test>").match(following):
-        return False
-    last, tags = tokens[-1], {token.tag for token in tokens}
-    subject = pattern("<new_subject>").match(following)
-    if pattern("(?:that|this) <explains>").match(following):
-        return True
-    trails_off = last.tag in ("word", "filler", "degree", "preposition") and last.text not in _UNFINISHED
-    if "number" in tags and trails_off and pattern(r"(?:you|we|someone|somebody|(?:it|that).s)\b").match(following):
-        return True
-    if not subject and len(following.split()) < 3:
-        return False
-    if last.text == "that" and "op" in tokens[-2].tag:
-        return not pattern(r"an?\b").match(following)  # "beyond that the vendor has stopped"
-    if last.tag == "op":
-        return last.text in _FINISHED_OPS or (
-            last.text.startswith("match") and bool(subject) and following[:3] != "its"
-        )
-    if last.tag == "literal" and pattern(r"(?:it|you|we|that|this|there)\b").match(following):
-        return True
-    if (tokens[-2].tag == "verb" or tokens[-2].text == "its") and pattern("that.?s|it.s").match(following):
-        return True  # "if its heic thats the hang"
-    return _ends_a_test(tokens) or _precedes_an_order(tokens, following)
+    def is_complete(self, at: int, marked: bool) -> bool:
+        """Whether the words before this one could be a whole outcome."""
+        sentence, last = self.sentence, self.sentence[at - 1]
+        if at - self.start < 2:
+            return last.of("name") or is_state(last.text)
+        if last.text in ("that", "this", "either", "both", "all"):
+            return not marked and sentence[at - 2].of("preposition")  # "beyond that the vendor has stopped"
+        wants_more = last.of("reporting") or last.text in ("half", "times", "twice", "double", "be", "been")
+        return last.of("name", "plain", "object", "adverb") and not wants_more
 
+    def has_new_subject(self, at: int, marked: bool) -> bool:
+        """In "the port the container listens on" and "one volume that is full" there is none."""
+        sentence, word = self.sentence, self.sentence[at]
+        if word.of("modal"):  # "only if it is approved may you send it"
+            return sentence[at + 1].text in ("you", "we") and not sentence[at - 1].of("subject")
+        verb, *more = [*sentence.verbs(at, sentence.next_mark(at))] or [0]
+        opens = verb == sentence.past_adverbs(at + 1) if word.of("subject") else word.of("article")
+        tested = likeness(sentence.said(self.start, at)) > (not sentence[self.start].of("preposition"))
+        if not (verb and opens and (tested or self._is_stated(at) or sentence[self.start].text == "its")):
+            return False
+        explains = word.of("subject") and sentence[verb].of("evidential")
+        if word.text == "that":
+            contracted = sentence[verb].text == "'s" and not sentence[verb + 1].of("preposition", "name")
+            return contracted or (explains and self._is_valued(at))
+        if sentence.is_finite(at - 1):
+            return word.text in ("you", "we", "there") and not marked
+        sure = explains or self._is_valued(at) or sentence[verb].of("modal") or word.text.startswith("some")
+        return sure or not (marked or more)
 
-def _ends_a_test(tokens: list[Token]) -> bool:
-    last = tokens[-1]
-    valued = last.tag in ("literal", "shape", "level", "post_op", "bound") or last.value == "capital"
-    counted = (last.tag == "number" and last.value != "fraction") or last.text in ("none", "nothing", "rows")
-    said = any(token.tag in ("verb", "op", "soft_op", "shape", "quantifier") for token in tokens)
-    return said and (valued or counted or is_state(last.text))
+    def has_order(self, at: int, marked: bool) -> bool:
+        """As in "if it is `Failed` look at the log" and "above 3% swing to the backup"."""
+        sentence, word, before = self.sentence, self.sentence[at], self.sentence[at - 1]
+        if word.text in ("just", "please"):
+            return self._is_stated(at) and sentence[at + 1].of("ordering") and not before.of("subject")
+        if not (word.of("ordering") and sentence.is_order(at)) or before.of("subject", "adverb") or is_state(word.text):
+            return False
+        if marked and not (before.text.startswith("`") and self._is_stated(at)):
+            return False
+        has_object = sentence[at + 1].of("article", "object", "particle", "name") and at + 2 < len(sentence)
+        after_a_test = self._is_valued(at) or (self._is_stated(at) and not word.of("stating"))
+        return has_object and after_a_test and not sentence.has_verb(at + 1, sentence.next_mark(at))
 
+    def _is_stated(self, at: int) -> bool:
+        return any(self.sentence.is_finite(each) or self.sentence[each].of("sign") for each in range(self.start, at))
 
-def _precedes_an_order(tokens: list[Token], following: str) -> bool:
-    """As in "... is false for either port continue with the fix"."""
-    valued = any(token.tag in ("literal", "number") or is_state(token.text) for token in tokens)
-    ordered = is_order(following) and pattern(r"\w+ (?:with|the|to|an?)\b").match(following)
-    return bool(valued and ordered and tokens[-1].tag in ("word", "hint") and any(t.tag == "verb" for t in tokens))
-
-
-def is_verdict_verb(verb: re.Match[str], before: str, after: str, labelled: bool) -> bool:
-    """Whether a verb leads to a verdict ("is a leak"), and is not part of the test ("is `Failed`", "are above 5")."""
-    if pattern("<inner_clause>").search(before) and not pattern("<than_that>").search(before):
-        return False
-    if verb["guess"] and tokenize(verb["guess"])[0].tag != "word":
-        return False
-    tokens = [t for t in tokenize(after[:60]) if t.tag not in ("filler", "negation", "degree") and t.text != "be"]
-    short_label = labelled and len(f"{before} {after}".split()) < 8
-    if not tokens or (short_label and not verb["means"] and not is_concrete(before)):
-        return False
-    first, subject = tokens[0], tokenize(before)
-    if any(token.tag == "number" and token.text != "one" for token in tokens[: 2 if "op" in first.tag else 1]):
-        return False
-    modal = pattern("(?:will|would|can|may|might|won.t)$").search(verb[0])
-    if verb["means"] or modal or after.startswith(" the ") or _is_tested(subject, labelled and len(tokens) < 3):
-        return True
-    # "Fine" is a verdict on a number, and a test in a label such as "Disk is fine: ...".
-    as_label = labelled and len(tokens) == 1 and not any(token.tag in ("number", "literal") for token in subject)
-    stated = is_state(first.text) and (first.text not in kind("verdicts") or as_label)
-    tests = first.tag in ("literal", "number", "op", "shape", "level", "bound", "range", "capacity")
-    return not (tests or stated or first.value == "capital")
-
-
-def _is_tested(subject: list[Token], in_label: bool) -> bool:
-    """Whether the subject already holds a whole test. "More than two", in "More than two are down:", does not."""
-    if any(token.unit for token in subject):
-        return True
-    counts = in_label and bool(subject) and subject[0].tag in ("op", "soft_op", "number")
-    return not counts and any(token.tag in ("op", "soft_op", "post_op", "shape", "time") for token in subject)
+    def _is_valued(self, at: int) -> bool:
+        """Whether the words before this one end in a name, a state, a quantity or what something "is"."""
+        last = self.sentence[at - 1]
+        predicate = self.sentence.before(at - 1).text in ("is", "are") and not last.text.endswith(("ed", "ing"))
+        tokens = tokenize(self.sentence.said(max(0, at - 2), at))[-1:]
+        measured = any(token.tag in ("number", "shape", "post_op") for token in tokens)
+        return predicate or measured or last.of("name") or is_state(last.text)

@@ -1,27 +1,37 @@
 """Read a Markdown table of "what you see" and "what to do" as branches."""
 
 import re
+from collections import Counter
 
-from nissist_kb.conditions.cues import instructs, likeness
+from nissist_kb.conditions.cues import instructs, is_order, likeness
 from nissist_kb.conditions.passage import Piece, Span
 from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import pattern
 
 Rows = list[list[str]]
 
-_KEY = re.compile(r"\d|^\W*(?:any|yes|no|true|false)\W*$", re.I)  # a cell that is plainly a test
+_TEST = re.compile(r"\W*(?:[<>≥≤=]|\d|(?:any\w*|either|yes|no|true|false|over|under|above|below)\b)", re.I)
 
 
-def decision_rows(prose: str, table: Piece) -> list[Span]:
+def decision_rows(prose: str, table: Piece, caption: str, code: str) -> list[Span]:
     """A branch for each row. Sample output and tables of reference have none."""
     header, *lines = re.compile(r"[^\r\n]+").finditer(prose, table.start, table.end)
-    headings = [re.sub(r"[*`]", "", cell) for cell in _cells(header[0])]
+    headings = [re.sub(r"[*`]|\.{3}|…", "", cell) for cell in _cells(header[0])]
     lines = [line for line in lines[1:] if len(_cells(line[0])) == len(headings)]
     rows = [_cells(line[0]) for line in lines]
-    leading = _leading_columns(headings, rows)
-    if not leading:
+    if not rows or len(headings) < 2 or pattern("<sample_caption>").match(caption):
         return []
-    seen = _tested_columns(headings[:leading], [row[:leading] for row in rows])
+    if pattern("<counting_heading>").fullmatch(headings[0]) and all(row[0] == str(n) for n, row in enumerate(rows, 1)):
+        headings, rows = headings[1:], [row[1:] for row in rows]
+    if headings[2:] and pattern("<sample_heading>").fullmatch(headings[1]):
+        return _column_values(lines, rows)
+    if _is_for_reference(headings, rows):
+        return [span for line, row in zip(lines, rows, strict=True) for span in _described_values(line, row)]
+    if rows[1:] and headings[2:] and pattern("<closing_row>").fullmatch(rows[-1][0]):
+        return _columns_as_rows(headings, rows, lines[-1])
+    seen = _tested_columns(headings, rows, code)
+    if not any(_advises(headings[at], [row[at] for row in rows]) for at in range(len(headings)) if at not in seen):
+        return []
     return [
         Span(
             _outcome([headings[at] for at in seen], _spelt_out(row, rows, seen)),
@@ -37,50 +47,81 @@ def _cells(line: str) -> list[str]:
     return [cell.strip().replace("\\|", "|") for cell in cells]
 
 
-def _leading_columns(headings: list[str], rows: Rows) -> int:
-    """How many columns, from the left, come before the first that explains or advises. 0 if none does."""
-    if not rows or len(headings) < 2 or pattern("<reference_heading>").fullmatch(headings[0]):
-        return 0
-    if pattern(r"(?:example|sample) (?:data|values?)").fullmatch(headings[1]):
-        return 0
-    for at, heading in enumerate(headings[1:], 1):
-        cells, last = [row[at] for row in rows], at == len(headings) - 1
-        wordy = sum(len(cell.split()) for cell in cells) >= 2 * len(cells)
-        if wordy and pattern(r"<advice_heading>|<imperative> (?:the|them|to|with)\b.*").fullmatch(heading):
-            return at
-        if at > 2 or (at > 1 and any(re.match(r"\W*\d{4}-\d\d", cell) for cell in rows[0][:at])):
-            return 0  # sample output, with remarks
-        explains = pattern("<meaning_heading>").fullmatch(heading) and not all(cell.startswith("`") for cell in cells)
-        orders = last and wordy and 2 * sum(map(instructs, cells)) > len(cells)
-        if orders or (explains and (wordy or not last)) or (at == 1 and not last and _only_names(headings, rows)):
-            return at
-    worded = all(re.match(r"[A-Z][a-z]+ \S+ \S", row[1]) and likeness(row[0]) for row in rows)
-    return int(len(headings) == 2 and worded and any(instructs(row[1]) for row in rows))
+def _is_for_reference(headings: list[str], rows: Rows) -> bool:
+    dated = any(re.match(r"\W*\d{4}-\d\d-\d\d", cell) for cell in rows[0])
+    return dated or bool(pattern("<reference_heading>").fullmatch(headings[0]) and "Abnormal" not in headings)
 
 
-def _only_names(headings: list[str], rows: Rows) -> bool:
-    """Whether the first column's tests tell the rows apart, so that the second ("good", "watch") only names them."""
-    tests = _is_unique(rows) and all(likeness(row[0]) == 2 for row in rows)
-    return (
-        tests
-        and not any(_KEY.search(row[1]) for row in rows)
-        and bool(pattern("<advice_heading>").fullmatch(headings[-1]))
+def _column_values(lines: list[re.Match[str]], rows: Rows) -> list[Span]:
+    """In a table of a result's columns, the rows that give one column several values, each with its meaning."""
+    names = Counter(row[0] for row in rows)
+    return [
+        Span(f"{row[0]}: {row[1]}", _consequence(row[2:]), *line.span())
+        for line, row in zip(lines, rows, strict=True)
+        if names[row[0]] > 1
+    ]
+
+
+def _described_values(line: re.Match[str], row: list[str]) -> list[Span]:
+    """A field whose description says what its values mean: "0 means that queries are refused"."""
+    sentences = re.split(r"(?<=\.) (?=\S)", row[-1]) if len(row) == 2 else []
+    values = ((pattern("<value_means>").match(sentence), sentence) for sentence in sentences)
+    return [Span(f"{row[0]}: {value[1]}", sentence, *line.span()) for value, sentence in values if value]
+
+
+def _columns_as_rows(headings: list[str], rows: Rows, last: re.Match[str]) -> list[Span]:
+    """A table with a column for each case, whose last row says what to make of it."""
+    names = [row[0] for row in rows[:-1]]
+    return [
+        Span(_outcome(names, [row[at] for row in rows[:-1]]), _consequence([headings[at], rows[-1][at]]), *last.span())
+        for at in range(1, len(headings))
+    ]
+
+
+def _advises(heading: str, cells: list[str]) -> bool:
+    """Whether a column says what a row means or what to do about it."""
+    wordy = sum(len(cell.split()) for cell in cells) >= 2 * len(cells)
+    if all(_is_verdict(cell) for cell in cells) or (wordy and is_order(heading)):
+        return True
+    if pattern("<advice_heading>|<meaning_heading>").fullmatch(heading):
+        return wordy or bool(pattern("<advice_heading>").fullmatch(heading) and not any(map(_TEST.match, cells)))
+    return 2 * sum((instructs(cell) and " " in cell) or "](" in cell for cell in cells) > len(cells)
+
+
+def _is_verdict(cell: str) -> bool:
+    return bool(pattern("<verdict_label>").fullmatch(f"{cell.strip('*')}: "))
+
+
+def _tested_columns(headings: list[str], rows: Rows, code: str) -> list[int]:
+    """The column of what is seen, and those after it that hold tests or are needed to tell the rows apart."""
+    columns = [[row[at] for row in rows] for at in range(len(headings))]
+    first = _first_tested(headings, columns)
+    seen = [first]
+    for at in range(first + 1, len(headings) - 1):
+        alike = len({tuple(row[each] for each in seen) for row in rows}) < len(rows)
+        named = re.search(rf"\b{re.escape(headings[at])}\b", code) and not _advises(headings[at], columns[at])
+        tests = 2 * sum(bool(_TEST.match(cell)) for cell in columns[at]) > len(rows)
+        if pattern("<remark_heading>").fullmatch(headings[at]) and not alike:
+            continue
+        if (alike or named or tests) and not (
+            pattern("<advice_heading>|<meaning_heading>").fullmatch(headings[at]) and not tests
+        ):
+            seen.append(at)
+    return seen
+
+
+def _first_tested(headings: list[str], columns: Rows) -> int:
+    """When the first column only names the case, or gives the fix, a later one has what is seen."""
+    names_the_case = (
+        pattern("<case_heading>").fullmatch(headings[0]) or "Abnormal" in headings or all(map(_is_verdict, columns[0]))
     )
-
-
-def _is_unique(rows: Rows) -> bool:
-    return len({row[0] for row in rows}) == len(rows)
-
-
-def _tested_columns(headings: list[str], rows: Rows) -> list[int]:
-    """Of the leading columns, those to test. When the first only names the case, a later one has what is seen."""
-    if not _is_unique(rows):
-        return list(range(len(headings)))
-    tested = [at for at, heading in enumerate(headings) if not at or not pattern("<remark_heading>").fullmatch(heading)]
-    telling = [at for at in tested if pattern("<evidence_heading>").fullmatch(headings[at])]
-    if telling and pattern("<case_heading>").fullmatch(headings[0]):
-        return [max(telling, key=lambda at: sum(bool(re.search(r'[`"]', row[at])) for row in rows))]
-    return tested
+    fixes = all(map(is_order, columns[0])) and not any(likeness(cell) for cell in columns[0])
+    telling = [at for at, heading in enumerate(headings) if at and pattern("<evidence_heading>").fullmatch(heading)]
+    if not telling and all(map(_is_verdict, columns[0])):
+        return 1
+    if telling and (names_the_case or fixes):
+        return max(telling, key=lambda at: sum(bool(re.search(r'[`"]', cell)) for cell in columns[at]))
+    return 0
 
 
 def _spelt_out(row: list[str], rows: Rows, seen: list[int]) -> list[str]:

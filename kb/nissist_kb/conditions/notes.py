@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from nissist_kb.conditions.layout import Openings
 from nissist_kb.conditions.notation import read_condition
-from nissist_kb.conditions.openings import Opening, Strength, opening
+from nissist_kb.conditions.openings import Opening, Openings, opening
 from nissist_kb.conditions.passage import Piece
 from nissist_kb.errors import NissistError
 
@@ -48,15 +47,15 @@ def take_notes(passage: str) -> tuple[str, list[Note]]:
     return prose, notes
 
 
-def noted_openings(prose: str, pieces: list[Piece], notes: list[Note], openings: Openings) -> Openings:
+def noted_openings(pieces: list[Piece], notes: list[Note], openings: Openings) -> Openings:
     """A note makes a branch of its paragraph, if that is not one already."""
     added = {}
     for note in notes if pieces else ():
         at = note.beside([(piece.margin, piece.end) for piece in pieces])
         first = max((before for before in range(at + 1) if pieces[before].opens), default=0)
         if pieces[at].kind == "sentence" and not any(place in openings for place in range(first, at + 1)):
-            text = prose[pieces[first].start : pieces[first].end]
+            text = pieces[first].text
             found = opening(text)
-            whole = Opening(" ".join(text.split()), 0, Strength.SURE, "if")
+            whole = Opening(" ".join(text.split()), 0, "if")
             added[first] = found if found and found.form != "fragment" else whole
     return dict(sorted((added | openings).items()))

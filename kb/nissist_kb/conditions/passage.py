@@ -17,6 +17,28 @@ class Piece:
     opens: Literal["", "line", "paragraph", "item"] = "paragraph"  # what it is the first piece of
     depth: int = 0  # how many list items it is inside
     margin: int = 0  # where its line starts, if it opens one
+    text: str = ""
+
+    @property
+    def is_item(self) -> bool:
+        return self.opens == "item"
+
+    @property
+    def runs_on(self) -> bool:
+        """Whether it is in the same paragraph as the piece before."""
+        return self.opens in ("", "line")
+
+    @property
+    def breaks_off(self) -> bool:
+        return self.text.endswith(";")
+
+    @property
+    def stands_out(self) -> bool:
+        return self.is_item or self.kind == "heading" or self.text.startswith("**")
+
+    @property
+    def level(self) -> tuple[str, int]:
+        return self.kind, self.depth
 
 
 @dataclass(frozen=True)
@@ -27,24 +49,30 @@ class Span:
     consequence: str
     start: int
     end: int
+    fallback: bool = False
 
 
 _PREFIX = re.compile(
     r"(?P<indent>[ \t]*(?:>(?![ ]?[\d=])[ \t]?)*[ \t]*)(?P<bullet>(?:[-*+•]|\d{1,2}[.)]|[a-z]\))[ \t]+(?:\[[ x]\] )?)?"
 )
 _FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
-_FURNITURE = re.compile(r"(?:!!!|\?\?\?\+?) .*|:::.*|\[![A-Z]+\]|[-*_]{3,}|!\[.*\)|</?\w+>")
+_FURNITURE = re.compile(r"(?:!!!|\?\?\?\+?) .*|:::.*|\[![A-Z]+\]|[-*_]{3,}|!\[.*\)|</?\w+>|\[[^\]]+\]: \S+")
 _OPAQUE = re.compile(
     r"`[^`]+`|\"[^\"\n]{1,200}\"|“[^”]{1,200}”|\]\([^)]*\)|https?://\S*\w|~~.*?~~|\b(?:e\.g|i\.e|vs|approx|incl)\.|\btl;dr"
 )
+_QUOTE_MARK = re.compile(r"\n[ \t]*(?:>(?! ?[\d=])[ \t]?)+")
 _WRAPPED = 68  # a line this long was probably broken by the editor
 _BRACKETS = re.compile(r"\([^()]*\)")
+_NUMBERING = re.compile(r"[*_]+\w\.|[a-z]\.|\d\.(?= [A-Z]\w+ (?:the|an?) )")
+_DASHED = re.compile(r"(?:--|—) ?(?:for\s+(?:instance|example)|such as|e\.g|that is)[^.;]*?(?=--|—)")
 _SENTENCE_END = re.compile(r"(?<=[.?!;])[*_)]*(?=\s)")
 
 
 def masked(text: str) -> str:
     """The text at the same length, with the insides of code, quotes and brackets hidden from punctuation rules."""
+    text = _QUOTE_MARK.sub(lambda found: found[0].replace(">", " "), text)
     text = _OPAQUE.sub(lambda found: found[0][0] + "x" * (len(found[0]) - 2) + found[0][-1].replace(".", "x"), text)
+    text = _DASHED.sub(lambda found: "(" + "x" * (len(found[0]) - 2) + ")", text)
     if text.startswith("(") and text.rstrip(".").endswith(")"):
         return text
     return _BRACKETS.sub(lambda found: "(" + "x" * (len(found[0]) - 2) + ")", text)
@@ -54,7 +82,7 @@ def pieces(passage: str) -> list[Piece]:
     found: list[Piece] = []
     for block in _blocks(passage):
         found += _sentences(passage, block) if block.kind == "sentence" else [block]
-    return found
+    return [replace(piece, text=passage[piece.start : piece.end]) for piece in found]
 
 
 def _blocks(passage: str) -> list[Piece]:
@@ -71,6 +99,8 @@ def _blocks(passage: str) -> list[Piece]:
             fence = "" if body.startswith(fence) else fence
             continue
         if not body or _FURNITURE.fullmatch(body):
+            if (title := re.search(r'"(.+)"', body)) and pattern("<reading_caption>").match(title[1]):
+                blocks.append(Piece("heading", start + title.start(1), start + title.end(1), margin=line.start()))
             joined = False
             continue
         opened = _FENCE.match(body)
@@ -100,11 +130,10 @@ def _kind(
 
 def _sentences(passage: str, block: Piece) -> Iterator[Piece]:
     text = masked(passage[block.start : block.end])
-    cuts = {0, len(text), *(found.end() for found in _SENTENCE_END.finditer(text)), *_line_cuts(text)}
-    edges = sorted(cuts)
-    for start, end in pairwise(edges):
+    ends = (found.end() for found in _SENTENCE_END.finditer(text) if not _NUMBERING.fullmatch(text, 0, found.end()))
+    for start, end in pairwise(sorted({0, len(text), *ends, *_line_cuts(text)})):
         for first, last in _clauses(text, start, end):
-            gap = re.match(r"(?:\s|(?<=\n)>|(?<=\n )>)*", text[first:last])
+            gap = re.match(r"\s*", text[first:last])
             assert gap
             words = text[first + gap.end() : last].rstrip()
             if words:
@@ -135,7 +164,7 @@ def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         if (found["case"] and "unless" not in before.lower()) or after.strip(" .").lower() == "otherwise":
             continue
         rest = pattern(r"\s+(?:\w+ )?otherwise|\s+\w+ (?:for|anything)").match(after)
-        opened = rest or pattern(r"\b(?:if|when|unless|should|<means>)\b").search(before)
+        opened = rest or pattern(r"\b(?:if|when|unless|should|<evidential>)\b").search(before)
         complete = "," in before or (len(before.split()) > 4 and not after.lstrip().startswith("or if"))
         if opened and complete:
             yield start, found.end()

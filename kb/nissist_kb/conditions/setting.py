@@ -48,6 +48,8 @@ def _asks(sentence: str) -> bool:
 
 def _row_to_look_at(sentences: list[str], nearest: list[Compound]) -> Aggregate:
     """As in "Go by the most common result", but not "Show the latest of each"."""
+    if any(pattern(r"\bmost recent\b(?!.*\b(?:each|every|per)\b)").search(each) for each in sentences):
+        return "latest"
     if any(pattern(r"\bwith the (?:most|highest|largest|biggest)\b").search(each) for each in sentences):
         return "top"
     if not sentences or pattern(r"\b(?:each|every|per|first)\b").search(sentences[-1]):

@@ -7,15 +7,17 @@ from itertools import pairwise
 
 from nissist_kb.conditions.cues import instructs, is_concrete
 from nissist_kb.conditions.grids import decision_rows
-from nissist_kb.conditions.layout import Openings, branch_openings
+from nissist_kb.conditions.layout import branch_openings
 from nissist_kb.conditions.notation import read_condition
 from nissist_kb.conditions.notes import Note, noted_openings, take_notes
+from nissist_kb.conditions.openings import Openings
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.passage import Piece, Span, masked, pieces
 from nissist_kb.conditions.types import Branch, Claim, Condition
 from nissist_kb.conditions.vocabulary import is_state, pattern
 
 _NEAR = 400  # characters of the lead, or of the passage, that a branch may lean on
+_FIRST = 4  # characters before a branch that opens the passage
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,21 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     """The branches that depend on the step's result, in page order, with their conditions compiled."""
     prose, notes = take_notes(passage)
     parts = pieces(prose)
-    spans = _spans(prose, parts, noted_openings(prose, parts, notes, branch_openings(prose, parts)))
+    spans = _spans(prose, parts, noted_openings(parts, notes, branch_openings(parts)), code)
     if not spans:
         return ()
     before = [part for part in parts if part.end <= spans[0].start]
-    question = "\n\n".join([lead[-_NEAR:], *_lead_up(prose, before)]).strip()
+    question = "\n\n".join([lead[-_NEAR:], *_lead_up(before)]).strip()
     spans = _expected_side(prose, before, spans) + spans
     conditions = parse_outcomes([span.outcome for span in spans], question)
     if len(spans) == 1 and not notes and not _stands_alone(spans[0], conditions[0], f"{question} {code}"):
         return ()
     found = [
-        Found(Branch(outcome=span.outcome, consequence=span.consequence, condition=condition), span.start, span.end)
+        Found(
+            Branch(outcome=span.outcome, consequence=span.consequence, condition=condition, fallback=span.fallback),
+            span.start,
+            span.end,
+        )
         for span, condition in zip(spans, conditions, strict=True)
     ]
     for note in notes:
@@ -50,9 +56,11 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     return tuple(found)
 
 
-def _spans(prose: str, parts: list[Piece], openings: Openings) -> list[Span]:
+def _spans(prose: str, parts: list[Piece], openings: Openings, code: str) -> list[Span]:
     tables = {
-        at: rows for at, part in enumerate(parts) if part.kind == "table" and (rows := decision_rows(prose, part))
+        at: rows
+        for at, part in enumerate(parts)
+        if part.kind == "table" and (rows := decision_rows(prose, part, parts[at - 1].text if at else "", code))
     }
     spans: list[Span] = []
     roomy = False  # whether the branches so far each run to several paragraphs
@@ -60,19 +68,13 @@ def _spans(prose: str, parts: list[Piece], openings: Openings) -> list[Span]:
         if at in tables:
             spans += tables[at]
             continue
-        outcome, rest = _whole_outcome(prose, openings[at].outcome, parts[at].start + openings[at].rest)
+        outcome, rest = openings[at].outcome, parts[at].start + openings[at].rest
         body = _body(prose, parts[at:following], rest, closing=following == len(parts) and not roomy)
         roomy = sum(part.opens == "paragraph" and part.kind == "sentence" for part in body) > 2
-        spans.append(Span(outcome, _tidied(prose[rest : body[-1].end]), parts[at].margin, body[-1].end))
+        spans.append(
+            Span(outcome, _tidied(prose[rest : body[-1].end]), parts[at].margin, body[-1].end, openings[at].fallback)
+        )
     return [span for span in spans if span.consequence.strip(" .*_")]
-
-
-def _whole_outcome(prose: str, outcome: str, rest: int) -> tuple[str, int]:
-    """ "And" may lead to the consequence, but not in "under 1,000 and the customer agrees: cut over"."""
-    more = pattern(r"(?<=[^,]\sand\s)([^,.;:\n]{3,80}):\s+").match(prose, rest)
-    if more and not instructs(more[1]) and instructs(prose[more.end() : more.end() + _NEAR]):
-        return f"{outcome} and {more[1]}", more.end()
-    return outcome, rest
 
 
 def _body(prose: str, parts: list[Piece], rest: int, closing: bool) -> list[Piece]:
@@ -98,14 +100,13 @@ def _tidied(words: str) -> str:
     return words.replace("**", "", 1).strip() if masked(words).count("**") % 2 else words
 
 
-def _lead_up(prose: str, parts: list[Piece]) -> list[str]:
+def _lead_up(parts: list[Piece]) -> list[str]:
     """The sentences before the branches. One line of sample output completes the "Expected:" that introduces it."""
     sentences: list[str] = []
     for part in parts:
-        text = prose[part.start : part.end]
-        lines = text.splitlines()
+        lines = part.text.splitlines()
         if part.kind == "sentence":
-            sentences.append(text)
+            sentences.append(part.text)
         elif part.kind == "fence" and len(lines) == 3 and sentences and sentences[-1].rstrip("*").endswith(":"):
             sentences[-1] += f" `{lines[1].strip()}`"
     return sentences
@@ -117,7 +118,7 @@ def _expected_side(prose: str, before: list[Piece], spans: list[Span]) -> list[S
     if any(not pattern("<denial>").search(reply) for reply in replies):
         return []
     for part in reversed(before[-3:]):
-        text = masked(prose[part.start : part.end])
+        text = masked(part.text)
         if part.kind != "sentence" or not pattern("<should>").search(text):
             continue
         link = pattern("<if_met>").search(text)
@@ -137,7 +138,7 @@ def _stands_alone(span: Span, condition: Condition | None, step: str) -> bool:
     if condition is None:
         return span.start < _NEAR and bool(pattern(r"\W*<otherwise>\W*").fullmatch(span.outcome))
     shared = set(re.findall(r"\w{4,}", span.outcome.lower())) & set(re.findall(r"\w+", step.lower()))
-    refers = len(shared) > 1 or bool(pattern("<about_the_result>").search(span.outcome))
+    refers = span.start < _FIRST or len(shared) > 1 or bool(pattern("<about_the_result>").search(span.outcome))
     return refers or any(map(_is_checkable, condition.claims))
 
 

@@ -1,0 +1,174 @@
+"""Weigh whether a sentence with no "if" opens a branch, by its own words and by the company that it keeps.
+
+A sibling that is missed lends its order to the branch before it, and a false one cuts that branch short. No one sign
+tells them apart, so each counts for the points in data/points.toml.
+"""
+
+import re
+from collections.abc import Mapping
+from itertools import takewhile
+
+from nissist_kb.conditions.cues import goes_on, instructs, is_concrete, is_order, likeness
+from nissist_kb.conditions.openings import Opening, Openings
+from nissist_kb.conditions.passage import Piece
+from nissist_kb.conditions.sentence import parsed
+from nissist_kb.conditions.vocabulary import _data, pattern, stem
+
+_NEAR = 4  # pieces
+_TERSE = 400  # characters of a passage that has room for nothing but its branches
+_LONG_OUTCOME = 12  # words
+_LONG_SENTENCE = 140  # characters
+
+
+def likely_openings(pieces: list[Piece], found: Openings) -> Openings:
+    scales = _Scales(pieces, found)
+    taken = {at for at, this in found.items() if this.explicit}
+    for at in [*scales.own, *reversed(scales.own)]:  # a sibling may come before or after
+        if _total(scales.own[at] | scales.company(at, taken)) >= _data("points")["enough"]:
+            taken.add(at)
+    return {at: found[at] for at in sorted(taken)}
+
+
+def _shown(signs: Mapping[str, object]) -> set[str]:
+    return {name for name, shown in signs.items() if shown}
+
+
+def _total(signs: set[str]) -> int:
+    return sum(_data("points")["signs"][sign] for sign in signs)
+
+
+def _wording(this: Opening, text: str) -> set[str]:
+    outcome = this.outcome
+    marked = this.form in ("when", "trailing", "qualified")
+    return _shown(
+        {
+            this.form: True,
+            "value": likeness(outcome) > 0,
+            "test": likeness(outcome) > 1,
+            "reply": this.is_reply,
+            "narrowed": this.form in ("statement", "means")
+            and any(w.of("preposition", "subordinator", "name") for w in parsed(outcome).words),
+            "one_word": this.form in ("statement", "means") and " " not in outcome and not is_concrete(outcome),
+            "each": pattern(r"(?:each|every|both|all) ").match(outcome) and this.form in ("statement", "fragment"),
+            "rule_of_thumb": this.form == "statement" and pattern("<generic>").search(text, len(outcome)),
+            "contrast": pattern("<contrast>").search(outcome),
+            "instance": pattern(r"(?:an?|any|no|every|all)\b|`").match(outcome),
+            "goes_on": not (marked or this.is_reply) and goes_on(outcome),
+            "description": pattern("<description>").match(outcome),
+            "whole_statement": this.form in ("pause", "label", "fragment") and parsed(outcome).is_statement(0),
+            "like_an_order": is_order(outcome),
+            "long": len(outcome.split()) > _LONG_OUTCOME or len(text) > _LONG_SENTENCE,
+        }
+    )
+
+
+def _is_rival(this: Opening) -> bool:
+    """Whether a sentence looks more like a branch of its own than like the rest of the one before."""
+    if goes_on(this.outcome) or pattern("<description>").match(this.outcome):
+        return False
+    return this.form in ("when", "question", "arrow", "means") or likeness(this.outcome) + instructs(this.said) > 1
+
+
+def _stems(this: Opening) -> set[str]:
+    words = re.findall(r"[^\W\d]{4,}|\d+", this.outcome.lower())
+    return {stem(word) for word in words} - {"when", "that", "this", "with", "than", "your"}
+
+
+class _Scales:
+    def __init__(self, pieces: list[Piece], found: Openings) -> None:
+        self.pieces, self.found = pieces, found
+        short = sum(len(piece.text) for piece in pieces) < _TERSE
+        self.terse = short and sum(instructs(piece.text) for piece in pieces) > (len(pieces) > 2)
+        self.own = {
+            at: _wording(this, pieces[at].text) | self._advice(at, this) | self._place(at)
+            for at, this in found.items()
+            if not this.explicit
+        }
+        least = _data("points")["plausible"]
+        self.plausible = [at for at in found if at not in self.own or _total(self.own[at]) >= least]
+
+    def _advice(self, at: int, this: Opening) -> set[str]:
+        piece, sequel = self.pieces[at], self._sequel(at, this)
+        clauses = takewhile(lambda later: self.pieces[later - 1].breaks_off, sequel)
+        ordered = instructs(this.said) or any(instructs(self.pieces[later].text) for later in clauses)
+        advised = ordered or piece.breaks_off or any(instructs(self.pieces[later].text) for later in sequel)
+        stated = this.form in ("statement", "means")
+        return _shown(
+            {
+                "order": ordered,
+                "hedged": stated
+                and not ordered
+                and pattern("<hedged>").match(piece.text, piece.text.find(this.outcome[-8:]) + len(this.outcome[-8:])),
+                "only_a_fact": this.form == "fragment" and not advised,
+                "only_a_verdict": this.form == "statement" and not advised,
+                "title": this.form == "fragment" and piece.stands_out and sequel,
+                "nothing_follows": not (this.said or sequel),
+            }
+        )
+
+    def _sequel(self, at: int, this: Opening) -> list[int]:
+        """The next few sentences, as far as they may be this one's consequence."""
+        heads = not this.said and (this.form != "fragment" or self.pieces[at].stands_out)
+
+        def belongs(later: int) -> bool:
+            other, piece = self.found.get(later), self.pieces[later]
+            if piece.kind != "sentence" or (other and other.explicit):
+                return False
+            if heads and later == at + 1:
+                return not piece.is_item or piece.depth > self.pieces[at].depth
+            return piece.runs_on and not (other and _is_rival(other))
+
+        return list(takewhile(belongs, range(at + 1, min(at + 3, len(self.pieces)))))
+
+    def _place(self, at: int) -> set[str]:
+        so_far = self.pieces[: at + 1]
+        opener = next(piece for piece in reversed(so_far) if not piece.runs_on)
+        return _shown(
+            {
+                "terse": self.terse,
+                "first": at == 0,
+                "far": at > 2 * _NEAR,
+                "half_a_sentence": at and so_far[-2].breaks_off,
+                "in_a_note": pattern("<note_caption>").match(opener.text),
+                "under_a_reading": any(pattern("<reading_caption>").match(p.text) for p in so_far[-_NEAR - 1 :]),
+            }
+        )
+
+    def company(self, at: int, taken: set[int]) -> set[str]:
+        this, piece = self.found[at], self.pieces[at]
+        earlier = [other for other in self.plausible if other < at][-1:]
+        later = [other for other in self.plausible if other > at][:1]
+        near = [other for other in earlier + later if self._are_neighbours(*sorted((at, other)))]
+        parallel = [o for o in near if self.found[o].form == this.form and self.pieces[o].level == piece.level]
+        last = max((other for other in taken if other < at), default=None)
+        interrupts = last is not None and self._is_unfinished(last, at)
+        # A branch usually gives one order, so the next in the same breath is another's.
+        in_a_run = last is not None and not interrupts and all(p.runs_on for p in self.pieces[last + 1 : at + 1])
+        fit = last is None and self.own[at].isdisjoint(("only_a_fact", "description"))
+        return _shown(
+            {
+                "sibling": near,
+                "parallel": parallel,
+                "echo": any(_stems(this) & _stems(self.found[other]) for other in near),
+                "listed": piece.stands_out and any(o in taken and self.pieces[o].stands_out for o in parallel),
+                "next_in_a_run": in_a_run and "order" in self.own[at] and "half_a_sentence" not in self.own[at],
+                "needed": fit and any(self._leans(other) for other in taken.intersection(later, near)),
+                "interrupts": interrupts and last not in parallel,
+            }
+        )
+
+    def _are_neighbours(self, at: int, later: int) -> bool:
+        first, second = self.pieces[at], self.pieces[later]
+        if first.level == second.level and (first.kind == "heading" or (first.is_item and second.is_item)):
+            return True
+        return later - at <= _NEAR and all(piece.kind != "heading" for piece in self.pieces[at + 1 : later + 1])
+
+    def _leans(self, at: int) -> bool:
+        """Whether a branch makes sense only after a sibling."""
+        return self.found[at].form == "otherwise" or bool(pattern("<contrast>").search(self.found[at].outcome))
+
+    def _is_unfinished(self, last: int, at: int) -> bool:
+        """Whether a branch has only explained so far, so that a later sentence may be the rest of it."""
+        said = parsed(" ".join([self.found[last].said, *(piece.text for piece in self.pieces[last + 1 : at])]))
+        inside = all(p.runs_on or p.depth > self.pieces[last].depth for p in self.pieces[last + 1 : at + 1])
+        return not said.words or (inside and said.has_verb(0, len(said)) and not said.gives_an_order())

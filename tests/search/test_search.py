@@ -122,7 +122,8 @@ def test_postings_score_as_the_textbook_bm25(documents, asked):
         sum(n / (n + 2 * (0.25 + 0.75 * len(document) / average)) for t, n in Counter(document).items() if t in asked)
         for document in documents
     ]
-    postings = Postings.of([np.array(document, dtype=np.uint32) for document in documents])
+    terms = np.array([term for document in documents for term in document], np.uint32)
+    postings = Postings.of(terms, np.array(list(map(len, documents))))
     assert postings.scores(dict.fromkeys(asked, 1), len(documents)) == pytest.approx(expected, rel=2e-3)
 
 

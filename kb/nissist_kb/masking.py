@@ -45,7 +45,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def _named_secrets(text: str) -> Iterator[tuple[int, int]]:
-    for pair in _PAIRS:
+    for pair in _PAIRS if ":" in text or "=" in text or "--" in text else ():
         for match in pair.finditer(text):
             # "Pwd" is a password in a connection string, while "PWD" is a folder.
             if is_secret_name(match["name"]) or match["name"] in ("Pwd", "pwd"):

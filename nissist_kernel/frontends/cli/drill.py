@@ -36,7 +36,7 @@ def drill(
     no_model: Annotated[bool, typer.Option("--no-model", help="Do without the configured language model.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
 ) -> None:
-    """Test guides on incidents with known answers, reaching only stand-ins and embedded data."""
+    """Test guides on incidents with known answers. They reach only stand-ins and embedded data."""
     import tempfile
 
     if suite is not None and not suite.exists():

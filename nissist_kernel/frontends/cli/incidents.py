@@ -30,7 +30,7 @@ def run(
     out: OutOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
 ) -> None:
-    """Follow the guides, running read-only steps until a person is needed, and write a notebook."""
+    """Work an incident until a person is needed. Only read-only steps run, and a notebook is written."""
     from datetime import UTC, datetime
 
     from nissist_kernel.agents.clock import read_time

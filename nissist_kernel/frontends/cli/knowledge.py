@@ -23,7 +23,7 @@ def build(
     kb: KbOption = None,
     no_model: Annotated[bool, typer.Option("--no-model", help="Do not ask the configured language model.")] = False,
 ) -> None:
-    """Build the knowledge base from folders of guides, reading only what has changed."""
+    """Build the knowledge base from folders of guides. Only what has changed is read."""
     from nissist_kb.search.embedding import choose_embedder
     from nissist_kernel.settings import load_settings
 

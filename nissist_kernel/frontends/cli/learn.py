@@ -37,7 +37,7 @@ def learn(
     ] = None,
     kb: KbOption = None,
 ) -> None:
-    """Take past incidents into the team's history, and show what was learned. With no paths, show every lesson."""
+    """Learn from past incidents. They are kept in the team's history. With no paths, show every lesson."""
     import nissist_kb
     from nissist_kb.history.archive import take_in
     from nissist_kernel.frontends.knowledge import refreshed

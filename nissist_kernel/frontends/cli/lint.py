@@ -23,7 +23,7 @@ def lint(
     ] = False,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where --rewrite writes.")] = Path("rewritten"),
 ) -> None:
-    """Check guides against the quality criteria, or show how they were understood."""
+    """Check guides for faults, or show how they were understood."""
     from nissist_kb.errors import NissistError
     from nissist_kb.guides import read_guide
     from nissist_kb.lint import RULES, draw, lint_guides

@@ -23,7 +23,7 @@ def init(
     history: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder of past incidents.")] = None,
     auth: Annotated[str | None, typer.Option(help="cli (the default), device, browser, managed-identity.")] = None,
 ) -> None:
-    """Write a nissist.toml that your team can share, build the knowledge base, and check the connection."""
+    """Set Nissist up for your guides. It writes a nissist.toml to share, builds, and checks the connection."""
     from nissist_kernel.frontends import doctor as checks
     from nissist_kernel.frontends.starter import write_settings
     from nissist_kernel.settings import load_settings
@@ -36,7 +36,7 @@ def init(
 
 
 def doctor() -> None:
-    """Check the settings, guides, connections, models and notebook bridge, and say how to mend each."""
+    """Check the setup, and say how to mend it. That is the settings, guides, connections, models and bridge."""
     from nissist_kernel.frontends.doctor import examine
 
     _report(examine(Path.cwd()))
@@ -46,7 +46,7 @@ def trust(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     revoke: Annotated[bool, typer.Option("--revoke", help="Stop trusting it.")] = False,
 ) -> None:
-    """Let this project's nissist.toml choose clusters, models, wrappers and allow-lists, until they change."""
+    """Trust this project's nissist.toml. It may then choose clusters, models and allow-lists, until they change."""
     from nissist_kb.errors import NissistError
     from nissist_kernel.settings.locations import project_file
     from nissist_kernel.settings.sources import read_file

@@ -12,7 +12,7 @@ from nissist_kernel.agents.lexicon import is_misspelt, is_ordinary, is_word, lis
 from nissist_kernel.agents.mentions import mentions
 from nissist_kernel.agents.names import Fit, Name, kin, read_name, spellings
 from nissist_kernel.agents.reports import read_report
-from nissist_kernel.agents.sources import leads
+from nissist_kernel.agents.sources import PROSE_READ, leads
 from nissist_kernel.agents.tokens import START, codes, is_code, is_denied, is_thing, prefix, word_before
 from nissist_kernel.agents.wanted import Wanted, wanted
 
@@ -61,7 +61,7 @@ def _candidates(want: Wanted, memory: Memory, used: Collection[str]) -> dict[str
     )
     if not is_open or any(lead.fit >= Fit.LOOSE for lead in leads(want, memory)):
         return {}
-    prose = "\n".join(line for text in memory.reports for line in read_report(text).lines)
+    prose = "\n".join(read_report(text).prose[:PROSE_READ] for text in memory.reports)
     if re.search(rf"\bwhich (?:one|{_nouns(want)})\b", prose, re.I):
         return {}
     labelled = {value for fact in memory.facts if fact.origin == "incident" for value in fact.values}
@@ -83,7 +83,7 @@ def _is_the_guides(value: str, sign: _Sign, guide: str) -> bool:
 
 def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
     """As in "on the realm aurora" and "store 42 tills", and in a list of names even ", namespace risk"."""
-    for name in (want.name, *want.aliases):
+    for name in (want.name, *want.aliases, *kin(want.name)):
         for mention in mentions(prose, name, (), ""):
             is_verb = mention.value.endswith(("ing", "ed")) or mention.words.endswith(f"s {mention.value}")
             if mention.words not in ("", mention.value) and not is_verb:
@@ -164,7 +164,11 @@ def _could_name(want: Wanted, code: str) -> bool:
     if _REGION.fullmatch(code):
         return want.name.head in ("region", "zone")
     shown = {prefix(example) for example in want.examples} - {"", "my", "your"}
-    is_other = is_thing(prefix(code)) or prefix(code) in listed("tickets") or _SOMETHING_ELSE.fullmatch(code)
+    is_other = (
+        (is_thing(prefix(code)) and "_" not in code)
+        or prefix(code) in listed("tickets")
+        or _SOMETHING_ELSE.fullmatch(code)
+    )
     return not is_other and want.name.head != "pod" and not (len(want.examples) > 1 and len(shown) == 1)
 
 

@@ -53,6 +53,12 @@ class Report:
     links: tuple[str, ...]
     started: datetime | None
 
+    @property
+    def prose(self) -> str:
+        """Its lines, and the labels that may really be sentences: "Check failed: orders_daily is late"."""
+        phrases = (f"{key}: {value}" for key, values in self.labels.items() for value in values if " " in value)
+        return "\n".join([*self.lines, *phrases]).replace("’", "'")
+
 
 @lru_cache(maxsize=64)
 def read_report(text: str) -> Report:

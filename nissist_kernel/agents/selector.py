@@ -76,7 +76,8 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
             return Selection("close", close, f"More than one guide answers to {named[0].named_by}.")
         return Selection("chosen", distinct(kb, hits), f"It is the guide for {named[0].named_by}.")
 
-    plausible = [(hit, odds) for hit, odds in with_odds(kb, text, hits) if odds > UNRELATED]
+    ranked = with_odds(kb, text, hits)
+    plausible = [(hit, odds) for hit, odds in ranked if odds > UNRELATED]
     if not plausible:
         return Selection("none", tuple(hits), "No guide covers this.")
     # Search is the better judge of which guide it is, and the odds of whether it is any.
@@ -85,7 +86,9 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
     close = distinct(kb, [hit for score, _, hit in standing if score > lead - MARGIN])
     if len(close) > 1:
         return Selection("close", close, "More than one guide fits.")
-    if odds < RELATED:
+    # A report that says which one is affected is an incident, and if one guide stands out it is that guide's.
+    stands_out = bool(codes(text)) and all(odds - other > CLEAR_LEAD for hit, other in ranked if hit is not best)
+    if odds < RELATED and not stands_out:
         return Selection("close", distinct(kb, [best, hits[0]]), "No guide clearly fits, though some come near.")
     return Selection(
         "chosen", distinct(kb, [hit for _, _, hit in standing]), "It fits the incident clearly better than any other."

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Source = Literal["answer", "branch", "result", "incident", "prose", "setting", "variable", "guess"]
 
-_PROSE_READ = 6_000  # characters of a report
+PROSE_READ = 6_000  # characters of a report
 _ADDS = re.compile(r"\b(?:also|too|as well|another)\b", re.I)
 
 
@@ -51,7 +51,7 @@ def _from_fact(want: Wanted, fact: Fact, memory: Memory) -> Lead:
     if fact.origin != "incident":
         return Lead(fact.values, want.fits(fact), fact.origin, f"{fact.name} in step {fact.step}", fact.step)
     holding = [n for n, text in enumerate(memory.reports) if read_report(text).labels.get(fact.name) == fact.values]
-    report = memory.reports[holding[-1]][:_PROSE_READ].lower() if holding else ""
+    report = memory.reports[holding[-1]][:PROSE_READ].lower() if holding else ""
     is_prose = any(_is_sentence(value, want.name, read_name(fact.name)) for value in fact.values)
     sure = Fit.NONE if is_prose else want.fits(fact, report)
     return Lead(fact.values, sure, "incident", f"the incident's {fact.name}", max(holding, default=0))
@@ -77,18 +77,24 @@ def _from_prose(want: Wanted, memory: Memory) -> Iterator[Lead]:
     earlier: set[str] = set()
     for order, text in enumerate(memory.reports):
         report = read_report(text)
-        phrases = (f"{key}: {value}" for key, values in report.labels.items() for value in values if " " in value)
-        prose = "\n".join([*report.lines, *phrases])[:_PROSE_READ].replace("’", "'")
+        prose = report.prose[:PROSE_READ]
         labels = {value: read_name(key) for key, values in report.labels.items() for value in values}
         found = [*_mentioned(want, prose, labels), *_corrections(prose, earlier)]
         sure = {mention.value for mention in found if mention.fit >= Fit.LOOSE}
         kept = sorted(earlier - sure) if _ADDS.search(prose) else []
         for mention in found:
             origin = f"the incident's words “{mention.words}”" if mention.words else ""
-            is_apt = want.could_be(mention.value, bool(re.search(r"\bid\b", mention.words, re.I)))
-            yield Lead((*kept, mention.value), mention.fit if is_apt else Fit.HINT, "prose", origin, order)
+            yield Lead((*kept, mention.value), min(mention.fit, _best_fit(want, mention)), "prose", origin, order)
         sure |= {value for value, name in labels.items() if fit(want.name, name) >= Fit.LOOSE}
         earlier = sure or earlier
+
+
+def _best_fit(want: Wanted, mention: Mention) -> Fit:
+    """People say "tenant oakmere" for its name, so a column called TenantId knows better what the id is."""
+    is_called_id = bool(re.search(r"(?:\b|_)id\b", mention.words, re.I))
+    if not want.could_be(mention.value, is_called_id):
+        return Fit.HINT
+    return Fit.LOOSE if want.name.form == "id" and not is_called_id else Fit.EXACT
 
 
 def _mentioned(want: Wanted, prose: str, labels: dict[str, Name]) -> Iterator[Mention]:
@@ -123,7 +129,7 @@ def _from_variables(want: Wanted, memory: Memory) -> Iterator[Lead]:
         # IPython keeps its history in names that begin with an underscore.
         if is_scalar and (key == want.parameter.name or not key.startswith("_")) and want.is_called(key):
             sure = Fit.HINT if want.name.generic or len(key) < 2 else Fit.EXACT
-            if 0 < len(str(value)) <= _PROSE_READ:
+            if 0 < len(str(value)) <= PROSE_READ:
                 yield Lead((str(value),), sure, "variable", f"the notebook's variable {key}")
 
 

@@ -11,6 +11,11 @@ def fact(origin, name, *values, step=1):
     return Fact(name=name, values=values, origin=origin, step=step)
 
 
+def test_an_id_that_a_step_looked_up_beats_the_name_that_the_report_gave(step, knowing):
+    memory = knowing("tenant oakmere cannot sign in", facts=[fact("result", "TenantId", "tn-66")])
+    assert only(plan(step('SignIns | where TenantId == "{TenantId}"'), memory)).value == "tn-66"
+
+
 def altered(node, **fields):
     parameters = tuple(parameter.model_copy(update=fields) for parameter in node.action.parameters)
     return node.model_copy(update={"action": node.action.model_copy(update={"parameters": parameters})})

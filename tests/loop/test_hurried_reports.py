@@ -87,7 +87,7 @@ def test_a_column_under_another_name_is_tried_in_the_next_check(team):
 
 @pytest.mark.parametrize(("second", "pod"), [("1/1     Running", "a-3"), ("0/1     Error  ", None)])
 def test_the_one_pod_of_a_listing_that_is_unwell_is_the_pod(team, second, pod):
-    team.guide("# Pods\n\n1. List them: `kubectl get pods`\n2. Read the log: `kubectl logs <pod>`\n")
+    team.guide("# Pods\n\n```sh\nkubectl get pods\n```\n\nThen the log:\n\n```sh\nkubectl logs <pod>\n```\n")
     rows = ["NAME   READY   STATUS", "a-1    1/1     Running", f"a-2    {second}", "a-3    0/1     Running"]
     team.tool("kubectl", "; ".join(f"echo '{row}'" for row in rows))
     assert team.run("pods", guide="guide.md").steps[1].values[0].value == pod
@@ -97,7 +97,7 @@ def test_a_page_of_several_stories_is_entered_at_the_one_that_is_told(team):
     team.guide("""
         # Billwick desk book
 
-        Is the energy bill far too high?
+        **The energy bill is far too high**
 
         ```kusto
         Bills | project Basis
@@ -105,7 +105,7 @@ def test_a_page_of_several_stories_is_entered_at_the_one_that_is_told(team):
 
         If Basis is `Estimated`, request a reading. Otherwise book a meter test.
 
-        Did a prepay top-up never reach the meter?
+        **A prepay top-up never reached the meter**
 
         ```kusto
         Vends | project Delivery

@@ -28,12 +28,22 @@ def find_deed(sentences: Sequence[Sentence]) -> Attempt | None:
     is_unaided = any(says("unaided", sentence.text) for sentence in sentences if sentence.kind in ("symptom", "fix"))
     if rank <= (_Plainness.UNDER_RESOLUTION if is_unaided else _Plainness.NONE):
         return None
+    first = at
+    # An order may take several sentences.
+    while rank == _Plainness.PRESCRIBED and first and _goes_before(sentences, first):
+        first -= 1
     return Attempt(
-        action=Action(text=sentences[at].text),
+        action=Action(text=" ".join(sentence.text for sentence in sentences[first : at + 1])),
         verdict="advised" if rank == _Plainness.PRESCRIBED else "worked",
-        line=sentences[at].line,
-        lead=lead_up(sentences, at),
+        line=sentences[first].line,
+        lead=lead_up(sentences, first),
     )
+
+
+def _goes_before(sentences: Sequence[Sentence], at: int) -> bool:
+    earlier, later = sentences[at - 1], sentences[at]
+    is_together = earlier.passage is later.passage and earlier.block == later.block
+    return is_together and _plainness(sentences, at - 1) == _Plainness.PRESCRIBED
 
 
 def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
@@ -42,8 +52,8 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
     is_vague = cue("pronoun").match(text) and not says("credit", text)
     is_deed = says("deed", text)
     is_conditional = any(map(cue("whenever").match, lead_up(sentences, at).split("\n")[-2:]))
-    is_general = says("supersedes", text) or says("instead", text) or is_conditional
-    is_rule = (sentence.kind == "fix" or is_general) and _orders(sentence.text)
+    is_general = says("supersedes", text) or says("instead", text) or says("no_more", text) or is_conditional
+    is_rule = (sentence.kind == "fix" or is_general) and _orders(sentence.text) and not says("besides", text)
     if not (is_deed or is_rule) or is_vague or sentence.kind in ("plans", "failed") or asks(text) or sentence.commands:
         return _Plainness.NONE
     told = outcome(["" if is_rule else text, *following_texts(sentences, at, at + REACH)], Action(text=text))
@@ -62,4 +72,5 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
 
 def _orders(text: str) -> bool:
     is_order = instructs(text, "acting") or says("requests", text)
+    is_order = is_order or bool(cue("whenever").match(text) and says("then_do", text))
     return is_order and not says("done", text) and not says("closing", text)

@@ -21,7 +21,9 @@ def retirement(incident: PastIncident, old: Action, new: Action) -> str:
         if old.code and signature(Action(language=old.language, code=command)) == signature(old):
             return _as_reason(reason)
     name = _name_of(old, new)
-    for at, sentence in enumerate(incident.sentences) if name else ():
+    if name is None:
+        return ""
+    for at, sentence in enumerate(incident.sentences):
         for found in name.finditer(sentence) if _is_asserted(sentence) else ():
             if reason := _retires(
                 sentence[: found.start()], sentence[found.end() :], incident.sentences[at : at + 4], new
@@ -55,6 +57,10 @@ def supersession(incident: PastIncident, fix: Attempt, old: Action, value: str) 
     ]
     # Nobody writes a placeholder for a command that is needed only once.
     general += since[:1] if find_parameters(fix.action.language, fix.action.code or "") else []
+    if old.code is None or fix.action.code is None:
+        # Advice in words has no name to be known by, so any talk of a change is taken to be about it.
+        general += [sentence for sentence in asserted if says("retired", sentence) and not says("success", sentence)]
+        return _as_reason(general[0]) if general else ""
     return _as_reason(general[0]) if general and since else ""
 
 
@@ -65,7 +71,8 @@ def is_named(text: str, action: Action, unlike: Action | None = None) -> bool:
 
 def is_exception(incident: PastIncident) -> bool:
     """Whether the writers say that nothing should be made of what they did."""
-    return any(says("exception", sentence) and not asks(sentence) for sentence in incident.sentences)
+    told = (sentence for sentence in incident.sentences if not asks(sentence) and not says("the_rest", sentence))
+    return any(says("exception", sentence) for sentence in told)
 
 
 def _is_asserted(sentence: str) -> bool:

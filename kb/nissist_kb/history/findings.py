@@ -43,12 +43,14 @@ def new_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> t
     known = list(filter(None, (tested_value(step, link) for link in step.branches)))
     if not known or _took_a_branch(incident, known):
         return 0, ""
-    subject, rule = _subject(step, known), _rule(fix)
+    subject, rule = _subject(step, known), when_it_applies(fix)
     printed = _words(" ".join(listed("printed"))) if step.action.language != "kusto" else frozenset()
     signs: dict[str, set[str]] = {}
     for at, sentence in enumerate((incident.title, *incident.sentences)):
         around = " ".join(incident.sentences[at - 1 : at + SENTENCES_AFTER]) if at else ""
         for told in _unknown_values(sentence, incident, book):
+            if has(fix.action.text, told.value) and not has(rule, told.value) and sentence in fix.action.text:
+                continue  # It is part of the fix.
             is_alike = _looks_like(told, known)
             found = {
                 "look": is_alike,
@@ -76,7 +78,7 @@ def limiting_value(incident: PastIncident, fix: Attempt, step: Node, book: Book)
         told.value
         for sentence in incident.sentences
         for told in _unknown_values(sentence, incident, book)
-        if has(_rule(fix), told.value)
+        if has(when_it_applies(fix), told.value)
         if told.is_beside(subject - _words("id name"))
         if told.is_quoted or _style(told.value) != "word" or told.is_stated_of(subject)
     }
@@ -88,8 +90,7 @@ def _points(signs: set[str]) -> int:
     return len(signs) + ("stated" in signs) if signs & {"stated", "beside", "rule", "marked"} else 0
 
 
-def _rule(fix: Attempt) -> str:
-    """The words that say when the fix applies."""
+def when_it_applies(fix: Attempt) -> str:
     lead = fix.lead.replace(fix.action.code, ",") if fix.action.code else fix.lead
     opening = rf"(?:^|[.,:;] |\n|so |and ){cue('whenever').pattern}"
     return " ".join(re.findall(rf"{opening} ((?:`[^`,]*`|[^,.;\n])+)", lead, re.I))

@@ -1,7 +1,7 @@
 """Where in a guide a fix belongs: at a branch, at one case of a branch, or at an outcome that has no branch."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,13 +9,14 @@ from nissist_kb.guides.parameters import find_parameters
 from nissist_kb.guides.words import CODE_SPAN, content_words, plain
 from nissist_kb.history.commands import signature, span_language
 from nissist_kb.history.cues import ends_with
-from nissist_kb.history.findings import limiting_value, new_value
+from nissist_kb.history.findings import limiting_value, new_value, when_it_applies
 from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.library import CODE_LIKE, Book, has, tested_value
 from nissist_kb.history.values import Values
 from nissist_kb.nodes import Action, Link, Node
 
 RETOLD = 0.6  # the share of the words of a branch's advice that one sentence has, if it speaks of that advice
+FEW_WORDS, MANY_WORDS = 3, 5  # the least that will do, and what always does
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,9 @@ class Case:
             return None
         limits = {step.id: limiting_value(self.incident, fix, step, self.book) for step in self.book.steps}
         places = [replace(place, only=limits[place.step.id]) for place in self._places() if limits[place.step.id]]
-        story = content_words(self.incident.prose.replace(fix.lead.rpartition("\n")[2], ""))
+        story = content_words(self.incident.prose.replace(fix.lead.rpartition("\n")[2], when_it_applies(fix)))
         named = [(_weight(self.incident, fix, place), place) for place in places if place.value]
-        echoed = [((len(story & content_words(plain(place.link.consequence))),), place) for place in places]
-        return _best(named) or _best([(weight, place) for weight, place in echoed if not place.link.target])
+        return _best(named) or _best([(_echo(story, place.link), place) for place in places])
 
     def _gap(self, fix: Attempt) -> Place | None:
         if self.book is None:
@@ -100,8 +100,9 @@ class Case:
         for place in self._places():
             advice = content_words(plain(place.link.consequence))
             shared = max((len(advice & words) for words in told), default=0)
+            is_retold = shared >= MANY_WORDS or shared >= max(FEW_WORDS, RETOLD * len(advice))
             is_run = place.advice.code and has(self.incident.prose, " ".join(signature(place.advice)))
-            if not (place.link.target or place.link.href) and (is_run or shared >= max(3, RETOLD * len(advice))):
+            if not (place.link.target or place.link.href) and (is_run or is_retold):
                 ranked.append(((shared,), place))
         return _best(ranked)
 
@@ -110,10 +111,14 @@ class Case:
             yield from (Place(step, link, tested_value(step, link)) for link in step.branches)
 
 
-def _best(ranked: list[tuple[tuple[int, ...], Place]]) -> Place | None:
+def _best(ranked: Sequence[tuple[tuple[int, ...], Place]]) -> Place | None:
     most = max((weight for weight, _ in ranked), default=())
     best = [place for weight, place in ranked if weight == most]
     return best[0] if len(best) == 1 and any(most) else None
+
+
+def _echo(story: frozenset[str], link: Link) -> tuple[int, ...]:
+    return tuple(len(story & content_words(plain(words))) for words in (link.consequence, link.outcome))
 
 
 def _model_for_a_branch(step: Node) -> Link:

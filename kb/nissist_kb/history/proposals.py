@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from nissist_kb.guides.explanations import name_words
 from nissist_kb.guides.parameters import find_parameters
-from nissist_kb.guides.words import words
+from nissist_kb.guides.words import content_words, plain, words
 from nissist_kb.history.commands import only_looks, shape, signature
 from nissist_kb.history.cues import says
 from nissist_kb.history.evidence import is_exception, is_named, retirement, supersession
@@ -129,7 +129,8 @@ def _has_worked(incident: PastIncident, old: Action, fix: Attempt) -> bool:
 
 
 def _repeats(new: Action, old: Action) -> bool:
-    return " ".join(new.text.casefold().split()).strip(".") in " ".join(old.text.casefold().split())
+    said = content_words(plain(new.text))
+    return len(said & content_words(plain(old.text))) > len(said) / 2
 
 
 def _outdated_step(draft: Proposal, fix: Attempt, book: Book, looks: bool) -> Proposal | None:

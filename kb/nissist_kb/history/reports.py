@@ -98,11 +98,16 @@ def _settled(attempts: Sequence[Attempt], sentences: Sequence[Sentence], opening
     """Advice counts only in an incident that ended, and not if the same command is then said to have failed."""
     has_ended = says("closed", opening) or any(s.kind == "fix" or says("success", s.text) for s in sentences)
     has_ended = has_ended or _ends_quietly(attempts, sentences)
+    is_chat = any(sentence.passage.speaker for sentence in sentences)
     settled = []
     for index, attempt in enumerate(attempts):
         name = signature(attempt.action)
         same = [later for later in attempts[index + 1 :] if name and signature(later.action) == name]
         last = next((later.verdict for later in reversed(same) if later.verdict != "unknown"), None)
-        is_void = (attempt.is_fix and last == "failed") or (attempt.verdict == "advised" and not has_ended)
+        # A notice that lays down a new rule has no ending to tell.
+        is_notice = not is_chat and (says("instead", attempt.lead) or says("supersedes", attempt.lead))
+        is_void = (attempt.is_fix and last == "failed") or (
+            attempt.verdict == "advised" and not (has_ended or is_notice)
+        )
         settled.append(attempt.model_copy(update={"verdict": "unknown"}) if is_void else attempt)
     return settled

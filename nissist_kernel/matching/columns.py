@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nissist_kb.conditions.quantities import version_text
 from nissist_kb.conditions.types import Unit
-from nissist_kb.conditions.vocabulary import concepts, is_state, kind, name_parts, states, stem, units
+from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, states, stem, units
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.float64]
@@ -242,16 +242,9 @@ class Column:
 
     @property
     def numbers_the_rows(self) -> bool:
-        """A first column of whole numbers that is named for one thing, as `gpu` and `hop` are."""
-        plain = len(self.parts) == 1 and not self.key.endswith(("s", "ed", "ing")) and self.concepts <= {"disk", "cpu"}
-        return (
-            self.leads
-            and plain
-            and self.key not in ("cpu", *kind("nameless"))
-            and not is_state(self.key)
-            and self.series.dtype.kind in "iu"
-            and self.series.is_unique
-        )
+        """A first column that counts off the rows, as `gpu` and `hop` do."""
+        counted = self.leads and len(self.series) > 1 and self.series.dtype.kind in "iu" and not self.key.endswith("s")
+        return counted and bool((np.diff(self.series.to_numpy(dtype=float, na_value=np.nan)) == 1).all())
 
     @cached_property
     def is_text(self) -> bool:

@@ -72,7 +72,7 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
 def _after(earlier: list[Verdict], verdict: Verdict) -> Verdict:
     """ "Failing that, if ..." holds only where all that came before it fails."""
     chance = _otherwise(earlier, 1)
-    return verdict if chance.holds or not earlier or verdict.holds is False else chance
+    return verdict if chance.holds or not earlier or verdict.holds is False else replace(chance, parts=(verdict,))
 
 
 def _quotes_more(condition: Condition | None, step: Step) -> bool:

@@ -63,7 +63,8 @@ def _grouping(binding: Binding) -> Column:
     ]
     if things and not listing:
         lone = len(keys) == 1 and keys[0].concepts <= _MACHINES
-        if not (lone and (keys[0].concepts or binding.step.mentions(things[0]))):
+        meant = len(keys) == 1 and binding.step.produces(keys[0].name)
+        if not (meant or (lone and (keys[0].concepts or binding.step.mentions(things[0])))):
             raise CannotTell(f"the result is not split by {things[0]}", unread=True)
     keys = listing or binding.best(keys) or keys
     if not keys or (len(keys) > 1 and len(keys[0].texts) != sheet.size):

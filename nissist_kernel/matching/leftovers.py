@@ -8,6 +8,7 @@ from nissist_kb.conditions.vocabulary import name_parts, stem
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.naming import WHOLE, names_any, naming
+from nissist_kernel.matching.quantify import UNIVERSAL
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
@@ -52,7 +53,7 @@ def _about_columns(branches: Sequence[Branch], verdicts: Sequence[Verdict], shee
     cells = [text for column in sheet.texts for text in column.texts[:50]]
     unaccounted = _stems(" ".join(words)) - _stems(" ".join(used + cells))
     # Other columns name the rows, and the guide may well mention those without testing them.
-    testable = [column for column in sheet.columns[sheet.size == 1 :] if sheet.size == 1 or column in sheet.measures]
+    testable = [column for column in sheet.columns[1:] if sheet.size == 1 or column in sheet.measures]
     for column in testable:
         is_weight = column.is_label or (
             column in sheet.measures and ("counted" in evidence or _is_a_base(column, claims))
@@ -62,9 +63,11 @@ def _about_columns(branches: Sequence[Branch], verdicts: Sequence[Verdict], shee
 
 
 def _is_a_base(column: Column, claims: list[Claim]) -> bool:
-    """The requests of "5% of requests"."""
-    shares = [claim for claim in claims if any(bound.unit == "percent" for bound in claim.tally)]
-    return any(naming(term.text, column) for claim in shares for term in claim.own if term.role == "counted")
+    """The requests of "5% of requests" and of "most requests"."""
+    shares = [
+        claim for claim in claims if claim.quantifier in UNIVERSAL or any(b.unit == "percent" for b in claim.tally)
+    ]
+    return any(naming(term.text, column) for claim in shares for term in claim.own if term.role != "predicate")
 
 
 def _has_two_subjects(condition: Condition | None) -> bool:

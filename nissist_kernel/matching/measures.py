@@ -27,12 +27,22 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
     columns = [c for c in binding.sheet.columns if _holds_quantities(c, bound, binding) and not binding.contradicts(c)]
     read = cache(lambda column: readings(column, bound, binding))
     chosen = _best([column for column in columns if _is_named(column, binding) and read(column)], binding, unit)
+    if not chosen and (sole := _sole([column for column in columns if read(column)], binding, unit)):
+        return read(sole)
     if not chosen:
         chosen = _implied([column for column in columns if read(column)], binding, bound)
         _demand_a_column(chosen, binding, bound)
     if lacking := [term for term in binding.left if _lacks(term, chosen)]:
         raise CannotTell(f"no column of the result is about {quoted(lacking)}", unread=True)
     return [reading for column in chosen for reading in read(column)]
+
+
+def _sole(columns: list[Column], binding: Binding, unit: Unit) -> Column | None:
+    """The one quantity that the guide's own query gives is what its author meant, in whatever words."""
+    candidates = [c for c in binding.sheet.measures if not unit or c.unit in (unit, "")]
+    candidates = [c for c in candidates if c.unit == unit] or candidates
+    clear = len(candidates) == 1 and candidates[0] in columns and not (unit == "seconds" and binding.sheet.clock)
+    return candidates[0] if clear and binding.step.produces(candidates[0].name) else None
 
 
 def _specific(meant: frozenset[str]) -> frozenset[str]:

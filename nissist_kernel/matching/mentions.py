@@ -158,7 +158,7 @@ def _row_test(tested: list[Value], column: Column | None, binding: Binding, scop
         doubts += [each.codes < 0 for each in binding.sheet.columns if (each.codes[scope] < 0).all()]
     wanted = (" or " if any(value.term.alternative for value in tested) else " ").join(v.term.text for v in tested)
     says = f"“{wanted}”"
-    if column and (column.truths is None or wanted in ("true", "false")):
+    if column and (column.truths is None or wanted in ("true", "false") or "/" in wanted):
         says = f"{column.name} {wanted}"
     single = f"{column.name} is {column.text(int(np.argmax(scope)))[:120] or 'empty'}" if column else ""
     unknown = np.any(doubts, axis=0) & ~passes

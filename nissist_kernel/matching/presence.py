@@ -198,6 +198,12 @@ def _of_rows(claim: Claim, binding: Binding, scope: Mask, anchored: bool) -> Ver
     )
     if measured and not anchored and not all(stem(term.text) in binding.step.stems for term in nouns):
         raise CannotTell(f"no column of the result is about {quoted(nouns)}", unread=True)
+    if said := [
+        t
+        for t in nouns
+        if t.role == "predicate" and any(each.role == "subject" for each in nouns) and not is_thing(t.text)
+    ]:
+        raise CannotTell(f"it is not clear which rows count as {quoted(said)}", unread=True)
     of_rows = any(stem(term.text) in map(stem, kind("rows")) for term in claim.own)
     if sheet.size == 1 and sheet.measures and not of_rows and any(bound.value > 2 for bound in claim.tally):
         raise CannotTell("it is not clear whether the number counts rows or is in a column", unread=True)

@@ -17,6 +17,10 @@ class Step:
     concepts: frozenset[str] = frozenset()
     filled: dict[str, str] = field(default_factory=dict)  # each placeholder's value, by its name
 
+    def produces(self, column: str) -> bool:
+        """Whether the guide's own code names the column, so that its author had that column in mind."""
+        return bool(re.search(rf"\b{re.escape(column)}\b", self.code))
+
     def groups_by(self, word: str) -> bool:
         """Whether the step says that it splits its result by this."""
         return stem(word) in map(stem, re.findall(r"\b(?:by|per|each)(?: [A-Z]+)? (\w+)", self.text))

@@ -175,7 +175,7 @@ def _leaf(draft: Draft) -> Condition:
         and not draft.tests
         and not any(term.role == "predicate" and stem(term.text) in states("good") for term in draft.nouns)
     ):
-        draft.negated = False
+        draft.negated, draft.quantifier = False, ""
         draft.extend([Term(text="failed", role="predicate")])
     if "human" in draft.marks or not (draft.tests or draft.counts or draft.own):
         return UNKNOWN

@@ -35,6 +35,8 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     if _is_a_count(draft, everything):
         draft.tally, draft.bounds, draft.quantifier = draft.bounds, [], ""
         _borrow_test(draft, siblings)
+    if draft.quantifier in ("all", "not_all") and not draft.expected:
+        draft.expected = next((other.expected for other in siblings if other.expected > 2), 0)
     _borrow_units(draft, siblings)
     _borrow_direction(draft, siblings)
     # Of siblings that share a number, the first says what it is of.
@@ -90,6 +92,12 @@ def _borrow_comparison(draft: Draft, other: Draft) -> bool:
         draft.quantifier = draft.quantifier or ("" if inside or draft.aggregate else "all")
         if draft.quantifier == "none" and not inside:
             draft.window = window  # "no progress for longer than that"
+    elif (
+        "compar" in other.stems and other.has("predicate") and not draft.nouns and draft.op in "<>"
+    ):  # "compare X with Y"
+        sides = [term for term in other.nouns if stem(term.text) != "compar"]
+        draft.other = [term for term in sides if term.role == "predicate"]
+        draft.extend([term for term in sides if term.role == "subject"])
     elif other.op and other.other and not any(term.text in kind("thresholds") - {"limit"} for term in other.other):
         swapped = any(root(term.text) == root(far.text) for term in draft.nouns for far in other.other)
         draft.other, draft.factor = list(other.nouns if swapped else other.other), other.factor
@@ -148,10 +156,10 @@ def _borrow_meaning(draft: Draft, others: list[Draft]) -> None:
 
 def _deny_threshold(draft: Draft, others: list[Draft]) -> None:
     """Read "memory is fine" as the opposite of a sibling's "memory is over 90%"."""
-    said = [term for term in draft.nouns if term.role == "predicate"]
+    said = [term for term in draft.nouns if term.role == "predicate"] or draft.nouns[1:][-1:]
     if draft.tests or len(said) != 1 or said[0].kind != "word" or said[0].text not in kind("fine"):
         return
-    subject = {stem(term.text) for term in draft.own if term.role != "predicate"}
+    subject = {stem(term.text) for term in draft.own if term not in said}
     tested = [other for other in others if other.bounds or other.level or other.op]
     source = next((other for other in tested if subject & other.stems), None)
     if source and not source.negated:
@@ -167,7 +175,8 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     marks = draft.marks
     if "be" in marks and "auxiliary" not in marks and not (draft.nouns or draft.tally):
         marks.add("human")  # "any still going" has a verb of its own
-    about_rows = "row" in marks and "be" not in marks
+    listing = any("row" in other.marks and other.counts and not (other.tests or other.nouns) for other in siblings)
+    about_rows = ("row" in marks and "be" not in marks) or (listing and "see" in marks)
     sees_things = "see" in marks and (draft.nouns or marks & {"row", "thing"}) and not marks & {"pronoun", "other"}
     candidates = [other for other in siblings if other.tests or other.nouns]
     if about_rows or sees_things or not candidates:

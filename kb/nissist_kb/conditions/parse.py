@@ -1,5 +1,6 @@
 """Compile sibling outcomes together, since each leans on the others for what it leaves unsaid."""
 
+import re
 from collections.abc import Sequence
 
 from nissist_kb.conditions.compound import LONGEST, OTHERWISE, UNKNOWN, Compound, negate, read_compound
@@ -68,6 +69,10 @@ def _is_the_reverse(outcome: str, compound: Compound, rule: Compound) -> bool:
     if pattern("<anything_less>").fullmatch(outcome):
         return not any(draft.bounds or draft.tally or draft.op or draft.window for draft in rule.drafts)
     draft, *more = compound.drafts
+    if not (more or draft.tests) and re.fullmatch(
+        r"(?:if |any(?:thing)? |it.s |it is )*\w+er(?: than that)?", outcome.lower()
+    ):
+        return len(rule.drafts) == 1 and len(rule.drafts[0].bounds) == 1 and "than" in outcome  # "quieter than that"
     bare = draft.negated and not (more or draft.nouns or draft.tests)
     return bare and (draft.quantifier == "any" or "bare one" in draft.marks) and rule.drafts[0].quantifier == "all"
 

@@ -14,49 +14,6 @@ from nissist_kb.conditions.types import Unit
 
 _STEMMER = Stemmer.Stemmer("english")
 _STEMMER_LOCK = threading.Lock()  # a stemmer keeps state, and checks run on several threads
-# Taking the ending off each of these would merge it with a word that means something else.
-_UNSTEMMED = frozenset(
-    [
-        "its",
-        "ones",
-        "zeros",
-        "zeroes",
-        "tops",
-        "hundreds",
-        "thousands",
-        "millions",
-        "dozens",
-        "others",
-        "maxed",
-        "being",
-        "evening",
-        "pending",
-        "outstanding",
-        "means",
-        "topped",
-        "lasted",
-        "seconds",
-        "leading",
-        "reading",
-        "listing",
-        "setting",
-        "running",
-        "theirs",
-        "planned",
-        "agreed",
-        "willing",
-        "shared",
-        "logged",
-        "recorded",
-        "stale",
-        "nines",
-        "closed",
-        "corresponding",
-        "notes",
-        "note",
-        "none",
-    ]
-)
 _NAME_PART = re.compile(
     r"[Pp]\d\d+|\dxx|[KMGT]i?B(?![a-z])|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|%|[^\W\d_]+"
 )
@@ -71,11 +28,13 @@ def _data(name: str) -> dict[str, Any]:
 def stem(word: str) -> str:
     """A word less its inflection. "Consumer" and "container" stay apart from "consume" and "contain"."""
     word = word.lower()
-    if word in _UNSTEMMED or len(word) < 4 or not word[-1].isalpha():
+    if word in kind("unstemmed") or len(word) < 4 or not word[-1].isalpha():
         return word
     word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word)
     bare = re.sub(r"(?<=\w\w)(?<![su])s$", "", word)
-    bare = re.sub(r"^(\w*[aeiouy]\w*?)(?:(?<!e)ed|ing)$", r"\1", bare) if bare not in _UNSTEMMED else bare
+    if bare in kind("unstemmed"):
+        return bare
+    bare = re.sub(r"^(\w*[aeiouy]\w*?)(?:(?<!e)ed|ing)$", r"\1", bare)
     return re.sub(r"(?<=\w\w)e$|(?<=([b-df-hj-np-rtv-z]))\1$", "", bare)
 
 
@@ -199,7 +158,7 @@ def _wording(name: str) -> str:
     """An entry of prose.toml or patterns.toml as one regular expression."""
     entry = (_data("prose") | _data("patterns"))[name]
     choices = [entry] if isinstance(entry, str) else entry
-    return "(?:" + _expanded("|".join(entry.split() if name == "imperative" else choices)) + ")"
+    return "(?:" + _expanded("|".join(choices)) + ")"
 
 
 def _expanded(template: str) -> str:

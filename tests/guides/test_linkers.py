@@ -58,7 +58,8 @@ def test_a_link_to_another_file_is_relative_to_the_folder_and_hands_on_values(re
 
 
 def test_something_to_find_out_that_the_page_lacks_is_an_intent(read):
-    link = read(FORK.format(words="find out whether the disk is full.")).step("Depths").branches[0]
+    only_the_fork = FORK.partition("## Step 2")[0]
+    link = read(only_the_fork.format(words="find out whether the disk is full.")).step("Depths").branches[0]
     assert (link.target, link.intent) == (None, "find out whether the disk is full")
 
 

@@ -29,7 +29,7 @@ def inline_steps(consequence: str, part: Part, start: int) -> list[Draft]:
     """The commands in a branch's sentences, up to the first that is only an alternative."""
     steps: list[Draft] = []
     previous_end = 0
-    for command_start, command_end, snippet in inline_commands(consequence):
+    for command_start, command_end, snippet in inline_commands(consequence, is_advice=True):
         if steps and _ALTERNATIVE.search(consequence, previous_end, command_start):
             break
         steps.append(Draft(part, start, consequence, snippet.language, snippet.code))
@@ -37,12 +37,18 @@ def inline_steps(consequence: str, part: Part, start: int) -> list[Draft]:
     return steps
 
 
-def outcomes_of(check: Draft, text: str) -> list[Edge]:
-    """The check's branches, if the text opens with one outcome and goes on to another."""
-    found = find_branches(text, check.text, check.code or "")
-    if len(found) < 2 or re.search(r"[^\W\d]", text[: found[0].start]):
-        return []
-    return [branch_to(f.branch, inline_steps(f.branch.consequence, check.part, check.start + 1)) for f in found]
+def choice_within(edge: Edge, fork: Draft) -> Draft | None:
+    """Words such as "if they seem upset, call; if not, write" are no verdict, but a question for the engineer."""
+    words = edge.branch.consequence
+    sentences = re.sub(
+        r"(?:[;:]|(?<=[a-z])[.,](?= (?:otherwise|else|or if|but if|if)\b)) +(?:or |but )?", ".\n\n", words
+    )
+    branches = _if_sentences(re.sub(r"\n(otherwise|else) ", r"\n\1, ", sentences, flags=re.I))
+    before = sentences.partition(branches[0].outcome)[0] if branches else ""
+    if len(branches) < 2 or instructs(before, "acting") or find_references(before, ""):
+        return None
+    edges = [branch_to(branch, inline_steps(branch.consequence, fork.part, fork.start + 2)) for branch in branches]
+    return Draft(fork.part, fork.start + 1, words, branches=edges)
 
 
 def judgements(step: Draft) -> list[Edge]:

@@ -42,6 +42,8 @@ _NOT_A_COMMAND = re.compile(
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]+,? [a-z]+ [a-z]+")
 _RUN_CUE = re.compile(r"\b(?:run|running|execute|executing|with|using|use|via|call|try|command)\W{0,4}$", re.I)
+_SET_APART = re.compile(r"(?:^|[:,.;→>=–—-]|\b(?:then|so|do|by|just|needs?|for))\s*$")
+_AFTER_A_COMMAND = re.compile(r"\s*(?:[.,;(—–]|$|(?:and|then|to|will|should|fixes|clears|does)\b)")
 _REFUSAL = re.compile(
     r"\b(?:not|never|don'?t|avoid|instead of|rather than|without|no need to)\b(?:\s+\w+){0,4}\W*$", re.I
 )
@@ -60,7 +62,8 @@ class Snippet:
     prompt: str = ""  # one that shows the code being typed on another machine
 
 
-def read_block(label: str, content: str) -> Snippet:
+def read_block(label: str, content: str, lead: str = "") -> Snippet:
+    """`lead` is the text before it, which may say to run what looks like no known program."""
     content = textwrap.dedent(content).strip("\n").rstrip()
     name = re.split(r"[\s{,:]", label.lower().lstrip("{. "))[0].rstrip("}")
     language = _LABELS.get(name, "" if name.isalpha() else "unknown")
@@ -72,7 +75,9 @@ def read_block(label: str, content: str) -> Snippet:
     if language != "kusto" and _RULE.fullmatch(content.partition("\n")[2].partition("\n")[0]):
         return Snippet(output=content)
     if language == "unknown":
-        language = guess_language(content)
+        is_ordered = _RUN_CUE.search(lead.rstrip()) or (lead.rstrip().endswith(":") and orders_a_change(lead))
+        is_command = is_ordered and content == first and first.count(" ") > 1 and _could_be_a_command(first)
+        language = guess_language(content) or ("bash" if is_command and not _MESSAGE_CUE.search(lead.rstrip()) else "")
     elif language in SHELLS and not _CMDLET.match(first):
         language = "kusto" if guess_language(content) == "kusto" else "" if _is_output(first) else language
     if not language or not first:
@@ -180,8 +185,8 @@ def _is_excerpt(lines: list[str]) -> bool:
     return lines[0].strip() in ("...", "…") and not any(map(_is_known_command, lines))
 
 
-def inline_commands(markdown: str) -> list[tuple[int, int, Snippet]]:
-    """The code spans that the text tells its reader to run, with their offsets."""
+def inline_commands(markdown: str, is_advice: bool = False) -> list[tuple[int, int, Snippet]]:
+    """The code spans that the text tells its reader to run, with their offsets. In advice, one needs no "run"."""
     found = []
     for span in CODE_SPAN.finditer(FENCED.sub(lambda block: " " * len(block[0]), markdown)):
         code = re.sub(r"\s*\n\s*", " ", span[2]).strip().removeprefix("$ ").replace("\\|", "|")
@@ -190,12 +195,18 @@ def inline_commands(markdown: str) -> list[tuple[int, int, Snippet]]:
             continue
         cue = _RUN_CUE.search(before)
         language = guess_language(code)
-        if not language and cue and " " in code and _has_command_shape(code) and not words("stop") & set(code.split()):
+        stands_apart = is_advice and _SET_APART.search(before) and code.count(" ") > 1
+        stands_apart = stands_apart and _AFTER_A_COMMAND.match(markdown, span.end())
+        if not language and (cue or stands_apart) and _could_be_a_command(code):
             language = "bash"
         told_to_run = cue is not None and cue[0].lower().startswith(("run", "exec", "call"))
         if language and not _ASSIGNMENT.match(code) and (" " in code or told_to_run or language == "promql"):
             found.append((span.start(), span.end(), Snippet(language, code)))
     return found
+
+
+def _could_be_a_command(code: str) -> bool:
+    return " " in code and _has_command_shape(code) and not (words("stop") - {"all", "on"}) & set(code.split())
 
 
 def orders_a_change(lead: str) -> bool:

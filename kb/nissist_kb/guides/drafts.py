@@ -35,6 +35,13 @@ class Edge:
     def leads_on(self) -> bool:
         return bool(self.target or self.href or self.intent)
 
+    def act_first(self, fork: "Draft") -> "Draft":
+        """Make the branch's words a step: "delete it, then go to step 4" must not skip the deleting."""
+        act = Draft(fork.part, fork.start, self.branch.consequence, is_fix=True)
+        act.onward = Edge(Branch(outcome=""), self.target, self.href, values=self.values)
+        self.target, self.href, self.values, self.is_own = act, None, {}, True
+        return act
+
 
 @dataclass(eq=False)
 class Draft:

@@ -1,6 +1,7 @@
 """A runbook's shape: which parts are checks, which are fixes, and which are only remarks."""
 
-from itertools import pairwise
+import re
+from itertools import pairwise, takewhile
 
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch
@@ -17,16 +18,24 @@ from nissist_kb.guides.words import (
     instructs,
     is_conditional,
     is_instruction,
+    pattern,
     plain,
     words,
+)
+
+_LONGEST_ASIDE = 300  # more words than this after a check already say how to read it
+_LABEL = re.compile(r"^(?:case|result|outcome|scenario|situation|branch)(?: \w{1,2})? ?[:.)–—-] *", re.I)
+_CHOOSE = re.compile(
+    r"\b(?:section|heading|case)s? (?:\w+ ){0,2}(?:match|fits?|appl|named)|\bmatching (?:section|heading)", re.I
 )
 
 
 def read_flow(top: Heading, outline: Outline) -> Flow:
     parts = [part for heading in top.walk() for part in cut(heading, outline)]
     check_steps(len(parts))
-    flow = Flow(top, parts, [draft for part in parts for draft in StepReader(outline, part).read()])
+    flow = Flow(top, parts, StepReader(outline, parts[0]).read())
     for earlier, part in pairwise(parts):
+        flow.drafts += StepReader(outline, part).read(_unread_check(part, flow))
         if part.heading is earlier.heading:
             part.supports, part.weakens = part.supports or earlier.supports, part.weakens or earlier.weakens
     _fold_introductions(flow, outline)
@@ -43,6 +52,22 @@ def read_flow(top: Heading, outline: Outline) -> Flow:
     compile_menu(flow.menu)
     flow.entry = flow.spine[0] if flow.spine else _entry_without_checks(flow, outline)
     return flow
+
+
+def _unread_check(part: Part, flow: Flow) -> Draft | None:
+    """The check right before a part, if the part may be where its outcomes are."""
+    before = [step for earlier in flow.parts[: flow.parts.index(part)] for step in earlier.steps]
+    check, heading = before[-1] if before else None, part.heading
+    if not (check and check.code) or check.is_fix or check.branches or check.part.heading.kind not in CHECKING:
+        return None
+    if len(check.reading) > _LONGEST_ASIDE or any(each.heading.is_hypothesis for each in flow.parts):
+        return None
+    if heading.kind == "mitigation":
+        # After several checks, or in several parts, fixes are a menu for all the evidence.
+        is_whole = heading.named and not heading.children and sum(each.heading is heading for each in flow.parts) == 1
+        return check if is_whole and not any(step.code and step.only_looks for step in before[:-1]) else None
+    is_own_topic = heading is not check.part.heading and is_conditional(heading.title)
+    return check if heading.kind in CHECKING and not is_own_topic else None
 
 
 def _is_among_checks(part: Part, is_notebook: bool) -> bool:
@@ -132,20 +157,27 @@ def _branch_on_headings(flow: Flow, outline: Outline) -> None:
         check = part.steps[-1] if part.has_code else None
         if not check or check.is_fix or check.branches or (flow.menu and part.heading.kind in DIAGNOSING):
             continue
-        headings = _outcome_headings(part, flow.parts[index + 1 :])
-        conditions = parse_outcomes([heading.title for heading in headings], check.text) if headings else []
-        for heading, condition in zip(headings, conditions, strict=True):
+        later = flow.parts[index + 1 :]
+        headings = _outcome_headings(part, later) or _findings(check, later)
+        outcomes = [_LABEL.sub("", heading.title) for heading in headings]
+        conditions = parse_outcomes(outcomes, check.text or part.heading.title) if headings else []
+        for heading, outcome, condition in zip(headings, outcomes, conditions, strict=True):
             below = [later for later in flow.parts if heading.start <= later.heading.start < heading.last]
-            steps = [
-                step
-                for later in below
-                if not is_conditional(later.heading.title) or later.heading is heading
-                for step in later.steps
-            ]
+            # A heading under one that has code of its own may be an outcome of that code.
+            steps = [step for each in below if each.heading is heading for step in each.steps]
+            if not any(step.code for step in steps):
+                steps = [step for each in below for step in each.steps]
+            elif not _findings(steps[-1], [each for each in below if each.heading is not heading]):
+                steps = [
+                    s
+                    for each in below
+                    if each.heading is heading or not is_conditional(each.heading.title)
+                    for s in each.steps
+                ]
             flow.spine = [step for step in flow.spine if step.part not in below]
             has_code = any(step.code for step in steps)
             said = steps[0].text if has_code else outline.prose(heading.body, heading.last)
-            branch = Branch(outcome=heading.title, consequence=said, condition=condition)
+            branch = Branch(outcome=outcome, consequence=said, condition=condition)
             check.branches.append(branch_to(branch, steps if has_code else []))
 
 
@@ -160,6 +192,21 @@ def _outcome_headings(check: Part, later: list[Part]) -> list[Heading]:
             break
         headings.append(heading)
     return headings
+
+
+def _findings(check: Draft, later: list[Part]) -> list[Heading]:
+    """The headings right after a check, if they state what it may show, as "Nothing comes back" does."""
+    own = check.part.heading
+    following = list(dict.fromkeys(part.heading for part in later))
+    if not following or following[0] is own or following[0].level < own.level + (not _CHOOSE.search(check.reading)):
+        return []
+    beside = takewhile(lambda heading: heading.level >= following[0].level, following)
+    headings = [heading for heading in beside if heading.level == following[0].level and not heading.named]
+    titles = [_LABEL.sub("", heading.title) for heading in headings]
+    if len(headings) < 2 or headings[0] is not following[0] or any(is_instruction(t) or "?" in t for t in titles):
+        return []
+    stated = sum(pattern("finding").search(title) is not None for title in titles)
+    return headings if 2 * stated >= len(titles) or _CHOOSE.search(check.reading) else []
 
 
 def _flatten_closer_looks(flow: Flow) -> None:

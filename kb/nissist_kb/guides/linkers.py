@@ -1,17 +1,17 @@
 """Joining steps: where each branch leads, and where the page truly goes on."""
 
 import re
-from dataclasses import replace
 from itertools import pairwise
 
 from nissist_kb.conditions.types import Branch
-from nissist_kb.guides.branches import judgements, outcomes_of
-from nissist_kb.guides.drafts import Draft, Edge, Flow, Part, chain, onward_from
+from nissist_kb.guides.branches import choice_within, judgements
+from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
 from nissist_kb.guides.orders import is_checklist, offer_alternatives, run_side_by_side
-from nissist_kb.guides.references import says_stop
+from nissist_kb.guides.orphans import adopt_orphans
+from nissist_kb.guides.references import prescribes, says_stop
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.targets import Targets, next_step
-from nissist_kb.guides.words import FENCED, LINK, content_words, first_word, instructs, is_conditional, sentences, words
+from nissist_kb.guides.words import LINK, first_word, instructs, is_conditional, sentences, words
 
 _MOVES_ON = re.compile(
     r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return)\b", re.I
@@ -19,21 +19,23 @@ _MOVES_ON = re.compile(
 
 
 def link(flow: Flow, targets: Targets) -> None:
-    for earlier, item in pairwise(flow.parts):
-        _adopt_outcomes(earlier, item, flow)
     pending = [step for step in flow.drafts if step.code or step in flow.spine]
     for step in pending:
         if not (step.code or step.is_fix or step.branches):
             step.branches = judgements(step)
-            flow.drafts += [own for edge in step.branches if edge.is_own for own in onward_from(edge.target)]
+            flow.drafts += _own_steps(step)
         for edge in step.branches:
+            if step.code and not edge.target and (choice := choice_within(edge, step)):
+                edge.target, edge.is_own = choice, True
+                flow.drafts += [choice, *_own_steps(choice)]
             _resolve(edge, step, flow, targets)
             if edge.target in flow.drafts and edge.target not in pending:
                 pending.append(edge.target)
         if not step.code and len(step.branches) == 1 and not step.branches[0].leads_on:
             step.branches = []
+    adopt_orphans(flow)
+    _mark_fixes(flow)
     for step in flow.drafts:
-        _lead_to_unclaimed_check(step, flow)
         _keep_signs_as_reading(step, flow)
     _chain(flow)
     _rejoin(flow)
@@ -46,19 +48,16 @@ def link(flow: Flow, targets: Targets) -> None:
     offer_alternatives(flow)
 
 
-def _adopt_outcomes(earlier: Part, item: Part, flow: Flow) -> None:
-    """A list item that is nothing but outcomes reads the check of the item before it."""
-    checks = [step for step in flow.drafts if step.part is earlier and step.code] if item.is_item else []
-    check = max(checks, key=lambda step: step.start, default=None)
-    if not check or check.branches or check.is_fix or item.heading is not earlier.heading or not item.steps:
-        return
-    if all(step.code and f"`{step.code}`" in step.text and not step.branches for step in item.steps):
-        edges = outcomes_of(check, " ".join(step.text for step in item.steps))
-        if edges:
-            check.branches = edges
-            flow.drafts = [step for step in flow.drafts if step not in item.steps]
-            flow.drafts += [own for edge in edges if edge.is_own for own in onward_from(edge.target)]
-            flow.spine, item.steps = [step for step in flow.spine if step not in item.steps], []
+def _own_steps(fork: Draft) -> list[Draft]:
+    return [step for edge in fork.branches if edge.is_own for step in onward_from(edge.target)]
+
+
+def _mark_fixes(flow: Flow) -> None:
+    """A command of unknown effect that a branch leads to, and whose result nothing reads, is that branch's fix."""
+    for step in {edge.target for fork in flow.drafts for edge in fork.branches}:
+        if step and step.code and not (step.branches or step.effect):
+            said = f"{step.part.heading.title}. {step.text}"
+            step.is_fix = step.is_fix or not (instructs(said, "finding") or step.reading.count(".") > 1)
 
 
 def _part_alternatives(flow: Flow) -> None:
@@ -79,11 +78,7 @@ def _resolve(edge: Edge, source: Draft, flow: Flow, targets: Targets) -> None:
     if before is None:
         targets.resolve_description(edge, source, flow)
     elif _asks_for_an_act(before):
-        # "Delete it, then go to step 4": autopilot must not skip the deleting.
-        act = Draft(source.part, source.start, said, is_fix=True)
-        act.onward = replace(Edge.to(edge.target), href=edge.href, values=edge.values)
-        edge.target, edge.href, edge.values, edge.is_own = act, None, {}, True
-        flow.drafts.append(act)
+        flow.drafts.append(edge.act_first(source))
 
 
 def _asks_for_an_act(before: str) -> bool:
@@ -92,25 +87,10 @@ def _asks_for_an_act(before: str) -> bool:
     return joint is not None and instructs(before[: len(before) - len(joint[0])], "acting")
 
 
-def _lead_to_unclaimed_check(step: Draft, flow: Flow) -> None:
-    """The one outcome that only says to look further, as in "read the log", means the check that comes next."""
-    looking = [edge for edge in step.branches if not edge.leads_on and _only_says_to_look(edge.branch.consequence)]
-    following = next_step(step, flow) if len(looking) == 1 and len(step.branches) > 1 and not flow.menu else None
-    if following and following.code and not following.is_fix:
-        is_claimed = any(edge.target is following for other in flow.drafts for edge in other.branches)
-        topic = content_words(f"{following.part.heading.title} {following.text} {following.code}")
-        if not is_claimed and content_words(looking[0].branch.consequence) & topic:
-            looking[0].target = following
-
-
-def _only_says_to_look(said: str) -> bool:
-    is_elsewhere = LINK.search(said) or re.search(r"\b(?:runbook|guide|playbook|page|ask)\b", said, re.I)
-    return instructs(said, "finding") and not (is_elsewhere or instructs(said, "acting") or says_stop(said))
-
-
 def _keep_signs_as_reading(step: Draft, flow: Flow) -> None:
     """An outcome that only says what a result means is no verdict where the page goes on, or has a menu."""
-    signs = [edge for edge in step.branches if not edge.leads_on and not _prescribes(edge.branch.consequence)]
+    ends = [edge for edge in step.branches if not edge.leads_on]
+    signs = [edge for edge in ends if not (prescribes(edge.branch.consequence) or LINK.search(edge.branch.consequence))]
     following = next_step(step, flow) if signs else None
     is_claimed = any(edge.target is following for other in flow.drafts for edge in other.branches)
     is_diagnosis = step.part.heading.kind in DIAGNOSING
@@ -120,10 +100,6 @@ def _keep_signs_as_reading(step: Draft, flow: Flow) -> None:
     elif flow.menu and goes_on:
         for edge in signs:
             edge.target, edge.is_sign = following, True
-
-
-def _prescribes(said: str) -> bool:
-    return instructs(FENCED.sub("", said), "acting", "moving") or says_stop(said) or LINK.search(said) is not None
 
 
 def _chain(flow: Flow) -> None:
@@ -208,7 +184,8 @@ def _mark_siblings(flow: Flow) -> None:
         goes_on = following is None or following.is_fix or (step.onward is not None and step.onward.target is following)
         jumps = {target for target in _jumps(step) if target in flow.spine} - {following if is_listed else None}
         # Later checks may rest on a change, such as picking a subscription, so it cannot be set aside.
-        step.sibling = goes_on and not jumps and step not in means and not _always_jumps(step)
+        may_stop = any(not edge.leads_on and says_stop(edge.branch.consequence) for edge in step.branches)
+        step.sibling = goes_on and not (jumps or may_stop) and step not in means and not _always_jumps(step)
 
 
 def _always_jumps(step: Draft) -> bool:

@@ -157,7 +157,7 @@ class Outline:
                 blocks.append(Block("item", start, end, depth - 1, number=number))
                 counts[-1] += 1
             elif token.type in ("fence", "code_block"):
-                blocks.append(_code(token, start, end, depth))
+                blocks.append(_code(token, start, end, depth, blocks[-1].text[-200:] if blocks else ""))
             elif (
                 token.type in ("blockquote_open", "paragraph_open")
                 and _is_warning(self.text[start : min(end, start + 80)])
@@ -180,13 +180,13 @@ def _is_warning(opening: str) -> bool:
     return bool(_WARNING.match(opening) or (forbidden and is_instruction(forbidden[1])))
 
 
-def _code(token: Token, start: int, end: int, depth: int) -> Block:
+def _code(token: Token, start: int, end: int, depth: int, lead: str) -> Block:
     label, content, indented = token.info.strip(), token.content, token.type == "code_block"
     if indented and (fence := re.fullmatch(r"\s*```+(.*)\n((?:(?!```).*\n)*?) *```+\s*", content)):
         label, content, indented = fence[1].strip(), fence[2], False  # a fence that is indented too far
     if label.lower() == "mermaid":
         return Block("chart", start, end, depth, content)
-    return Block("code", start, end, depth, snippet=read_block(label, content), indented=indented)
+    return Block("code", start, end, depth, snippet=read_block(label, content, lead), indented=indented)
 
 
 def _paragraph(text: str, start: int, end: int, depth: int, nested: bool) -> list[Block]:

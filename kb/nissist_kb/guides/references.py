@@ -7,18 +7,23 @@ from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from nissist_kb.guides import SUFFIXES
-from nissist_kb.guides.words import LINK, STEP_NUMBER, plain, plain_line, sentences, slug
+from nissist_kb.guides.code import inline_commands
+from nissist_kb.guides.words import FENCED, LINK, STEP_NUMBER, instructs, plain, plain_line, sentences, slug
 
 _GO = (
     r"(?:go|going|skip|jump|proceed|continue|move on|carry on|head|return|see|follow"
     r"|work through|start|use|take|refer|repeat|run|do)"
 )
+_STEP = rf"(?:\b(?:step|section|check|part|item) #?|§ ?)({STEP_NUMBER})\b"
 _NUMBERED = re.compile(
-    rf"(?:\b{_GO}\b[^.;]{{0,40}}?|^\W*|[:→>] *|\b(?:in|into|to) )\b(?:step|section|check|part) #?({STEP_NUMBER})\b"
-    rf"|(?:^\W*|\b{_GO} (?:\w+ )?to )(?:\(?({STEP_NUMBER})(?:\)|\.?$)|#(\d+)\b)"
-    rf"|\b(?:go|skip|jump) to ({STEP_NUMBER})(?=[.,;]| (?:with|and)\b)",
+    rf"(?:\b{_GO}\b[^.;]{{0,40}}?|^\W*|[:→>] *|\b(?:in)?to )"
+    rf"(?<!from )(?<!of )(?<!ed in )(?<!found in )(?<!saw in ){_STEP}"
+    rf"|(?:^\W*|[.;→>] +|\b{_GO} (?:\w+ )?to |\b(?:goto|see|then|do|on to) )"
+    rf"(?:\(?({STEP_NUMBER})(?:\)|\.?$)|#(\d+)\b)"
+    rf"|\b(?:go|skip|jump) to ({STEP_NUMBER})(?=[.,;]| (?:with|and|below)\b)",
     re.I,
 )
+_MENTIONED = re.compile(rf"{_STEP}|\(({STEP_NUMBER})\)|[:,] ({STEP_NUMBER})\.?$", re.I)
 _LABELLED = re.compile(rf"\b((?!(?:step|section|check|part|to)\b)[a-z]{{3,}} (?:{STEP_NUMBER}))\b", re.I)
 _UNQUOTED = re.compile(
     r"\b(?:(?:go|skip|jump|proceed|continue|move on|head|refer) (?:\w+ )?(?:to|with)|see|follow) (?:the )?(?:section )?"
@@ -40,13 +45,16 @@ _BELOW = re.compile(
 )
 _CONTINUE = re.compile(
     r"^\W*next(?: step| check)?\W*$|"
-    r"(?:^|[.,;:] |\b(?:and|then|so|otherwise|can|just) )(?:continue|carry on|proceed|go on|move on|keep going|read on)"
+    r"(?:^|[.,;:] |\b(?:and|then|so|otherwise|can|just) )"
+    r"(?:continue|carry on|proceed|go on|move on|keep going|keep reading|read on)"
     r"(?= *(?:[.,;!]|$|below|(?:with|to) the (?:next|following|rest|steps? below)))"
-    r"|\b(?:to|with|into|try) the next (?:step|check|query|one)\b",
+    r"|\b(?:to|with|into|try) the next (?:step|check|query|one|cell)\b",
     re.I,
 )
 _STOP = re.compile(
-    r"\byou(?: are|'re) done\b|\bstop here\b|\bno (?:further )?(?:action|steps)\b|\bnothing (?:more|else) to do\b", re.I
+    r"\byou(?: are|'re) done\b|\bstop here\b|(?:^|[,.] |\band )(?:stop|done)(?:[.:]|$)"
+    r"|\bno (?:further )?(?:action|steps)\b|\bnothing (?:more|else) to do\b",
+    re.I,
 )
 _ASIDE = re.compile(
     r"\bfor (?:more|further|additional|details|background|reference|context)\b|\b(?:read|learn) more\b|\bsee also\b",
@@ -68,7 +76,7 @@ _VALUES = [
 
 @dataclass(frozen=True)
 class Reference:
-    kind: Literal["anchor", "file", "number", "title", "below", "continue"]
+    kind: Literal["anchor", "file", "number", "mention", "title", "below", "continue"]
     value: str
     before: str  # the words that come first, which may ask for something to be done on the way
 
@@ -88,11 +96,12 @@ def find_references(markdown: str, path: str) -> list[Reference]:
     for name in _BARE_PATH.finditer(text):
         if href := local_href(name[0], path):
             found.append(Reference("file", href, text[: name.start()]))
-    shapes: list[tuple[Literal["number", "title", "below", "continue"], re.Pattern[str], str]] = [
+    shapes: list[tuple[Literal["number", "mention", "title", "below", "continue"], re.Pattern[str], str]] = [
         ("number", _NUMBERED, text),
         ("title", _NAMED, markdown),
         ("title", _LABELLED, text),
         ("title", _UNQUOTED, text),
+        ("mention", _MENTIONED, text),
         ("continue", _CONTINUE, text),
         ("below", _BELOW, text),
     ]
@@ -119,6 +128,16 @@ def local_href(url: str, path: str) -> str | None:
 
 def says_stop(markdown: str) -> bool:
     return _STOP.search(plain(markdown)) is not None
+
+
+def prescribes(markdown: str) -> bool:
+    """Whether some words say what to do or where to go, and not only what a result means."""
+    said = FENCED.sub("", markdown)
+    return (
+        instructs(said, "acting", "moving")
+        or says_stop(said)
+        or bool(inline_commands(said, is_advice=True) or _NUMBERED.search(plain_line(said)) or "](#" in said)
+    )
 
 
 def inquiry(markdown: str) -> tuple[str, str] | None:

@@ -6,21 +6,25 @@ from dataclasses import dataclass
 from nissist_kb.conditions.split import find_branches
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.branches import branch_to, inline_steps
-from nissist_kb.guides.code import effect_after, inline_commands, orders_a_change
+from nissist_kb.guides.code import Snippet, effect_after, inline_commands, orders_a_change
 from nissist_kb.guides.drafts import Draft, Edge, Part
+from nissist_kb.guides.explanations import name_words
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import MAX_PASSAGE, check_nesting, check_steps
 from nissist_kb.guides.parameters import only_assigns
+from nissist_kb.guides.references import prescribes
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.shell import only_leaves, split_commands
 from nissist_kb.guides.signs import find_signs
-from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, plain, sentence_spans
+from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, pattern, plain, sentence_spans
 
 _SEQUEL = re.compile(r"\W*(?:then|and|after|once|when (?:it|they|that)|verify|confirm|wait|finally)\b", re.I)
 _OTHERWISE = re.compile(r"\W*(?:otherwise|else|if not)\b", re.I)
 _NO_OUTCOME = re.compile(r"\W*(?:(?:if you\s+)?(?:want|wish|prefer|would like)\b|(?-i:could|may|might) be\b)", re.I)
 _ON_FILTERING = re.compile(r"\W*if (?:the problem|the issue|it) is (?:specific|related) to\b[^.]*\bfilter", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
+_LOOKS_ELSEWHERE = re.compile(r"\b(?:run|open|ask|call|browse|visit|log ?in|portal|dashboard|console)\b|\]\(", re.I)
+_LONGEST_OPENING = 240
 
 Span = tuple[int, int]
 
@@ -45,7 +49,8 @@ class StepReader:
         self.codes: list[Block] = []
         self.depth = 0  # of branches within branches
 
-    def read(self) -> list[Draft]:
+    def read(self, unread: Draft | None = None) -> list[Draft]:
+        """`unread` is the check just before the part, if nothing has said what its results mean."""
         part = self.part
         if part.heading.is_hypothesis or part.heading.kind in DIAGNOSING:
             part.supports, part.weakens, self.hidden = find_signs(self.outline, part.start, part.end)
@@ -55,11 +60,38 @@ class StepReader:
                 self.drafts.append(Draft(part, block.start, language=language, code=code))
             else:
                 self.codes.append(block)
+        if unread and self._opens_with_outcomes(unread):
+            return self._read_outcomes(unread)
         self.codes = self.codes or self._inline_codes()
         if part.cell:
             part.steps = inline_steps(part.cell, part, part.start) or [Draft(part, part.start, part.cell)]
             self.drafts += part.steps
         part.steps += self._run(part.start, part.end) if self.codes or part.cell else self._manual()
+        return self.drafts
+
+    def _opens_with_outcomes(self, check: Draft) -> bool:
+        """Whether the part, as a step "Decide" does, only says what the results of the check before it mean."""
+        start, end = self.part.start, self.codes[0].start if self.codes else self.part.end
+        found = self._outcomes(start, self._passage_end(_nothing_at(start, check), self.part.end), check.text, "")
+        told = [each for each in found if _is_a_test(each.branch) and _says_what_next(each.branch)]
+        if len(told) < 2 or len(told) <= len(found) / 2 or found[0].start > end:
+            return False
+        opening = self._prose(start, found[0].start)
+        if len(opening) > _LONGEST_OPENING or instructs(opening, "acting") or _LOOKS_ELSEWHERE.search(opening):
+            return False
+        title = "" if self.part.is_item else self.part.heading.title
+        own = content_words(f"{check.code} {' '.join(name_words(check.code or ''))}")
+        shared = sum(bool(own & content_words(each.branch.outcome)) for each in found)
+        return (
+            not (title or opening) or bool(pattern("deciding").search(f"{title} {opening}")) or 2 * shared > len(found)
+        )
+
+    def _read_outcomes(self, check: Draft) -> list[Draft]:
+        reading, example = check.reading, check.example
+        end = self._read_passage([check], _nothing_at(self.part.start, check), self.part.end)
+        check.reading, check.passage = (f"{reading}\n\n{words}".strip() for words in (check.reading, check.passage))
+        check.example = example
+        self.part.steps += self._run(end, self.part.end)
         return self.drafts
 
     def _inline_codes(self) -> list[Block]:
@@ -116,7 +148,7 @@ class StepReader:
                 start = max(start, self.outline.text.find(command.split("\n")[0], start + bool(steps), code.end))
             text = f"{lead}\n\n{comment}".strip()
             does = effect_after(text, code.snippet.language, command)
-            is_fix = does == "changes" or (not does and orders_a_change(text))
+            is_fix = does == "changes" or (not does and orders_a_change(text or self.part.heading.title))
             steps.append(
                 Draft(
                     self.part,
@@ -137,7 +169,7 @@ class StepReader:
         """Give the words after some code to its commands, and return where the next step's words start."""
         stop = self._passage_end(code, end)
         found = self._outcomes(code.end, stop, commands[0].text, code.snippet.code)
-        if self.part.heading.kind == "mitigation" or all(command.is_fix for command in commands):
+        if commands[0].part.heading.kind == "mitigation" or all(command.is_fix for command in commands):
             # What follows a step of a fix is a remark, unless it is plainly an "if".
             found = [outcome for outcome in found if is_conditional(outcome.branch.outcome)]
         edges: list[Edge] = []
@@ -283,6 +315,23 @@ class StepReader:
     def _warnings(self, start: int, end: int, without: list[Span] | None = None) -> list[str]:
         blocks = self.outline.between(start, end, "warning")
         return [self.outline.warning(b) for b in blocks if not any(a <= b.start < z for a, z in without or [])]
+
+
+def _is_a_test(branch: Branch) -> bool:
+    """Whether an outcome is more than a label, such as "Where to look"."""
+    claims = branch.condition.claims if branch.condition else ()
+    tests = any(claim.measures or claim.quantifier or any(t.kind == "literal" for t in claim.own) for claim in claims)
+    return tests or is_conditional(branch.outcome) or pattern("finding").search(branch.outcome) is not None
+
+
+def _says_what_next(branch: Branch) -> bool:
+    said = branch.consequence
+    return prescribes(said) or instructs(said) or bool(FENCED.search(said)) or said.endswith(":")
+
+
+def _nothing_at(offset: int, check: Draft) -> Block:
+    """A check's code as if it ended here."""
+    return Block("code", offset, offset, snippet=Snippet(check.language, check.code or ""))
 
 
 def _inline_check(edge: Edge) -> Draft | None:

@@ -6,7 +6,16 @@ from itertools import chain
 from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
 from nissist_kb.guides.references import Reference, find_references, handed_values, inquiry
 from nissist_kb.guides.sections import Heading
-from nissist_kb.guides.words import clauses, content_words, instructs, is_instruction, plain, slug, split_number
+from nissist_kb.guides.words import (
+    clauses,
+    content_words,
+    instructs,
+    is_instruction,
+    pattern,
+    plain,
+    slug,
+    split_number,
+)
 
 
 class Targets:
@@ -54,18 +63,24 @@ class Targets:
         asked = inquiry(words)
         if asked and instructs(asked[0], "acting"):
             return
+        later = [h for h in flow.heading.walk() if h.start > source.start and h.section == "flow" and not h.named]
+        quoted = [h for h in later if _is_quoted(h.title, plain(words))]
         orders = [asked[1]] if asked else [clause for clause in clauses(words) if is_instruction(clause)][:1]
-        for said in map(content_words, orders):
-            later = [h for h in flow.heading.walk() if h.start > source.start and h.section == "flow" and not h.named]
-            fitting = [h for h in later if _describes(said, content_words(h.title))]
-            if len(fitting) == 1:
-                edge.target = self.start_of(fitting[0])
+        orders = [said for said in orders if not pattern("denial").search(said)]
+        fitting = quoted or [
+            h for said in orders for h in later if _describes(content_words(said), content_words(h.title))
+        ]
+        if len(fitting) == 1:
+            edge.target = self.start_of(fitting[0])
         if asked and not edge.target:
             edge.intent = asked[1]
 
     def _follow(self, reference: Reference, source: Draft, flow: Flow) -> Draft | None:
         if reference.kind == "number":
             return self.numbered(reference.value, source.part, flow)
+        if reference.kind == "mention":  # an earlier step is mentioned for what it showed
+            step = self.numbered(reference.value, source.part, flow)
+            return step if step and step.start > source.start else None
         if reference.kind == "continue":
             return next_step(source, flow)
         if reference.kind == "below":
@@ -121,6 +136,13 @@ def _item_named(label: str, flow: Flow) -> Draft | None:
 
 def _fixes_under(heading: Heading, flow: Flow) -> list[Edge]:
     return [fix for fix in flow.menu if fix.target and heading.start <= fix.target.start < heading.last]
+
+
+def _is_quoted(title: str, words: str) -> bool:
+    """Whether the words hold a title as a name: with its capital, in mid-sentence or with nothing else."""
+    lead = r"^|[→>(] ?|\b(?:under|in|per|to|at|is|do|try|see|then|with|use|run|follow|that's|it's) (?:the )?"
+    name = rf"(?:{lead}){re.escape(title)}(?: section| steps| procedure)?(?: below)?(?:[.,;)]|$)"
+    return title[:1].isupper() and re.search(name, words) is not None
 
 
 def _describes(said: frozenset[str], title: frozenset[str]) -> bool:

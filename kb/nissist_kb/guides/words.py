@@ -26,13 +26,14 @@ _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)[.!?](?:\*\*)?\s+(?=[A-Z`*\[\"])|\n\s*\n|\n(?=\s*(?:[-*+]|\d+[.)]) )"
 )
 _CLAUSE = re.compile(
-    r"[.;:,!?]\s+|\n|→|=>|->| [-–—] |\b(?:and|then|so|please|should|must|needs? to|have to|can|is to)\s+", re.I
+    r"[.;:,!?]\s+|\n|→|=>|->| [-–—] |\b(?:and|then|so|otherwise|please|should|must|needs? to|have to|can|is to)\s+",
+    re.I,
 )
 _EMPHASIS = re.compile(r"[`*]+|_(?<!\w_)_*(?=[^\W_])|_(?<=[^\s_]_)_*(?!\w)|\\(?=[^\w\s])")
 _FIRST_WORD = re.compile(
     r"\W*(?:(?:first|next|then|now|also|finally|please|just|simply|always|manually|immediately"
     r"|optionally),?\s+)*"
-    r"(?:start (?=by |with |\w+ing ))?([a-z-]+)"
+    r"(?:start (?=by |with |\w+ing ))?([a-z-]++)(?! (?:is|are|was|has)\b)"
 )
 
 

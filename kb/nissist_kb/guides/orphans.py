@@ -1,0 +1,147 @@
+"""Every part of a flow is meant to be reached, so a part that no branch points at is sought in the branches' words."""
+
+import re
+from itertools import pairwise
+
+from nissist_kb.guides.drafts import Draft, Edge, Flow
+from nissist_kb.guides.orders import is_checklist
+from nissist_kb.guides.references import says_stop
+from nissist_kb.guides.targets import next_step
+from nissist_kb.guides.words import (
+    FENCED,
+    LINK,
+    clauses,
+    content_words,
+    first_word,
+    instructs,
+    is_instruction,
+    pattern,
+    plain,
+    words,
+)
+
+_LONGEST = 300
+Pairs = list[tuple[Edge, Draft]]  # branches, each with the step that it means
+
+
+def adopt_orphans(flow: Flow) -> None:
+    """The surest signs are tried first, and each takes its branch and its step from those that follow."""
+    if is_checklist(flow) or any(part.is_hypothesis for part in flow.parts):
+        return  # every check is reached, whatever the others show
+    for sign in (_named, _described_next, _described_later, _only_way_on):
+        for fork in [step for step in flow.drafts if step.branches and step.code and not step.is_fix]:
+            edges = [edge for edge in fork.branches if _is_open(edge)]
+            orphans = _orphans(fork, flow) if edges else []
+            for edge, orphan in sign(fork, edges, orphans, flow) if orphans else ():
+                said = clauses(edge.branch.consequence)
+                has_act = any(_acts(clause) and not content_words(clause) & _topic(orphan) for clause in said[:-1])
+                edge.target, edge.intent = orphan, None
+                if has_act or (not orphan.is_fix and orphan.effect == "reads" and _acts(". ".join(said[:-1]))):
+                    flow.drafts.append(edge.act_first(fork))
+
+
+def _orphans(fork: Draft, flow: Flow) -> list[Draft]:
+    """The later steps that no branch leads to, and that no check before them runs on into."""
+    claimed = {edge.target for step in flow.drafts for edge in step.branches}
+    for step, following in pairwise(flow.spine):
+        if step.code and not (step.branches or step.is_fix):
+            claimed.add(following)
+    openers = [part.steps[0] for part in flow.parts if part.steps and part.heading.section != "appendix"]
+    steps = dict.fromkeys([*flow.spine, *openers])
+    return [step for step in steps if step.start > fork.start and step not in claimed]
+
+
+def _named(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> Pairs:
+    """ "Roll it back" means the section "Roll back", and "it is a bad deploy" the section "Bad deploy"."""
+    fits = {}
+    for edge in edges:
+        said = [clause for clause in clauses(edge.branch.consequence) if not pattern("denial").search(clause)]
+        orders = content_words(" ".join(filter(is_instruction, said)))
+        for orphan in orphans:
+            title = _title(orphan)
+            told = orders if orders and orphan.effect == "reads" else content_words(" ".join(said))
+            is_named = title <= told or (len(title & orders) > 1 and len(title & orders) >= 0.6 * len(title))
+            adds = orphan.code or (not orphan.part.is_item and not _acts(edge.branch.consequence))
+            if is_named and adds and (_is_a_fork(fork, flow) or (orders and orphan.is_fix)):
+                fits[edge, orphan] = len(title & told)
+    return _clear_winners(fits)
+
+
+def _described_next(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> Pairs:
+    following = next_step(fork, flow)
+    if not (following in orphans and following and _is_check(following) and _is_a_fork(fork, flow)):
+        return []
+    return _clear_winners({(edge, following): len(_sought(edge) & _topic(following)) for edge in edges})
+
+
+def _described_later(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> Pairs:
+    checks = filter(_is_check, orphans) if _is_a_fork(fork, flow) and not flow.menu else ()
+    return _clear_winners({(edge, check): len(_sought(edge) & _title(check)) for check in checks for edge in edges})
+
+
+def _only_way_on(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> Pairs:
+    """The next step belongs to the one branch that points down the page, or that leaves the matter open."""
+    following = next_step(fork, flow) or orphans[0]
+    ways = [edge for edge in edges if pattern("onward").search("".join(clauses(edge.branch.consequence)[-1:]))]
+    if not ways and _is_check(following) and _is_a_fork(fork, flow) and following in flow.spine:
+        ways = list(filter(_looks, edges)) or [edge for edge in edges if _is_unsettled(edge.branch.consequence)]
+    return [(ways[0], following)] if len(ways) == 1 and following in orphans else []
+
+
+def _clear_winners(fits: dict[tuple[Edge, Draft], int]) -> Pairs:
+    """The pairs that fit better than any other pair with the same branch or the same step."""
+    return [
+        pair
+        for pair, fit in fits.items()
+        if fit and all(other == pair or less < fit or not {*other} & {*pair} for other, less in fits.items())
+    ]
+
+
+def _is_a_fork(step: Draft, flow: Flow) -> bool:
+    """In a checklist, outcomes that only say what to look at are remarks, and the page goes on anyway."""
+    decided = sum(edge.leads_on or not _is_unsettled(edge.branch.consequence) for edge in step.branches)
+    looking = 0 if flow.menu else sum(map(_looks, step.branches))
+    return len(step.branches) > 1 and decided + looking >= len(step.branches) - 1
+
+
+def _is_check(step: Draft) -> bool:
+    return bool(step.code) and not step.is_fix
+
+
+def _title(step: Draft) -> frozenset[str]:
+    part = step.part
+    if part.is_item or step not in part.steps[:1]:
+        return content_words("".join(clauses(step.label or step.text)[:1]))
+    return frozenset() if part.heading.named else content_words(re.sub(r"^\w+ \w{1,2}\W+", "", part.heading.title))
+
+
+def _topic(step: Draft) -> frozenset[str]:
+    code = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", step.code or "")
+    return _title(step) | content_words(f"{step.text} {code}")
+
+
+def _sought(edge: Edge) -> frozenset[str]:
+    """What a branch says to look at, if that is the last thing that it says to do."""
+    return content_words(plain(edge.branch.consequence)) if _looks(edge) else frozenset()
+
+
+def _looks(edge: Edge) -> bool:
+    orders = [clause for clause in clauses(edge.branch.consequence) if is_instruction(clause)]
+    is_last = bool(orders) and first_word(orders[-1]) in words("finding") and _is_unsettled(orders[-1])
+    return (is_last or bool(edge.intent)) and not says_stop(edge.branch.consequence)
+
+
+def _acts(said: str) -> bool:
+    return instructs(FENCED.sub("", said), "acting")
+
+
+def _is_unsettled(said: str) -> bool:
+    is_closed = says_stop(said) or pattern("closing").search(plain(said))
+    return not (is_closed or _acts(said) or instructs(said, "moving"))
+
+
+def _is_open(edge: Edge) -> bool:
+    """Whether a branch may still mean a step of this page. A long one is an essay, which may mention anything."""
+    said = edge.branch.consequence
+    is_elsewhere = edge.href or LINK.search(said) or pattern("document").search(said)
+    return not (edge.target or is_elsewhere) and len(said) < _LONGEST

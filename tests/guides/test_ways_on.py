@@ -1,0 +1,133 @@
+"""The many ways in which authors send their reader on, and those that only look like it."""
+
+import pytest
+
+FIRST, SECOND, THIRD = "Belts | count", "SpareMotors | take 1", "Rollers | take 1"
+
+
+def fence(code, language="kusto"):
+    return f"\n\n```{language}\n{code}\n```\n\n"
+
+
+def page(*pieces):
+    return "# The sorter is jammed\n\n## 1. Count the belts" + fence(FIRST) + "".join(pieces)
+
+
+def fork(words):
+    return f"If Count is over 5, restart the sorter. Otherwise {words}\n\n"
+
+
+SPARE = "## 2. Is there a spare?" + fence(SECOND) + "If there is one, fit it. If there are none, order one.\n\n"
+FIX = "## 3. Fail over" + fence("sortctl route yard-b", "bash")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "look for a replacement.",
+        "perform the analysis below.",
+        "find out whether we have another.",
+        "the trouble is in the motor.",
+        "the motor is dead. 2.",
+        "the motor is dead (step 2).",
+        "the motor is dead, §2.",
+        "continue with that belt.",
+        "we need to dig deeper.",
+        "run the next query.",
+    ],
+)
+def test_the_branch_that_leaves_the_matter_open_leads_to_the_next_check(read, words):
+    assert read(page(fork(words), SPARE)).targets(FIRST) == [None, SECOND]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "it is a false alarm.",
+        "ask the shift lead to look.",
+        "check again in an hour.",
+        "wake the mechanic.",
+        "use the count from step 1 in your ticket.",
+        "look at the guide on motors.",
+    ],
+)
+def test_a_verdict_does_not(read, words):
+    assert read(page(fork(words), SPARE)).targets(FIRST) == [None, None]
+
+
+def test_an_act_on_the_way_is_not_skipped(read):
+    guide = read(page(fork("pause the feed, then look for a spare."), SPARE))
+    assert guide.after("pause the feed") == SECOND
+
+
+def test_two_branches_that_look_each_find_their_check(read):
+    fork = "If Count is over 5, look at the rollers. Otherwise look for a spare.\n\n"
+    assert read(page(fork, SPARE, "## Worn rollers", fence(THIRD))).targets(FIRST) == [THIRD, SECOND]
+
+
+@pytest.mark.parametrize("words", ["fail it over.", "fail over (step 3).", "that's Fail over."])
+def test_a_branch_reaches_the_fix_that_it_names(read, words):
+    guide = read(page(f"If Count is over 5, go to step 2. Otherwise {words}\n\n", SPARE, FIX))
+    assert guide.targets(FIRST) == [SECOND, "sortctl route yard-b"]
+    assert guide.step("sortctl").role == "mitigation"
+
+
+def test_a_fix_that_is_refused_is_not_reached(read):
+    guide = read(page("If Count is over 5, go to step 2. Otherwise do not fail over.\n\n", SPARE, FIX))
+    assert guide.targets(FIRST) == [SECOND, None]
+
+
+OUTCOMES = "- Count is over 5: call the mechanic.\n- Count is 5 or less: reset it." + fence("sortctl reset", "bash")
+
+
+@pytest.mark.parametrize(
+    "opening", ["## 2. Decide\n\nFive is the most that it takes.\n\n", "## What the number tells us\n\n", "## Fix\n\n"]
+)
+def test_outcomes_may_lie_under_a_later_heading(read, opening):
+    assert read(page(opening, OUTCOMES)).targets(FIRST) == [None, "sortctl reset"]
+
+
+def test_outcomes_may_lie_in_a_later_item(read):
+    guide = read(
+        """
+        # The sorter is jammed
+
+        1. Count the belts.
+
+           ```kusto
+           Belts | count
+           ```
+
+        2. Decide.
+
+           - Count is over 5: call the mechanic.
+           - Otherwise: `sortctl belts reset`
+        """
+    )
+    assert guide.targets(FIRST) == [None, "sortctl belts reset"]
+
+
+@pytest.mark.parametrize(
+    "titles", [("Nothing comes back", "A belt is stopped"), ("Case 1: Count is 0", "Case 2: Count is over 0")]
+)
+def test_subheadings_that_state_findings_are_outcomes(read, titles):
+    guide = read(
+        page("### {}\n\nCall the mechanic.\n\n### {}\n\nReset it:".format(*titles), fence("sortctl reset", "sh"))
+    )
+    assert guide.targets(FIRST) == [None, "sortctl reset"]
+    assert guide.after(FIRST) is None
+
+
+def test_subheadings_that_name_things_to_check_are_not(read):
+    guide = read(page("### Motors", fence(SECOND), "### Rollers", fence(THIRD)))
+    assert (guide.targets(FIRST), guide.after(FIRST)) == ([], SECOND)
+
+
+def test_a_choice_inside_a_branch_is_asked(read):
+    table = "| Count | Do |\n|-|-|\n| 0 | Close it |\n| over 0 | If they seem upset, phone them; if not, send a note |"
+    guide = read(page(table))
+    assert [link.consequence for link in guide.step("seem upset").branches] == ["phone them.", "send a note"]
+
+
+def test_an_unlabelled_line_after_an_order_is_a_command(read):
+    assert "belts reset now" in read(page(fork("reset them:"), fence("belts reset now", ""))).codes

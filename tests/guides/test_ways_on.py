@@ -81,7 +81,7 @@ OUTCOMES = "- Count is over 5: call the mechanic.\n- Count is 5 or less: reset i
 
 
 @pytest.mark.parametrize(
-    "opening", ["## 2. Decide\n\nFive is the most that it takes.\n\n", "## What the number tells us\n\n", "## Fix\n\n"]
+    "opening", ["## 2. Decide\n\nThe plan has a limit.\n\n", "## What the number tells us\n\n", "## Fix\n\n"]
 )
 def test_outcomes_may_lie_under_a_later_heading(read, opening):
     assert read(page(opening, OUTCOMES)).targets(FIRST) == [None, "sortctl reset"]
@@ -131,3 +131,42 @@ def test_a_choice_inside_a_branch_is_asked(read):
 
 def test_an_unlabelled_line_after_an_order_is_a_command(read):
     assert "belts reset now" in read(page(fork("reset them:"), fence("belts reset now", ""))).codes
+
+
+def test_an_order_in_words_that_are_not_known_is_still_a_verdict(read):
+    assert read(page(fork("cut over to the other yard."), SPARE)).targets(FIRST) == [None, None]
+
+
+@pytest.mark.parametrize("words", ['"Failover".', "fail over.", "see **Failover**."])
+def test_a_title_may_be_quoted_or_spelled_apart(read, words):
+    guide = read(page(fork(words), "## Failover", fence("sortctl route yard-b", "bash")))
+    assert guide.targets(FIRST) == [None, "sortctl route yard-b"]
+
+
+def test_bold_words_that_open_a_paragraph_can_be_pointed_at(read):
+    fixes = "## Answers\n\n**Oil.** Oil the rollers.\n\n**Swap.** Fit the spare.\n"
+    guide = read(page("If Count is over 5, see Oil. Otherwise see Swap.\n\n", fixes))
+    assert guide.targets(FIRST) == ["Oil the rollers.", "Fit the spare."]
+
+
+CLOSED = "If Count is over 5, restart it. Otherwise call the mechanic.\n\n"
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("1. Parcels never arrive", "2. Labels are blank"),
+        ("Belts", "Scanners"),
+        ("🔔 BeltsStopped", "🔔 ScanRateLow (page)"),
+    ],
+)
+def test_sections_that_end_in_their_own_verdicts_are_runbooks(read, titles):
+    sections = (f"## {title}{fence(code)}{CLOSED}" for title, code in zip(titles, (FIRST, SECOND), strict=True))
+    guide = read("# The yard\n\n" + "".join(sections))
+    assert [guide.by_id[book.entry].action.code for book in guide.guide.runbooks[1:]] == [FIRST, SECOND]
+
+
+def test_a_section_that_another_leads_into_goes_with_it(read):
+    first = f"## Belts{fence(FIRST)}{fork('look for a spare.')}## Spares{fence(SECOND)}{CLOSED}"
+    guide = read(f"# The yard\n\n{first}## Scanners{fence(THIRD)}{CLOSED}")
+    assert [len(book.nodes) for book in guide.guide.runbooks[1:]] == [2, 1]

@@ -3,9 +3,11 @@
 import re
 from itertools import pairwise
 
+from nissist_kb.conditions.cues import instructs as gives_an_order
 from nissist_kb.guides.drafts import Draft, Edge, Flow
 from nissist_kb.guides.orders import is_checklist
 from nissist_kb.guides.references import says_stop
+from nissist_kb.guides.sections import states_a_problem
 from nissist_kb.guides.targets import next_step
 from nissist_kb.guides.words import (
     FENCED,
@@ -56,10 +58,10 @@ def _named(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> 
     fits = {}
     for edge in edges:
         said = [clause for clause in clauses(edge.branch.consequence) if not pattern("denial").search(clause)]
-        orders = content_words(" ".join(filter(is_instruction, said)))
+        orders = _stems(" ".join(filter(is_instruction, said)))
         for orphan in orphans:
             title = _title(orphan)
-            told = orders if orders and orphan.effect == "reads" else content_words(" ".join(said))
+            told = orders if orders and orphan.effect == "reads" else _stems(" ".join(said))
             is_named = title <= told or (len(title & orders) > 1 and len(title & orders) >= 0.6 * len(title))
             adds = orphan.code or (not orphan.part.is_item and not _acts(edge.branch.consequence))
             if is_named and adds and (_is_a_fork(fork, flow) or (orders and orphan.is_fix)):
@@ -83,8 +85,15 @@ def _only_way_on(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flo
     """The next step belongs to the one branch that points down the page, or that leaves the matter open."""
     following = next_step(fork, flow) or orphans[0]
     ways = [edge for edge in edges if pattern("onward").search("".join(clauses(edge.branch.consequence)[-1:]))]
-    if not ways and _is_check(following) and _is_a_fork(fork, flow) and following in flow.spine:
-        ways = list(filter(_looks, edges)) or [edge for edge in edges if _is_unsettled(edge.branch.consequence)]
+    is_new_topic = following.part.heading is not fork.part.heading and states_a_problem(following.part.heading.title)
+    if not (ways or is_new_topic) and _is_check(following) and _is_a_fork(fork, flow) and following in flow.spine:
+        ways = list(filter(_looks, edges))
+        if not ways and not any(edge.leads_on for edge in fork.branches):
+            ways = [
+                edge
+                for edge in edges
+                if _is_unsettled(edge.branch.consequence) and not gives_an_order(edge.branch.consequence)
+            ]
     return [(ways[0], following)] if len(ways) == 1 and following in orphans else []
 
 
@@ -106,6 +115,12 @@ def _is_a_fork(step: Draft, flow: Flow) -> bool:
 
 def _is_check(step: Draft) -> bool:
     return bool(step.code) and not step.is_fix
+
+
+def _stems(text: str) -> frozenset[str]:
+    """With "failover" for "fail it over"."""
+    joined = re.findall(r"(\w+) (?:it |them )?(over|back|out|up|down)\b", text)
+    return content_words(" ".join([text, *map("".join, joined)]))
 
 
 def _title(step: Draft) -> frozenset[str]:

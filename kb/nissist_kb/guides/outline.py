@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from nissist_kb.guides.code import Snippet, read_block
-from nissist_kb.guides.page import MAX_NESTING, Page, check_nesting, check_steps
+from nissist_kb.guides.page import MAX_NESTING, MAX_PASSAGE, Page, check_nesting, check_steps
 from nissist_kb.guides.words import LIST_MARKER, is_instruction, pattern, plain
 
 BOLD_LINE = 7  # the level of a heading that is only a bold line
@@ -18,6 +18,8 @@ BOLD_LINE = 7  # the level of a heading that is only a bold line
 # HTML is left as paragraphs, since an HTML block would swallow a fence that follows it closely.
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("table").disable(["inline", "html_block"])
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).){2,120})\1:?(?: *<br ?/?>)?")
+_RUN_IN = re.compile(r"\*\*([A-Z][^*\n]{2,60}?)[.:]?\*\*[ :.–—-]+(?=\S)")
+_POINTING = r"(?:\b(?:[Ss]ee|(?:[Gg]o|[Ss]kip|[Jj]ump) to|[Ff]ollow|[Aa]pply|[Dd]o|under)|→|[-=]>|\w[\[({])"
 _LAYOUT = re.compile(r"(?P<ticks>`+).*?(?P=ticks)|(?P<tag> ?</?(?:br|sub|sup|small|center) ?/?> ?)", re.I | re.S)
 _STEP = re.compile(r"[*_]*step (\d{1,3})[*_]* ?[:.)–—-]", re.I)
 _WARNING = re.compile(rf"[\s>*_\[!]*(?:{pattern('warning').pattern})(?:[*_]*[:!\]]|\*\*|\s*$|(?<=[⚠️]))", re.I | re.M)
@@ -134,6 +136,26 @@ class Outline:
         text = re.sub(r"^\[[^\[\]]+\]:(?: .*|\n +\S+)$", "", text, flags=re.M).strip()
         return re.sub(r"\[([^\[\]]+)\](?:\[([^\[\]]*)\]|(?![(\[]))", write_out, text)
 
+    def points_at(self, title: str, offset: int) -> bool:
+        """Whether the text before an offset sends its reader to a title, or to the label that it opens with."""
+        name = re.split(r"(?<=\w \w)[:.)]|(?<=\w \w) [-–—]", title)[0]
+        above = self.text[max(0, offset - MAX_PASSAGE) : offset]
+        return name in above and re.search(rf"{_POINTING}[\"“*_ ]*{re.escape(name)}(?![\w ]\w)", above) is not None
+
+    def _run_in(self, text: str, start: int, end: int, depth: int) -> list[Block]:
+        """Bold words that open a paragraph are a heading if something points at them."""
+        found = _RUN_IN.match(text) if depth < 2 else None
+        if (
+            not found
+            or _STEP.match(text)
+            or pattern("hypothesis").match(found[1])
+            or not self.points_at(found[1], start)
+        ):
+            return []
+        middle = self.text.find(found[0], start, end) + len(found[0])
+        heading = Block("heading", start, max(middle, start), 0, found[1], BOLD_LINE)
+        return [heading, Block("paragraph", heading.end, end, 0, text[found.end() :])]
+
     def _read(self, tokens: list[Token]) -> list[Block]:
         blocks: list[Block] = []
         depth = quotes = 0
@@ -168,7 +190,10 @@ class Outline:
                 kind: Kind = "paragraph" if quotes else "heading"
                 blocks.append(Block(kind, start, end, depth, tokens[index + 1].content, int(token.tag[1])))
             elif token.type == "paragraph_open":
-                blocks += _paragraph(tokens[index + 1].content, start, end, depth, nested=bool(depth or quotes))
+                text = tokens[index + 1].content
+                blocks += self._run_in(text, start, end, depth) or _paragraph(
+                    text, start, end, depth, bool(depth or quotes)
+                )
             elif token.type == "table_open":
                 blocks.append(Block("table", start, end, depth))
         check_steps(sum(block.kind == "heading" or block.is_code or bool(block.number) for block in blocks))

@@ -34,7 +34,7 @@ _SHOUTED = re.compile(
     r"|your[_-][a-z_-]*[a-z]|[a-z][a-z_-]*[_-]here|[xX]{3,}(?:-[xX]{2,})*)"
     r"|(?<![\])])\[([A-Z][A-Z_ -]{2,40})\])(?![\w=])"
 )
-_BARE_ARGUMENT = re.compile(r"(?<=[ /=])[A-Z]{2,}(?:[_-][A-Z]+)*(?=\s|$)")
+_BARE_ARGUMENT = re.compile(r"(?<=[ /=])[A-Z][A-Z\d]+(?:[_-][A-Z\d]+)*(?=\s|$)")
 _LET = re.compile(r"\blet +(\w+) *= *([A-Za-z_]\w*) *;")
 _SET_BY_BASH = re.compile(
     r"(?<![\w$-])(\w+)(?:\[\w*\])?\+?=|\b(?:for|select) +(\w+) +in\b|\bread(?: +-\w+(?: +\"[^\"]*\")?)*((?: +\w+)+)"

@@ -15,9 +15,10 @@ from nissist_kb.guides.intents import intents, name_of
 from nissist_kb.guides.linkers import link, offer_runbooks
 from nissist_kb.guides.outline import Outline
 from nissist_kb.guides.parameters import Assigned, assignments, find_parameters, names_in
-from nissist_kb.guides.sections import find_runbooks
+from nissist_kb.guides.sections import Heading, find_runbooks
 from nissist_kb.guides.shell import Whereabouts, only_leaves
 from nissist_kb.guides.targets import Targets
+from nissist_kb.guides.topics import cut_closed_topics
 from nissist_kb.guides.words import first_word, plain, slug
 from nissist_kb.nodes import Action, Guide, Link, Node, Runbook, Source
 
@@ -32,16 +33,25 @@ def read(folder: Path, path: str, scope: str) -> Guide:
 
 
 def _read(outline: Outline, source: Source, scope: str) -> Guide:
-    flows = [read_flow(top, outline) for top in find_runbooks(outline, source.path)]
-    targets = Targets(flows, source.path)
+    tops = find_runbooks(outline, source.path)
+    flows, targets = _join(tops, outline, source.path)
+    if not outline.page.names and (topics := cut_closed_topics(flows[0])):
+        tops[1:] = sorted([*tops[1:], *topics], key=lambda top: top.start)
+        flows, targets = _join(tops, outline, source.path)
+    offer_runbooks(flows)
+    _mark_steps(flows)
+    return _Freezer(outline, source, scope, flows).guide(targets)
+
+
+def _join(tops: list[Heading], outline: Outline, path: str) -> tuple[list[Flow], Targets]:
+    flows = [read_flow(top, outline) for top in tops]
+    targets = Targets(flows, path)
     for flow in flows:
         link(flow, targets)
         follow_chart(flow, outline, targets)
         add_answers(flow, outline)
         _spread_warnings(flow)
-    offer_runbooks(flows)
-    _mark_steps(flows)
-    return _Freezer(outline, source, scope, flows).guide(targets)
+    return flows, targets
 
 
 def _spread_warnings(flow: Flow) -> None:

@@ -33,7 +33,8 @@ _UNQUOTED = re.compile(
 _BARE_PATH = re.compile(r"(?<![\w/:.%-])(?:\.\./)*[\w%-]+(?:/[\w%-]+)*\.(?:md|ipynb|rst)\b(?:#[\w-]+)?")
 _OTHER_GUIDE = re.compile(
     r"\b(?:follow|use|see|open|run|work through|(?:go|switch|move|hand over|continue|refer) (?:to|with)) (?:the )"
-    r"(?:(?:runbook|guide|tsg|playbook) (?:for|on|about) ([^.,;]+)|([^.,;]{3,80}?) (?:runbook|guide|tsg|playbook)\b)",
+    r"(?:[^.,;]{0,40}?(?:runbook|guide|tsg|playbook) (?:for|on|about) ([^.,;]+)"
+    r"|([^.,;]{3,80}?) (?:runbook|guide|tsg|playbook)\b)",
     re.I,
 )
 _NAMED = re.compile(

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from nissist_kb.guides.outline import Outline
-from nissist_kb.guides.sections import ALERT_NAME, Heading
+from nissist_kb.guides.sections import ALERT_NAME, Heading, alerts_in
 from nissist_kb.guides.words import plain, shorten
 from nissist_kb.nodes import Section
 
@@ -49,13 +49,9 @@ def summary(top: Heading, outline: Outline) -> str:
 
 def alert_names(top: Heading, outline: Outline, path: str) -> tuple[str, ...]:
     names = list(outline.page.names) if top.level == 0 else []
-    names += [top.title] if top.is_alert else []
+    names += [top.title] if top.is_alert and not alerts_in(top.title) else []
     titles = [top.title, PurePosixPath(path).stem] if top.level == 0 and " " not in top.title else [top.title]
-    for title in titles:
-        listed = re.split(
-            r"\s*(?:[,/]|\band\b|\bor\b)\s*", re.sub(r"(?i)^(?:alert|runbook):? +| +(?:alert|runbook)$", "", title)
-        )
-        names += listed if all(ALERT_NAME.fullmatch(name) for name in listed) else []
+    names += [name for title in titles for name in alerts_in(title)]
     if not names:
         said = (before or after for before, after in _NAMED_ALERT.findall(introduction(top, outline)))
         names += [name for name in said if ALERT_NAME.fullmatch(name)]

@@ -107,7 +107,7 @@ def _describes(said: str, name: str, is_marked: bool) -> bool:
         return True
     if core and core <= set(wanted):
         return core != set(told) or ((is_marked or said.isupper()) and set(wanted) - core <= {"id", "name"})
-    is_label = said.isupper() and len(told) == 2 and told[-1] in ("id", "name")
+    is_label = said.isupper() and len(told) == 2 and told[-1] in ("id", "name", *wanted[-1:])
     return is_label and not (words("states") & {*told, *wanted[-1:]} or pattern("problem").search(" ".join(told)))
 
 

@@ -7,6 +7,8 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from nissist_kb.conditions.vocabulary import is_state
+from nissist_kb.guides.explanations import name_words
 from nissist_kb.guides.outline import BOLD_LINE, Block, Outline
 from nissist_kb.guides.words import (
     VOCABULARY,
@@ -77,6 +79,24 @@ def kind_of(title: str) -> str:
     return next((kind for kind in VOCABULARY["headings"] if pattern(kind, "headings").fullmatch(name[:120])), "")
 
 
+def alerts_in(title: str) -> list[str]:
+    """The alert names that a title consists of, or that stand apart in it, as in "Slow cache (CacheLatencyHigh)"."""
+    bare = re.sub(r"(?i)^\W*(?:(?:alert|runbook):? +)?|(?: +(?:alert|runbook))?\W*$", "", title)
+    pieces = re.split(r"\s*(?:[,/:()|–—\[\]]| - |\band\b|\bor\b)\s*", bare)
+    names = [piece for piece in pieces if ALERT_NAME.fullmatch(piece)]
+    # Beside other words, such a name is often a product's or a status.
+    likely = [name for name in names if name[0].isupper() and not is_state(name)]
+    return (
+        names if names == pieces else [name for name in likely if len(name_words(name)) > 2 or states_a_problem(name)]
+    )
+
+
+def states_a_problem(title: str) -> bool:
+    return (
+        pattern("problem").search(" ".join(name_words(title.replace("n't", " not").replace("n’t", " not")))) is not None
+    )
+
+
 def find_runbooks(outline: Outline, path: str) -> list[Heading]:
     """The top heading of each runbook. The first is the page itself, less the runbooks cut out of it."""
     root = _tree(outline, path)
@@ -91,9 +111,9 @@ def find_runbooks(outline: Outline, path: str) -> list[Heading]:
 
 def _heading(block: Block) -> Heading:
     words, _, custom = block.text.partition("{#")
-    text = plain_line(words)
+    text = re.sub(r"^(?::\w+:|[^\w\s\"'“(\[<$./#-])+ *(?=\S)", "", plain_line(words))  # an emoji
     number, title = split_number(text)
-    title = title.rstrip(": ") or text
+    title = title.rstrip(":. ") or text
     anchors = (slug(text), slug(custom)) if custom else (slug(text),)
     return Heading(title, block.level, block.start, block.end, number=number, anchors=anchors, named=kind_of(title))
 
@@ -185,7 +205,9 @@ def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) 
 def _is_label(heading: Heading, previous: Heading, outline: Outline, only_comments: bool) -> bool:
     """A bold line is a heading after all if it has code of its own, or the text above points at it."""
     above = plain(outline.text[max(previous.body, heading.start - 3000) : heading.start]).lower()
-    pointed_at = "see below" in above or heading.title.lower() in above
+    pointed_at = (
+        "see below" in above or heading.title.lower() in above or outline.points_at(heading.title, heading.start)
+    )
     return not pointed_at and (only_comments or plain(outline.text[heading.start : heading.body]).endswith(":"))
 
 
@@ -230,10 +252,10 @@ def _holds_runbooks(parent: Heading, topics: list[Heading], outline: Outline, is
     steps = sum(is_instruction(topic.title) or topic.title.endswith("?") for topic in topics)
     if outline.codes(parent.body, parent.end) or 2 * steps > len(topics) or _links_within(parent, topics, outline):
         return False
-    alerts = sum(bool(ALERT_NAME.fullmatch(topic.title)) for topic in topics)
+    alerts = sum(bool(alerts_in(topic.title)) for topic in topics)
     chapters = is_page and not parent.body and all(topic.level == 1 for topic in topics)
-    problems = sum(bool(pattern("problem").search(t.title) and outline.codes(t.body, t.last)) for t in topics)
-    is_list_of_problems = is_page and problems > len(topics) * 2 / 3 and not pattern("problem").search(parent.title)
+    problems = sum(bool(states_a_problem(t.title) and outline.codes(t.body, t.last)) for t in topics)
+    is_list_of_problems = is_page and problems > len(topics) * 2 / 3 and not states_a_problem(parent.title)
     return chapters or alerts >= most or is_list_of_problems or bool(pattern("collection").fullmatch(parent.title))
 
 

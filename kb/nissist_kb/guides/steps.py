@@ -24,6 +24,7 @@ _NO_OUTCOME = re.compile(r"\W*(?:(?:if you\s+)?(?:want|wish|prefer|would like)\b
 _ON_FILTERING = re.compile(r"\W*if (?:the problem|the issue|it) is (?:specific|related) to\b[^.]*\bfilter", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
 _LOOKS_ELSEWHERE = re.compile(r"\b(?:run|open|ask|call|browse|visit|log ?in|portal|dashboard|console)\b|\]\(", re.I)
+_CLAUSE_NUMBER = re.compile(r"^\d\.\d{1,2} (?=[A-Z][a-z])", re.M)  # as a formal procedure numbers its sentences
 _LONGEST_OPENING = 240
 
 Span = tuple[int, int]
@@ -218,7 +219,8 @@ class StepReader:
         excerpt = self.outline.excerpt(start, self._within_reach(start, end))
         outcomes = []
         aside = self.hidden + [(block.start, block.end) for block in self.outline.between(start, end, "warning")]
-        for found in find_branches(excerpt.text, lead or self.part.heading.title, code) if excerpt.text.strip() else ():
+        text = _CLAUSE_NUMBER.sub(lambda number: "-".ljust(len(number[0])), excerpt.text)
+        for found in find_branches(text, lead or self.part.heading.title, code) if text.strip() else ():
             first, last = excerpt.origin(found.start), excerpt.origin(found.end)
             if not any(hidden_start <= first < hidden_end for hidden_start, hidden_end in aside):
                 outcomes.append(_Outcome(found.branch, first, last))

@@ -64,7 +64,7 @@ class Targets:
         if asked and instructs(asked[0], "acting"):
             return
         later = [h for h in flow.heading.walk() if h.start > source.start and h.section == "flow" and not h.named]
-        quoted = [h for h in later if _is_quoted(h.title, plain(words))]
+        quoted = [h for h in later if _is_quoted(h.title, re.sub(r"[\"“”]", "", plain(words)))]
         orders = [asked[1]] if asked else [clause for clause in clauses(words) if is_instruction(clause)][:1]
         orders = [said for said in orders if not pattern("denial").search(said)]
         fitting = quoted or [

@@ -88,7 +88,7 @@ def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
             is_verb = mention.value.endswith(("ing", "ed")) or mention.words.endswith(f"s {mention.value}")
             if mention.words not in ("", mention.value) and not is_verb:
                 yield mention.value, _Sign.SPARE if is_word(mention.value) and want.is_kubectl else _Sign.MARKED
-    listing = rf"(?:^|[,;(] ?)(?:{_nouns(want)}) ([a-z]+(?=[,;.)]|$)|\d+\b)"
+    listing = rf"(?:^|[,;(] ?)(?:{_nouns(want)}|{re.escape(want.name.head)}) ([a-z][a-z-]+(?=[,;.)]|$)|\d+\b)"
     for word in re.findall(listing, prose, re.I | re.M):
         if word not in listed("trouble") | listed("function") | listed("blanks") and not word.endswith(("ing", "ed")):
             yield word, _Sign.MARKED

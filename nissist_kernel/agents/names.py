@@ -70,10 +70,13 @@ class Name:
 @lru_cache(maxsize=8192)
 def read_name(spelling: str) -> Name:
     spelling = _ASIDE.sub("", spelling.strip(" <>{}$`-")).replace("'s ", " ")
+    spelling = re.sub(r"(?i)^(?:k8s|kube(?:rnetes)?)[ _-]", "", spelling)
     if turned := _OF.fullmatch(spelling):
         spelling = f"{turned[2]} {turned[1]}"
     words = _joined([part for word in _WORD.findall(spelling) for part in _unglued(word.lower())])
     words = [word for word in words if word not in listed("filler")] or words[-1:]
+    if len(words) > 1 and re.fullmatch(r"[xn]+", words[-1]):
+        words.pop()  # <coredns-pod-x>
     form = words[-1] if words and words[-1] in _FORMS else ""
     return Name(tuple(word for word in words if word not in _FORMS), form)
 

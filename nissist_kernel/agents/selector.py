@@ -7,6 +7,7 @@ three guides as among thousands.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 CANDIDATES = 5
 # In log-odds that a runbook is about the incident. Most reports have a guide, so the bars lie below even odds.
 UNRELATED, RELATED = -2.2, -1.0  # between the two, the engineer is asked
-NAME_AND_SYMPTOM, NAME_ALONE, ANOTHER_SYSTEM, REQUEST = 2.0, -2.5, -2.5, -7.0  # what each adds
+NAME_AND_SYMPTOM, NAME_ALONE, ANOTHER_SYSTEM, REQUEST = 2.0, -2.5, -2.0, -7.0  # what each adds
 CLEAR_LEAD = 1.5
 ODDS_TO_SCORE = 0.01  # lets the evidence settle a near tie
 MARGIN = 0.02  # of score, within which two runbooks are close
@@ -33,6 +34,8 @@ CLEAR_STORY, STORY_MARGIN = 0.35, 0.12  # likeness to the opening of one of the 
 OPENING = 200  # characters
 SAME_WORDS = 0.85
 CLEAR_ANSWER = 0.7
+# Not that of a tracker, which a number follows, nor of whoever reports it.
+_PROPER = re.compile(r"(?<![Ff]rom )(?<![Cc]ustomer )(?<! at )\b[A-Z][a-z]+(?![a-z]|\W{1,2}\d)")
 SYMPTOMS = (TROUBLE | alike(TROUBLE)) - set(terms("not no over cross reach much many"))
 
 
@@ -69,7 +72,8 @@ def _way_in(kb: KnowledgeBase, entry: Node, text: str) -> Node:
 
 
 def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequence[str]) -> Selection:
-    hits = kb.search(text, CANDIDATES, names=names, links=links)
+    found = kb.search(text, CANDIDATES, names=names, links=links)
+    hits = [hit for hit in found if hit.named_by or not _is_only_a_preface(kb, hit, found)]
     if named := [hit for hit in hits if hit.named_by]:
         close = distinct(kb, [hit for hit in named if hit.score > named[0].score - NAMED_MARGIN])
         if len(close) > 1:
@@ -95,6 +99,14 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
     )
 
 
+def _is_only_a_preface(kb: KnowledgeBase, hit: Hit, hits: Sequence[Hit]) -> bool:
+    """Whether it is what is left of a page without its runbooks, of which one was found too."""
+    has_code = any(kb.node(id_).action.code for id_ in kb.runbook(hit.node.runbook).nodes)
+    page = hit.node.source
+    others = (other.node for other in hits if other is not hit and other.node.action.code)
+    return not has_code and any((node.source.folder, node.source.path) == (page.folder, page.path) for node in others)
+
+
 def related(kb: KnowledgeBase, text: str) -> tuple[Hit, ...]:
     """The runbooks that fit the incident well, and nearly as well as the best."""
     ranked = with_odds(kb, text, kb.search(text, CANDIDATES))
@@ -106,7 +118,7 @@ def with_odds(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> list[tuple[H
     query = kb.index.read(text)
     evidence = kb.index.evidence(query, [hit.node.id for hit in hits]) if hits else []
     is_request = bool(wording("request").search(text)) and not wording("complaint").search(text)
-    proper = {word for word in split(query.prose) if word.istitle() and is_coined(word)}
+    proper = set(filter(is_coined, _PROPER.findall(text)))
     ranked = []
     for hit, each in zip(hits, evidence, strict=True):
         runbook = kb.runbook(hit.node.runbook)

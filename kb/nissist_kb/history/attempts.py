@@ -61,9 +61,11 @@ def outcome(following: Sequence[str], action: Action) -> Verdict:
 
 
 def _rules_out(clause: str, own: set[str]) -> bool:
-    """Whether it says not to do this very thing: "from now on, do not reflash"."""
+    """Whether it says not to do this very thing: "from now on, do not reflash", "draining is banned"."""
     refused = re.search(rf"{cue('forbidding').pattern} ([a-z]{{4}})", clause.lower())
-    return bool(refused and refused[refused.lastindex or 0] in own)
+    subject, _, rest = clause.strip().lower().partition(" ")
+    is_subject = subject.endswith("ing") and subject[:4] in own and says("retired", rest)
+    return is_subject or bool(refused and refused[refused.lastindex or 0] in own)
 
 
 def _is_about_another(clause: str, own: set[str]) -> bool:

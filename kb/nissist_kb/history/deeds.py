@@ -42,7 +42,7 @@ def find_deed(sentences: Sequence[Sentence]) -> Attempt | None:
 
 def _goes_before(sentences: Sequence[Sentence], at: int) -> bool:
     earlier, later = sentences[at - 1], sentences[at]
-    is_together = earlier.passage is later.passage and earlier.block == later.block
+    is_together = earlier.passage is later.passage and (earlier.block == later.block or later.kind == "fix")
     return is_together and _plainness(sentences, at - 1) == _Plainness.PRESCRIBED
 
 

@@ -45,9 +45,11 @@ def enhance(incidents: Iterable[PastIncident], library: Library) -> Experience:
 
 def _beside_its_runbook(incident: PastIncident, library: Library) -> Case:
     """A loose likeness will do if the incident also tells of an outcome of one of the runbook's checks."""
-    book, is_plain = (None, False) if incident.uncovered else library.related(incident)
-    case = Case(incident, book)
-    return case if is_plain or any(map(case.locate, incident.fixes[-MOST_FIXES:])) else Case(incident, None)
+    for book, is_plain in () if incident.uncovered else library.related(incident):
+        case = Case(incident, book)
+        if is_plain or any(map(case.locate, incident.fixes[-MOST_FIXES:])):
+            return case
+    return Case(incident, None)
 
 
 def _shelf(action: Action) -> str:

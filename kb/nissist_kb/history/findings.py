@@ -13,8 +13,8 @@ from nissist_kb.nodes import Node
 from nissist_kb.search.words import terms
 
 ENOUGH = 3  # points of evidence: the look of the step's values with one more sign, or an outright statement with one
-WORDS_BEFORE, SENTENCES_AFTER = 5, 3
-_VALUE = re.compile(r"`([^`]+)`|[\"“]([^\"”]+)[\"”]|((?<![\w:./-])\w(?:[\w-]*\w)?(?![:./]\w))")
+WORDS_BEFORE, WORDS_AFTER, SENTENCES_AFTER = 5, 1, 3
+_VALUE = re.compile(r"`([^`]+)`|[\"“]([^\"”]+)[\"”]|((?<![\w:./-])\w(?:[\w-]|\.\d)*+(?![:./]\w))")
 _COLUMNS = re.compile(r"\bby ([\w, ]+)|\| *(?:project|distinct) ([\w, ]+)")
 
 
@@ -27,7 +27,7 @@ class _Told(NamedTuple):
     after: str
 
     def is_beside(self, subject: frozenset[int]) -> bool:
-        near = [*self.before.split()[-WORDS_BEFORE:], *self.after.split()[:1]]
+        near = [*self.before.split()[-WORDS_BEFORE:], *self.after.split()[:WORDS_AFTER]]
         return bool(_words(" ".join(near)) & subject)
 
     def is_stated_of(self, subject: frozenset[int]) -> bool:
@@ -71,17 +71,21 @@ def new_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> t
 
 def limiting_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> str:
     """The value of another of the step's columns or parameters that the fix is for: "when the note is `quota`"."""
-    outputs, inputs = _words(" ".join(_columns(step))), _words(" ".join(hole.name for hole in step.action.parameters))
-    # "For tenant mossbank" may only say where it happened.
-    subject = outputs | inputs if says("limited", incident.prose) else outputs - inputs
-    values = {
-        told.value
-        for sentence in incident.sentences
-        for told in _unknown_values(sentence, incident, book)
-        if has(when_it_applies(fix), told.value)
-        if told.is_beside(subject - _words("id name"))
-        if told.is_quoted or _style(told.value) != "word" or told.is_stated_of(subject)
-    }
+    inputs = _words(" ".join(hole.name for hole in step.action.parameters))
+    outputs = _words(" ".join([*_columns(step), *(link.outcome for link in step.branches)])) - inputs
+    rule, is_limited = when_it_applies(fix), says("limited", incident.prose)
+    values = set()
+    for told in (told for sentence in incident.sentences for told in _unknown_values(sentence, incident, book)):
+        # "For tenant mossbank" may only say where it happened, unless the writers set the other cases apart.
+        if has(rule, told.value):
+            subject = outputs | inputs if is_limited else outputs
+        else:
+            subject = outputs if is_limited and has(fix.lead, told.value) else frozenset()
+        is_name = (
+            told.is_quoted or _style(told.value) not in ("word", "capital", "number") or told.is_stated_of(subject)
+        )
+        if is_name and told.is_beside(subject - _words("id name")):
+            values.add(told.value)
     return values.pop() if len(values) == 1 else ""
 
 
@@ -169,7 +173,7 @@ def _family(value: str) -> str:
 def _style(value: str) -> str:
     if " " in value or value.isdigit():
         return "phrase" if " " in value else "number"
-    if re.fullmatch(r"[a-z]+(?:-\w+)*-\w*\d[\w-]*|[A-Z]+-\d+", value):
+    if re.fullmatch(r"[a-z]+(?:-\w+)*-\w*\d[\w.-]*|[A-Z]+-\d+", value):
         return "name"
     if not CODE_LIKE.fullmatch(value):
         return "capital" if value.istitle() else "word"

@@ -13,7 +13,8 @@ from nissist_kb.history.incidents import PastIncident
 from nissist_kb.nodes import Link, Node, Runbook
 from nissist_kb.search.words import spaced
 
-COVERED = 3.0  # this much evidence: an alert's name, or a branch's value and the service's name, and so on
+COVERED = 3.5  # this much evidence: an alert's name, or a branch's value and the service's name, and so on
+LIKE = 1.75  # enough if the incident also tells of one of the runbook's outcomes
 LONGEST_OUTCOME = 7  # words besides the value; a longer one tests more than that
 SHORTEST_CODE = 3  # digits; a smaller number is an amount
 OPENING_WORDS = 100
@@ -65,7 +66,9 @@ class Book:
         signatures = {(step.action.language, signature(step.action)) for step in self.steps if signature(step.action)}
         own = [name for language, name in signatures if language != "kusto" and name[0] not in words("tools")]
         title = content_words(spaced(f"{runbook.title} {self._folder}"))
-        opening = content_words(spaced(f"{incident.title} {incident.symptom}"))
+        opening = content_words(
+            spaced(f"{incident.title} {incident.symptom} {PurePosixPath(incident.source.path).stem}")
+        )
         # A long report holds the words of many titles by chance.
         said = opening | content_words(" ".join(incident.prose.split()[:OPENING_WORDS]))
         described = content_words(runbook.summary or plain(runbook.text)[:300]) - title
@@ -77,6 +80,7 @@ class Book:
             + any(has(text, name[0]) for name in own)
             + 2 * any(has(text, " ".join(name)) for name in own if name[1:])
             + min(3.0, 0.5 * len(title & said) + 2 * len(title & said) / max(len(title), 3))
+            + self.is_named_in(incident)
             + min(1.0, 0.25 * len(described & opening))
         )
 
@@ -84,7 +88,8 @@ class Book:
         """Whether the incident opens with the name of this runbook's service, which its path has."""
         names = content_words(spaced(self.runbook.title)) & content_words(spaced(self.runbook.source.path))
         names |= content_words(self._folder)
-        return bool(names & content_words(spaced(" ".join(incident.prose.split()[:OPENING_WORDS]))))
+        opening = " ".join([PurePosixPath(incident.source.path).stem, *incident.prose.split()[:OPENING_WORDS]])
+        return bool(names & content_words(spaced(opening)))
 
     @property
     def _folder(self) -> str:
@@ -98,14 +103,14 @@ class Library:
         self._records, self._search = records, search
         self._books: dict[str, Book] = {}
 
-    def related(self, incident: PastIncident) -> tuple[Book | None, bool]:
-        """The runbook that the incident has most in common with, if any, and whether that plainly covers it."""
+    def related(self, incident: PastIncident) -> list[tuple[Book, bool]]:
+        """The runbooks that the incident has much in common with, best first, and whether each plainly covers it."""
         followed = [attempt.node for attempt in incident.attempts if attempt.node in self._records]
-        found = [*followed, *self._search(f"{incident.title} {incident.symptom}"), *self._search(incident.prose[:3000])]
-        scored = [(book.evidence(incident), book) for book in map(self._book, dict.fromkeys(found))]
-        evidence, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
-        is_plain = evidence >= COVERED
-        return best if is_plain or (best and best.is_named_in(incident)) else None, is_plain
+        opening = f"{PurePosixPath(incident.source.path).stem} {incident.title} {incident.symptom}"
+        found = [*followed, *self._search(opening), *self._search(incident.prose[:3000])]
+        books = {book.runbook.id: book for book in map(self._book, dict.fromkeys(found))}.values()
+        scored = sorted(((book.evidence(incident), book) for book in books), key=lambda pair: -pair[0])
+        return [(book, evidence >= COVERED) for evidence, book in scored if evidence >= LIKE]
 
     def _book(self, node_id: str) -> Book:
         id_ = Node.model_validate_json(self._records[node_id]).runbook

@@ -76,7 +76,9 @@ class Case:
         places = [replace(place, only=limits[place.step.id]) for place in self._places() if limits[place.step.id]]
         story = content_words(self.incident.prose.replace(fix.lead.rpartition("\n")[2], when_it_applies(fix)))
         named = [(_weight(self.incident, fix, place), place) for place in places if place.value]
-        return _best(named) or _best([(_echo(story, place.link), place) for place in places])
+        # Only a fix can be amended, and not a branch that leads on to more checks.
+        ends = [place for place in places if not (then := self.book.step(place.link.target)) or then.role != "check"]
+        return _best(named) or _best([(_echo(story, place.link), place) for place in ends])
 
     def _gap(self, fix: Attempt) -> Place | None:
         if self.book is None:
@@ -118,7 +120,9 @@ def _best(ranked: Sequence[tuple[tuple[int, ...], Place]]) -> Place | None:
 
 
 def _echo(story: frozenset[str], link: Link) -> tuple[int, ...]:
-    return tuple(len(story & content_words(plain(words))) for words in (link.consequence, link.outcome))
+    """How many words of a branch's advice the story has, and how many of its outcome."""
+    outcome = content_words(plain(link.outcome))
+    return len(story & content_words(plain(link.consequence)) - outcome), len(story & outcome)
 
 
 def _model_for_a_branch(step: Node) -> Link:

@@ -60,7 +60,8 @@ def propose(case: Case, fix: Attempt, rivals: list[Proposal]) -> Proposal | None
     if fix.node or is_exception(incident):
         return None
     if book is None:
-        is_action = fix.procedure or not fix.is_check
+        # "Instead" corrects some guide, even if it is not clear which.
+        is_action = (fix.procedure or not fix.is_check) and not says("instead", fix.action.text)
         return replace(draft, reason="No guide covers this, and it is what fixed it then.") if is_action else None
     if fix.is_check and (outdated := _outdated_step(draft, fix, book, looks=True)):
         return outdated

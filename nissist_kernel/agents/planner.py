@@ -11,6 +11,7 @@ from nissist_kernel.agents.filling import Filling, settle
 from nissist_kernel.agents.following import without_following
 from nissist_kernel.agents.prose import fill_words
 from nissist_kernel.agents.quoting import Unquotable, fill
+from nissist_kernel.agents.wanted import PAGE_BREAK
 
 if TYPE_CHECKING:
     from nissist_kb.nodes import Node
@@ -32,7 +33,8 @@ class Plan:
 
 def plan(node: Node, memory: Memory) -> Plan:
     action = node.action
-    guide = "\n".join([memory.guide, node.intent, action.text, node.reading, *(x.consequence for x in node.linker)])
+    own = "\n".join([node.intent, action.text, node.reading, *(link.consequence for link in node.linker)])
+    guide = memory.guide + PAGE_BREAK + own
     code, fillings = action.code, settle(action, memory, guide)
     if code is not None:
         if action.language == "kusto":

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nissist_kb.nodes import Action, Parameter
     from nissist_kernel.record.values import Fact
 
+PAGE_BREAK = "\f"  # between the guide's text and the step's own
 _GUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|/subscriptions/.+", re.I)
 _SHOWN = r"(?:looks? like|e\.g\.,?|for example,?|such as|like|example:)\s+((?:`?[\w.-]+`?(?:,| or|, or) )*`?[\w.-]*\w)"
 
@@ -109,10 +110,14 @@ def wanted(parameter: Parameter, action: Action, guide: str) -> Wanted:
     return Wanted(parameter, name, aliases, places, _examples(parameter, name, guide), guide, is_azure, is_kubectl)
 
 
+def found_in(text: str, pattern: str) -> list[str]:
+    """Every match, whatever its case. Each step asks the same of its guide's text, so each page's answer is kept."""
+    return [found for page in text.split(PAGE_BREAK) for found in _found_on(page, pattern)]
+
+
 @lru_cache(maxsize=256)
-def found_in(text: str, pattern: str) -> tuple[str, ...]:
-    """Every match, whatever its case. Each step of a guide asks the same of its whole text."""
-    return tuple(re.findall(pattern, text, re.I))
+def _found_on(page: str, pattern: str) -> tuple[str, ...]:
+    return tuple(re.findall(pattern, page, re.I))
 
 
 def _is_count(fact: Fact) -> bool:

@@ -120,6 +120,8 @@ def _names(action: Action) -> Iterator[str]:
             yield from (f"the {re.escape(word)}" for word in rest if word not in listed("nouns"))
         elif len(rest) > 1:
             yield rf"{_inflected(rest[0])} (?:the )?{re.escape(rest[1])}s?"
+        elif rest and rest[0] in words("acting"):
+            yield rf"{re.escape(rest[0].removesuffix('e'))}ing"
         elif "." in program:
             yield _inflected(program.partition(".")[0])
     if action.language not in ("kusto", "sql"):

@@ -62,7 +62,8 @@ def new_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> t
                 "contrasted": any(value in around and _style(value) != "word" for value in known),
                 "marked": is_alike and (told.is_quoted or _style(told.value) not in ("word", "capital")),
             }
-            if is_alike or found["stated"] or (told.is_quoted and found["beside"]):
+            is_apt = _style(told.value) != "word" or "word" in map(_style, known)
+            if is_alike or (found["stated"] and is_apt) or (told.is_quoted and found["beside"]):
                 signs.setdefault(told.value, set()).update(sign for sign, holds in found.items() if holds)
     ranked = sorted(((_points(found), value) for value, found in signs.items()), reverse=True)
     is_clear = ranked and ranked[0][0] >= ENOUGH and (len(ranked) == 1 or ranked[1][0] < ranked[0][0])

@@ -1,30 +1,25 @@
 """Signs in the prose that a branch which holds is not the whole of what the guide says."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from nissist_kb.conditions.cues import goes_on, instructs, is_order, likeness
 from nissist_kb.conditions.passage import masked
 from nissist_kb.conditions.tokens import Names
 from nissist_kb.conditions.types import Branch
 from nissist_kb.conditions.vocabulary import name_parts, pattern, stem
-from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.sheets import Sheet, names
 
 _LONGEST_LABEL = 5  # words
 
 
-def with_caveats(decision: Decision, branches: Sequence[Branch], views: list[Sheet]) -> Decision:
-    """Leave it to the engineer if the branch that holds makes an exception. A taught one has been vouched for."""
-    branch = None if decision.taken is None else branches[decision.taken]
-    if not branch or (branch.condition and branch.condition.origin == "taught"):
-        return decision
+def caveats(taken: int, branches: Sequence[Branch], views: list[Sheet]) -> Iterator[str]:
+    """Each exception that the branch makes, as the end of "One branch fits, but ..."."""
+    branch = branches[taken]
     # "Otherwise" also stands for any outcome that was left inside a sibling.
     others = branches if branch.condition and branch.condition.kind == "otherwise" else [branch]
-    words = _caveat(branch, views) or next(filter(None, map(_unsplit, others)), "")
-    if not (words := " ".join(words.split()).strip(".;, ")):
-        return decision
-    reason = f"One branch fits, but the guide says “{words}”."
-    return decision.model_copy(update={"taken": None, "rows": (), "reason": reason})
+    for words in (_caveat(branch, views), *map(_unsplit, others)):
+        if said := " ".join(words.split()).strip(".;, "):
+            yield f"the guide says “{said}”"
 
 
 def _caveat(branch: Branch, views: list[Sheet]) -> str:

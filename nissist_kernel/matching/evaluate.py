@@ -4,33 +4,28 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 
 import numpy as np
 
-from nissist_kb.conditions.cues import instructs
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch, Claim, Condition
-from nissist_kb.conditions.vocabulary import is_state
-from nissist_kb.nodes import Link, Node
+from nissist_kb.nodes import Node
 from nissist_kernel.engines.result import Result
-from nissist_kernel.matching.caveats import with_caveats
+from nissist_kernel.matching.audit import Reading, doubts
+from nissist_kernel.matching.caveats import caveats
 from nissist_kernel.matching.choose import choose, undecided
 from nissist_kernel.matching.claims import check_claim
+from nissist_kernel.matching.complaints import is_complaint, of_complaint
 from nissist_kernel.matching.decision import Decision
-from nissist_kernel.matching.leftovers import with_leftovers
+from nissist_kernel.matching.naming import PART, names_any
 from nissist_kernel.matching.resemblance import with_resemblance
 from nissist_kernel.matching.sheets import Sheet, names, sheets
 from nissist_kernel.matching.step import Step, step_of
 from nissist_kernel.matching.verdict import Verdict
 
 _FOR_A_PERSON = Verdict(None, "this takes a person's judgement")
-_COMPLAINT = Verdict(None, "the command printed an error")
-_NOT_FOUND = re.compile(r'Error from server \(NotFound\): \S+ "\S+" not found')
-_SAYS_MISSING = re.compile(r"\b(?:not ?found|(?:does not|doesn.t) exist|can(?:not|.t) find it)\W*$", re.IGNORECASE)
-_COMMAND_ERROR = re.compile(
-    r"error: |Error from server|Unable to connect to the server|The connection to the server"
-    r"|[\w./-]+: .*(?:No such file or directory|Permission denied|command not found)"
-)
+_OF_THE_SAME_THING = re.compile(r"(?:if|when|where) (?:it|they|there|we)\b", re.IGNORECASE)
 
 
 def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision:
@@ -41,50 +36,49 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     conditions = read_against(node.branches, views)
     step = step_of(node, now, code)
     verdicts = judge(conditions, views, step)
-    if _NOT_FOUND.match(result.text):
-        missing = Verdict(
-            True, f"the command says “{result.text.strip()}”", tests=frozenset({"not found"}), quoted=True
-        )
-        verdicts = [
-            missing if _SAYS_MISSING.search(link.outcome) else v
-            for link, v in zip(node.branches, verdicts, strict=True)
-        ]
-    if _COMMAND_ERROR.match(result.text) and result.text.strip().count("\n") < 2:
-        # The command's own complaint is no answer, unless a branch is about that very message.
-        expected = any(
-            v.holds and v.quoted and ("not found" in v.tests or _quotes_more(c, step))
-            for v, c in zip(verdicts, conditions, strict=True)
-        )
-        ruled_out = Verdict(False, _COMPLAINT.evidence)
-        verdicts = [(v if v.quoted or v.holds is False else ruled_out) if expected else _COMPLAINT for v in verdicts]
+    if _is_the_other_side(conditions, verdicts, views[0]):
+        verdicts[1] = verdicts[0].negated()
+        conditions[1] = Condition(kind="otherwise")
+    if is_complaint(result.text):
+        verdicts = of_complaint(result.text, verdicts, conditions, step)
     if not any(verdict.holds for verdict in verdicts):
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
-    verdicts = [
-        _after(verdicts[:at], verdict) if link.fallback else verdict
-        for at, (link, verdict) in enumerate(zip(node.branches, verdicts, strict=True))
-    ]
+    verdicts = [_after(verdicts[:at], each) if node.branches[at].fallback else each for at, each in enumerate(verdicts)]
     measures = [column.name for column in views[0].measures] if views[0].kind == "table" else []
-    remarks = [at for at, link in enumerate(node.branches) if _only_remarks(link)]
-    decision = with_caveats(choose(verdicts, conditions, measures, remarks), node.branches, views)
-    return with_leftovers(decision, node.branches, verdicts, views[0])
+    decision = choose(verdicts, conditions, measures)
+    taken = decision.taken
+    if taken is None or ((condition := conditions[taken]) and condition.origin == "taught"):
+        return decision
+    reasons = chain(caveats(taken, node.branches, views), doubts(taken, Reading(conditions, verdicts, views[0]), step))
+    if reason := next(reasons, ""):
+        return decision.model_copy(update={"taken": None, "rows": (), "reason": f"One branch fits, but {reason}."})
+    return decision
+
+
+def _is_the_other_side(conditions: Sequence[Condition | None], verdicts: Sequence[Verdict], sheet: Sheet) -> bool:
+    """Whether the second of two outcomes only says, in words that no list has, that the first is not so."""
+    if len(conditions) != 2 or not verdicts[0].sure or verdicts[1].sure or verdicts[1].holds:
+        return False
+    first, second = conditions
+    if not (first and first.claim and first.claim.measures and second and second.claim and second.origin == "grammar"):
+        return False
+    named = any(
+        term.kind == "literal" or names_any(term.text, sheet.columns, PART)
+        for term in second.claim.nouns
+        if term not in first.claim.terms and not any(term.text == t.text for t in first.claim.terms)
+    )
+    return (
+        not named
+        and not re.search(r"\d", second.wording)
+        and bool(_OF_THE_SAME_THING.match(second.wording))
+        and (verdicts[1].unread or verdicts[1].loose)
+    )
 
 
 def _after(earlier: list[Verdict], verdict: Verdict) -> Verdict:
     """ "Failing that, if ..." holds only where all that came before it fails."""
     chance = _otherwise(earlier, 1)
     return verdict if chance.holds or not earlier or verdict.holds is False else replace(chance, parts=(verdict,))
-
-
-def _quotes_more(condition: Condition | None, step: Step) -> bool:
-    """Whether it quotes more than the name of what was asked for, which any complaint repeats."""
-    terms = [term for claim in condition.claims for term in claim.nouns if term.kind != "word"] if condition else []
-    said = any(" " in term.text or is_state(term.text) or not step.mentions(term.text) for term in terms)
-    return said or not terms
-
-
-def _only_remarks(link: Link) -> bool:
-    """As in "Anything up to 1% is ordinary congestion"."""
-    return link.outcome in link.consequence and not (link.href or link.intent or instructs(link.consequence))
 
 
 def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Condition | None]:
@@ -141,8 +135,8 @@ def check(condition: Condition, views: list[Sheet], step: Step) -> Verdict:
 def _either(parts: list[Verdict]) -> Verdict:
     if held := [part for part in parts if part.holds]:
         return replace(min(held, key=lambda part: part.loose), edge=None)
-    if doubts := [part for part in parts if part.holds is None]:
-        return min(doubts, key=lambda part: part.unread)
+    if open_parts := [part for part in parts if part.holds is None]:
+        return min(open_parts, key=lambda part: part.unread)
     return Verdict(False, _together(parts), loose=any(part.loose for part in parts))
 
 

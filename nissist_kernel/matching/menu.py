@@ -18,7 +18,7 @@ from nissist_kernel.matching.sheets import Sheet, sheets
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.verdict import Verdict
 
-_SILENT = Verdict(False, "no check speaks to this", loose=True)
+_SILENT = Verdict(False, "the checks do not settle this", loose=True)
 
 
 def settle(options: Sequence[Link], findings: Sequence[tuple[Node, Result]], now: datetime) -> Decision:

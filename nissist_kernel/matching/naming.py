@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, root, stem
+from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, root, stem, units
 from nissist_kernel.matching.columns import Column
 
 WHOLE = 1.3  # the word is the whole name
@@ -43,10 +43,18 @@ def _word_fit(word: str, column: Column) -> float:
     return 0.5 if total or stem(word) in column.block else 0.0
 
 
+def _is_skeleton(part: str, word: str) -> bool:
+    """As "pkt" is of "packet"."""
+    letters = iter(word)
+    bare = 2 < len(part) < len(word) and part[0] == word[0] and not set(part[1:]) & set("aeiou") and not concepts(part)
+    return bare and part not in units() and all(letter in letters for letter in part)
+
+
 def _is_variant(word: str, column: Column) -> bool:
     """Whether the name has the word cut short, in another form, or run together with another as in MAXPODS."""
     short = any(2 < len(part) < len(word) - 1 and word.startswith(part) and not concepts(part) for part in column.parts)
     halves = [column.key[:3], column.key[3:]] if len(column.parts) == 1 and column.key[:3] in ("max", "min") else []
     run_together = any(stem(half) == stem(word) or concepts(half) & concepts(word) for half in halves)
     derived = len(word) > 4 and root(word) in map(root, column.parts)
-    return short or run_together or derived or (len(word) > 5 and word in column.key)
+    skeleton = any(_is_skeleton(part, word) for part in column.parts)
+    return short or skeleton or run_together or derived or (len(word) > 5 and word in column.key)

@@ -28,7 +28,7 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
         relation = relation.model_copy(update={"op": relation.op.translate(str.maketrans("<>", "><"))})  # of a rate
     if all(any(value.found for value in side.values) for side in (binding, other)):
         return _between_rows(claim, relation, binding, other)
-    if pairs := column_pairs(relation, binding, other) or _with_derived(relation, binding, scope):
+    if pairs := _with_derived(relation, binding, other, scope) or column_pairs(relation, binding, other):
         return agreed([_between_columns(claim, relation, pair, scope) for pair in pairs], _WHICH_COLUMN)
     first = any(term.text in ("first", "start", "beginning", "earliest") for term in relation.other)
     earlier = any("baseline" in concepts(term.text) for term in relation.other)
@@ -52,12 +52,14 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     raise CannotTell(reason, unread=True)
 
 
-def _with_derived(relation: Relation, binding: Binding, scope: Mask) -> list[Pair]:
+def _with_derived(relation: Relation, binding: Binding, other: Binding, scope: Mask) -> list[Pair]:
     """The other side may be no column: the 3 of `2/3`, or the median of the subject's own column."""
     words = [term.text for term in relation.other]
+    if any(other.score(column) > 0.3 for column in binding.sheet.measures if not column.whole):
+        return []
     meant = {concept for word in words for concept in concepts(word)}
     wholes = [(column, column.whole) for column in binding.sheet.columns if column.whole]
-    if len(wholes) == 1 and "desired" in meant:
+    if len(wholes) == 1 and ("desired" in meant or "full" in words):
         named = binding.best(binding.named(column for column in binding.sheet.columns if column.is_numeric))
         return [(column, wholes[0][1]) for column in named or wholes[0][:1]]
     summary = next((name for name in AGGREGATES if name in map(aggregate_of, words)), "")

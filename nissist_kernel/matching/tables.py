@@ -20,6 +20,7 @@ _RULE = re.compile(r"[\s|+:]*[-=]{2,}[-=\s|+:]*")
 _TASTE = 200  # lines that tell a long log from a table
 _HEADING = re.compile(r"\S+(?: \S+)*")
 _KEYED = re.compile(r"(\s*(?:- )?)([A-Za-z_][\w ./()%-]{0,60}?)\s*:(?:\s+(.*))?")
+_NAMED_NUMBER = re.compile(r"([A-Za-z_]\w*(?: [a-z]+){0,2}) +(-?\d[\d,.]*%?)\s*")  # as print("skew", x) gives
 _ASSIGNED = re.compile(r"""(?<![\w./?&-])([A-Za-z_][\w.-]*) ?= ?("[^"]*"|'[^']*'|[^\s,;]+)""")
 
 
@@ -64,6 +65,8 @@ def fields(text: str) -> Iterator[tuple[Path, str]]:
             depth = len(keyed[1])
             blocks = [*(block for block in blocks if block[0] < depth), (depth, keyed[2])]
             yield tuple(name for _, name in blocks), (keyed[3] or "").strip("\"',")
+        elif counted := _NAMED_NUMBER.fullmatch(line):
+            yield (counted[1],), counted[2]
         if "=" in line:
             yield from (((name,), value.strip("\"'")) for name, value in _ASSIGNED.findall(line))
 

@@ -25,6 +25,8 @@ def read_op(cursor: Cursor, token: Token) -> None:
     if "behind" in token.text and following.tag in ("number", "op", "soft_op"):
         cursor.add("behind", "word")  # "falls behind by 30 s"
         return
+    cursor.at += token.text == "within" and cursor.peek().text == "about"
+    following = cursor.peek(*SMALL_WORDS) if token.text == "within" else following
     if token.text == "within" and following.tag == "number" and cursor.ahead(1).value == "of":
         if following.unit == "percent":
             draft.op, draft.tolerance, cursor.comparing = "==", cursor.take().number / 100, True

@@ -5,7 +5,7 @@ from typing import cast
 from nissist_kb.conditions.draft import Draft, inherited
 from nissist_kb.conditions.setting import Setting
 from nissist_kb.conditions.types import OPPOSITE, Op, Term, Window
-from nissist_kb.conditions.vocabulary import concepts, is_state, kind, root, stem
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, root, states, stem
 
 
 def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Setting) -> None:
@@ -22,6 +22,7 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
         )
     if draft.level in ("high", "low") and not draft.bounds:
         _borrow_meaning(draft, everything)
+    _borrow_definition(draft, setting.prose)
     _deny_threshold(draft, everything)
     if "same" in draft.marks and not draft.window:
         draft.window = next((other.window for other in everything if other.window), None)
@@ -34,7 +35,8 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
         _borrow_test(draft, siblings)
     if _is_a_count(draft, everything):
         draft.tally, draft.bounds, draft.quantifier = draft.bounds, [], ""
-        _borrow_test(draft, siblings)
+        if not _is_whole(draft):
+            _borrow_test(draft, siblings)
     if draft.quantifier in ("all", "not_all") and not draft.expected:
         draft.expected = next((other.expected for other in siblings if other.expected > 2), 0)
     _borrow_units(draft, siblings)
@@ -85,7 +87,7 @@ def _borrow_comparison(draft: Draft, other: Draft) -> bool:
     if other.bounds or (other.tally and other.tally[0].value > 1):
         _borrow_number(draft, other)
     elif other.window and draft.op in (">", "<", "<=", "outside"):
-        window, inside = other.window, draft.op in ("<", "<=")
+        window, inside = other.window, draft.op in ("<", "<=") and "said earlier than" not in draft.marks
         ahead = window.end and not window.calendar
         beyond = Window(start=window.end) if ahead else Window(end=window.start, calendar=window.calendar)
         draft.window, draft.op, draft.other = window if inside else beyond, "", []
@@ -152,6 +154,16 @@ def _borrow_meaning(draft: Draft, others: list[Draft]) -> None:
     if source and source.bounds[0].op not in ("==", "!=") and not source.negated:
         draft.negated ^= (">" in source.bounds[0].op) != (draft.level == "high")
         draft.bounds, draft.level = list(source.bounds), ""
+
+
+def _borrow_definition(draft: Draft, prose: list[Draft]) -> None:
+    """Read "if every site is bad" by "a site counts as bad above 2%"."""
+    said = [term for term in draft.nouns if term.role == "predicate" and term.kind == "word"]
+    if draft.tests or len(said) != 1 or (is_state(said[0].text) and stem(said[0].text) not in states("any_bad")):
+        return
+    if source := next((other for other in prose if other.bounds and stem(said[0].text) in other.stems), None):
+        draft.terms.remove(said[0])
+        draft.bounds, draft.negated = list(source.bounds), draft.negated != source.negated
 
 
 def _deny_threshold(draft: Draft, others: list[Draft]) -> None:

@@ -48,7 +48,7 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
         text = " ".join(part.text for part in pieces[at : at + length])
         if tag == "post_op" and text.startswith(("and ", "or ")) and not _ends_a_quantity(pieces, at, length):
             length, tag, value, text = 1, "join", piece.text.lower(), piece.text
-        if stem(text) == "match" and at and _counts(pieces[at - 1]):
+        if stem(text) == "match" and at and _counts(pieces[at - 1]) and pieces[at - 2].text != "the":
             tag, value = "hint", "row"
         is_cell = (
             piece.value == "capital"

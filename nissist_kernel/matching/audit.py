@@ -1,0 +1,122 @@
+"""Most wrong turns come from words or columns that played no part in the test, so those make it a question."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from nissist_kb.conditions.types import Claim, Condition, Term
+from nissist_kb.conditions.vocabulary import concepts, is_function_word, kind, name_parts, root, units
+from nissist_kernel.matching.binding import quoted
+from nissist_kernel.matching.columns import Column
+from nissist_kernel.matching.naming import PART, WHOLE, is_thing, names_any, naming
+from nissist_kernel.matching.quantify import UNIVERSAL
+from nissist_kernel.matching.sheets import Sheet
+from nissist_kernel.matching.step import Step
+from nissist_kernel.matching.verdict import Verdict
+
+_NESTED = re.compile(r"\band either\b", re.IGNORECASE)
+_CELLS_READ = 50
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Some conditions, and what checking them looked at."""
+
+    conditions: Sequence[Condition | None]
+    verdicts: Sequence[Verdict]
+    sheet: Sheet
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return [claim for condition in self.conditions if condition for claim in condition.claims]
+
+    @cached_property
+    def evidence(self) -> str:
+        return " ".join(leaf.evidence for verdict in self.verdicts for leaf in verdict.leaves)
+
+    @cached_property
+    def used(self) -> list[Column]:
+        return [c for c in self.sheet.columns if not c.is_lines and c.name.lower() in self.evidence.lower()]
+
+    @cached_property
+    def idle(self) -> list[Term]:
+        """The words that neither name a column that was used nor appear in the evidence."""
+        cells = (text for column in self.sheet.texts for text in column.texts[:_CELLS_READ])
+        shown = _roots(" ".join([self.evidence, *(cells if self.sheet.kind == "table" else ())]))
+        terms = (
+            term for claim in self.claims for term in (*claim.nouns, *(claim.relation.other if claim.relation else ()))
+        )
+        unseen = (term for term in terms if term.kind != "hint" and not _roots(term.text) <= shown)
+        return [term for term in unseen if not (is_thing(term.text) or names_any(term.text, self.used))]
+
+
+def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:
+    """Each reason not to trust the branch that holds, as the end of "One branch fits, but ..."."""
+    condition = whole.conditions[taken]
+    is_rest = condition is not None and condition.kind == "otherwise"
+    grounds = whole if is_rest else Reading([condition], [whole.verdicts[taken]], whole.sheet)
+    if whole.verdicts[taken].loose:
+        yield "only in a wide sense"
+    if condition and _NESTED.search(condition.wording):
+        yield "it is not clear how its “and” and “or” nest"
+    if grounds.idle and (_rests_on_a_lookalike(grounds, whole, step) or _is_partly_read(grounds, whole, step)):
+        yield f"nothing in the result stands for {quoted(grounds.idle)}"
+    if whole.sheet.kind == "table" and whole.used:
+        yield from _about_columns(whole)
+
+
+def _rests_on_a_lookalike(grounds: Reading, whole: Reading, step: Step) -> bool:
+    """Whether a column that was used says in its name that it holds something of which the guide never speaks."""
+    said = set(name_parts(" ".join([step.text, step.code, *(c.wording for c in whole.conditions if c)])))
+    for column in grounds.used:
+        telling = [Column(part, column.series) for part in column.parts if not _is_plain(part)]
+        known = sum(any(naming(word, part) for word in said) for part in telling)
+        if (not column.is_text or column.truths is not None) and known < len(telling) - (len(telling) > 2):
+            return True
+    return False
+
+
+def _is_plain(part: str) -> bool:
+    """Whether a part of a column's name would fit any quantity."""
+    generic = bool(concepts(part)) and concepts(part) <= kind("generic")
+    return generic or part in units() or part in kind("nameless") or is_function_word(part) or part.isdigit()
+
+
+def _is_partly_read(grounds: Reading, whole: Reading, step: Step) -> bool:
+    """Whether a sibling could not be settled either, so that the words left over may be what tells them apart."""
+    new = [term for term in grounds.idle if not step.mentions(term.text)]
+    return (
+        bool(new)
+        and not any(verdict.quoted for verdict in grounds.verdicts)
+        and not all(verdict.sure for verdict in whole.verdicts)
+    )
+
+
+def _about_columns(whole: Reading) -> Iterator[str]:
+    sheet = whole.sheet
+    if len(whole.used) == 1 and any(map(_has_two_subjects, whole.conditions)):
+        yield f"the guide speaks of two quantities, and only {whole.used[0].name} was compared"
+    words = [term for term in whole.idle if not _is_a_base(term, whole.claims)]
+    # The first column names the rows, and so may any other of many rows. A guide mentions those without testing them.
+    for column in sheet.columns[1:]:
+        testable = not column.is_label and (sheet.size == 1 or (column.is_measure and "counted" not in whole.evidence))
+        named = any(naming(term.text, column) >= (PART if term.kind == "word" else WHOLE) for term in words)
+        if testable and named and column not in whole.used:
+            yield f"the guide seems to speak of {column.name} too, which was not checked"
+
+
+def _is_a_base(term: Term, claims: list[Claim]) -> bool:
+    """The requests of "5% of requests" and of "most requests"."""
+    shares = (c for c in claims if c.quantifier in UNIVERSAL or any(bound.unit == "percent" for bound in c.tally))
+    return term.role != "predicate" and any(term in claim.terms for claim in shares)
+
+
+def _has_two_subjects(condition: Condition | None) -> bool:
+    claims = [part.claim for part in condition.parts if part.claim and part.claim.bounds] if condition else []
+    subjects = {frozenset(term.text for term in claim.nouns if term.role == "subject") for claim in claims}
+    return len(subjects - {frozenset()}) > 1
+
+
+def _roots(text: str) -> set[str]:
+    return set(map(root, name_parts(text)))

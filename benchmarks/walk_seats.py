@@ -9,7 +9,6 @@ from pathlib import Path
 import nbformat
 
 from nissist_kernel.engines.registry import Engines
-from nissist_kernel.frontends.headless import KERNEL
 from nissist_kernel.frontends.knowledge import refreshed
 from nissist_kernel.frontends.magic.presses import command_for, flies_on, is_flying
 from nissist_kernel.frontends.views import story
@@ -103,9 +102,9 @@ class Browser(Seat):
         server = stack.enter_context(demo_server(folder.parents[1]))
         lay_out()
         path = f"import os\nos.environ['PATH'] = {str(folder / 'bin')!r}"
-        cells = [f"{path}\n%load_ext nissist_kernel\nos.environ['PATH']"]
+        cells = [f"{path}\nos.environ['PATH']"]
         notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
-        notebook.metadata["kernelspec"] = KERNEL
+        notebook.metadata["kernelspec"] = {"name": "nissist", "display_name": "Nissist", "language": "python"}
         nbformat.write(notebook, folder / "walk.ipynb")
         self.tab = Tab(browser, server, folder / "walk.ipynb", theme=theme, height=1500)
         self.tab.shift_enter(self.tab.cells.first)

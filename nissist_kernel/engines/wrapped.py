@@ -55,7 +55,8 @@ class WrappedEngine(Engine):
         return Target(label, given.items() <= configured.items(), details)
 
     def unavailable(self, request: Request) -> str:
-        return needs.a_person(request.language, request.code) or self._shell.unavailable(self._local(request))
+        reason = needs.a_person(request.language, request.code) or self._shell.unavailable(self._local(request))
+        return f"The guide runs this {request.place}. {reason}" if reason and request.place else reason
 
     def prove(self, request: Request) -> Proof:
         proof = prove(request.language, request.code, self.context.settings, self._shell.variables)

@@ -175,7 +175,7 @@ def _finding(step: StepRecord) -> c.Item:
     detail = (
         f"**{taken.label}** ({escape(taken.evidence)}) {sentence(taken.detail)}".replace(" () ", " ") if taken else ""
     )
-    if step.code is None and not detail and plain(step.text).rstrip(".:") != step.intent:
+    if step.code is None and step.skipped and plain(step.text).rstrip(".:") != step.intent:
         detail = step.text  # There is no result to show, and the engineer can judge it from here.
     title, evidence = f"Step {step.number}: {escape(step.intent)}", f"{state}. {seen}".strip()
     if step.marked is None:

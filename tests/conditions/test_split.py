@@ -39,12 +39,118 @@ def test_finds_outcomes_however_they_are_laid_out(passage, expected):
 
 
 @pytest.mark.parametrize(
+    ("sentence", "outcome"),
+    [
+        (
+            "If the account is locked, disabled, or expired, enable it.",
+            "If the account is locked, disabled, or expired",
+        ),
+        ("If lag is up, errors are flat, and load is low, wait.", "If lag is up, errors are flat, and load is low"),
+        ("If, after filtering, no rows are left, close it.", "If, after filtering, no rows are left"),
+        ("If it is over 24h old — or there is none — page them.", "If it is over 24h old — or there is none"),
+        ("If Status is `Failed` look at the log.", "If Status is `Failed`"),
+        ("If Status is Queued wait ten minutes.", "If Status is Queued"),
+        ("If it has rows with `Level` set to `Error`, open one.", "If it has rows with `Level` set to `Error`"),
+        ("If lag is over 5 minutes the replica is stale, so reseed it.", "If lag is over 5 minutes"),
+        ("If it matches the port the app listens on, stop.", "If it matches the port the app listens on"),
+        ("If you see the pod is Pending, add a node.", "If you see the pod is Pending"),
+        ("Only if it is approved may you send it.", "if it is approved"),
+        ("At 5 or below the whole run is short of capacity. Add nodes.", "At 5 or below"),
+        ("Younger than 15 minutes, it is still warming up: give it time.", "Younger than 15 minutes"),
+        ("Any more than 80 and you are at the cap; add a node.", "Any more than 80"),
+        ("Under 10 pending and the owner has agreed: cut over.", "Under 10 pending and the owner has agreed"),
+        ("`OutOfSync`, whatever the health: review the diff.", "`OutOfSync`"),
+        ("Two or more approvals permit you to merge it.", "Two or more approvals"),
+        ("Errors that began after the deploy point to it; roll it back.", "Errors that began after the deploy"),
+        ("The reply says the mailbox is full: phone them.", "The reply says the mailbox is full"),
+        ("Shard the scheduler above 2 cores.", "above 2 cores"),
+    ],
+)
+def test_an_outcome_has_just_its_own_words(sentence, outcome):
+    assert outcomes(f"{sentence} Otherwise close the ticket.") == [outcome, "Otherwise"]
+
+
+@pytest.mark.parametrize(
+    ("passage", "expected"),
+    [
+        ("The top code decides what is next: 401 → step 3, 429 → step 4.", ["401", "429"]),
+        ("Go to step 3 if it is zero, or to step 5 if it is 9.", ["if it is zero", "if it is 9"]),
+        ("A count of 0 means it never ran, and a count of 2 means it ran twice.", ["A count of 0", "a count of 2"]),
+        (
+            "**If it is over 90%**\nDelete old logs.\n\n**If it is under**\nWait.",
+            ["If it is over 90%", "If it is under"],
+        ),
+        ("- **Condition:** `Failures` > 9\n  **Action:** roll back.", ["`Failures` > 9"]),
+        ("Normal: under 100. Warning: 100 to 999, add a consumer.", ["under 100", "100 to 999"]),
+        ("- OK: close it.\n- Warning: open a ticket.\n- Critical: page them.", ["OK", "Warning", "Critical"]),
+        ("Does it ping?\n\nNo:\n  - Check the cable.\n\nYes:\n  - If DNS fails, fix it.", ["No", "Yes"]),
+        (
+            "If `Phase` is:\n\n- `Lost`, restore it.\n- `Bound`, stop.",
+            ["If `Phase` is `Lost`", "If `Phase` is `Bound`"],
+        ),
+        (
+            "If any of these is true, roll back:\n\n- errors are over 5%\n- p99 is over 2 s\n\nOtherwise go on.",
+            ["If errors are over 5% or p99 is over 2 s", "Otherwise"],
+        ),
+        ("If you see this error:\n\n```\nconnection refused\n```\n\nrestart it.", ["If you see `connection refused`"]),
+        (
+            "If it is `Degraded`, look at the lag. If it is over 30 s, reseed; otherwise wait. If it is `Up`, stop.",
+            ["If it is `Degraded` and the lag is over 30 s", "If it is `Degraded`", "If it is `Up`"],
+        ),
+        (
+            "If there is a spike, see whether it follows a deploy. If it does, roll back. If there is none, stop.",
+            ["If there is a spike", "If there is none"],
+        ),
+        (
+            "If it still fails after the restart, escalate. If it is up, stop.",
+            ["If it still fails after the restart", "If it is up"],
+        ),
+    ],
+)
+def test_finds_outcomes_that_share_a_sentence_or_span_several(passage, expected):
+    assert outcomes(passage) == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("| Hit | Reading | Do this |\n|-|-|-|\n| < 70 | cold cache | Warm it up |", ["Hit: < 70"]),
+        (
+            "| Stage | Who | What |\n|-|-|-|\n| dns | Net | Add the zone |\n| db | DBA | Free a slot |",
+            ["Stage: dns", "Stage: db"],
+        ),
+        ("| Action | When |\n|-|-|\n| Add a node | `Status` is `Pending` |", ["`Status` is `Pending`"]),
+        ("| Exit code | Step |\n|-|-|\n| 137 | 3 |\n| 1 | 4 |", ["Exit code: 137", "Exit code: 1"]),
+        ("| | Calm | Attack |\n|-|-|-|\n| Rate | < 5 | > 50 |\n| Action | Wait | Block |", ["Rate: < 5", "Rate: > 50"]),
+        ("| Field | Description |\n|-|-|\n| IsUp | 0 means that it is down. |\n| At | The time. |", ["IsUp: 0"]),
+        ("Sample output:\n\n| Path | Meaning |\n|-|-|\n| /a | Busy paths need filters |", []),
+    ],
+)
+def test_a_tables_tests_are_known_by_what_its_columns_hold(table, expected):
+    assert outcomes(table) == expected
+
+
+@pytest.mark.parametrize(
+    "further",
+    ["Failing that, if hits are below 70, warm it.", "Otherwise, hits below 70: warm it.", "elif hits < 70: warm it."],
+)
+def test_an_else_if_is_a_test_that_yields_to_those_before_it(further):
+    branches = [found.branch for found in find_branches(f"If load is over 90, shed it.\n{further}\nOtherwise wait.")]
+    assert [branch.fallback for branch in branches] == [False, True, False]
+    assert (branches[1].outcome[-2:], branches[1].consequence) == ("70", "warm it.")
+
+
+@pytest.mark.parametrize(
     "passage",
     [
         "If you want to keep the history, export it first.",
         "If the issue persists, contact support.",
         "Add a second node if needed.",
         "Check if the collector is running.",
+        "Ensure:\n- Default route exists\n- No policy blocks the range",
+        "Where:\n- `BUCKET` is the bucket's name\n- `TENANT` is the tenant's id",
+        "[Limit]: https://example.com/a\n[Budget]: https://example.com/b",
+        "**2. Drain the node.**\n\n**3. Reboot the node.**",
         "The objective is 99%. The `scope` field tells you where it lives.",
         "| Command | Why it is used |\n|--|--|\n| `kubectl get pods` | Lists all the pods |",
         "| Host | Errors |\n|--|--|\n| a | 3 |",

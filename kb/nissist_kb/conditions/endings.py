@@ -7,7 +7,7 @@ each rule leaves the words in the outcome when in doubt.
 from dataclasses import dataclass
 
 from nissist_kb.conditions.cues import is_order, likeness
-from nissist_kb.conditions.sentence import Sentence
+from nissist_kb.conditions.sentence import Sentence, Word
 from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import is_state, pattern
 
@@ -32,10 +32,16 @@ def ending(sentence: Sentence, start: int, conditional: bool) -> Ending:
             return Ending(at, at + 1)
         if clause.is_complete(at, marked) and (clause.has_new_subject(at, marked) or clause.has_order(at, marked)):
             return Ending(at, at)
+    if conditional and not marked and (order := clause.last_resort(stop)):
+        return Ending(order, order)
     rest = stop + 1
     while sentence[rest].text in ("then", ",", ":") or (sentence[rest].text in ("and", "so") and not conditional):
         rest += 1
     return Ending(stop, min(rest, len(sentence)), sentence[stop].text)
+
+
+def _is_comparative(word: Word) -> bool:
+    return pattern("<comparative>").fullmatch(word.text) is not None
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class _Clause:
     def closes(self, at: int) -> bool:
         word, masked = self.sentence[at], self.sentence.masked
         if word.text == "then":
-            return not self.sentence[at - 1].of("joiner", "preposition") and not self.sentence.is_finite(at + 1)
+            return not self.sentence.before(at).of("joiner", "preposition", "mark", "subordinator")
         if word.text == "=":
             return not self.conditional and bool(pattern("<equals_a_verdict>").match(masked, word.start))
         if word.text == ":":
@@ -67,29 +73,33 @@ class _Clause:
         stop = sentence.next_mark(at)
         words = sentence.said(at, stop)
         last = stop >= len(sentence) - 1 and sentence[stop].text in PAUSES
-        if first.text in ("so", "then") or is_order(words):
+        in_label = sentence[stop].text not in PAUSES and not self.conditional
+        if is_order(words) or first.text in ("so", "what") or (first.text == "then" and not in_label):
             return True
         if pattern("<more_outcome>").match(words):
-            follows = first.text == "and" and (sentence[at + 1].text in ("you", "we", "then") or is_order(words[4:]))
-            stated = first.text == "and" and sentence.has_verb(self.start, at) and last
-            return (last and first.text != "or") if self.conditional else follows or stated
-        if (
-            sentence[at - 2].of("plain")
-            and first.of("plain")
-            and not sentence.has_verb(self.start, at)
-            and (at == self.start + 2 or sentence[at - 2].of("past"))
-            and sentence.is_statement(at)
-            and not self.conditional
-        ):
-            return False  # "slow, steady growth is ..."
-        if last or (first.of("subject") and sentence.is_statement(at)):
-            return True
-        in_label = sentence[stop].text not in PAUSES and not self.conditional
-        if sentence.is_statement(at):
-            subjectless = sentence[self.start].of("preposition", "name") or sentence[self.start + 1].text == "than"
-            return likeness(words) < 2 or not (self._is_listed(at) or (in_label and not subjectless))
-        joined = any(word.of("joiner") for word in sentence.words[at:stop])
-        return not (sentence.is_finite(at) or joined or in_label or self._is_listed(at) or likeness(words) == 2)
+            return (last and first.text != "or") if self.conditional else self._follows_after_and(at, words, last)
+        if not sentence.is_statement(at):
+            joined = any(word.of("joiner") for word in sentence.words[at:stop])
+            goes_on = sentence.is_finite(at) or joined or in_label or self._is_listed(at) or likeness(words) == 2
+            return last or not goes_on
+        if self._joins_adjectives(at):
+            return False
+        subjectless = sentence[self.start].of("preposition", "name") or sentence[self.start + 1].text == "than"
+        one_more_test = likeness(words) == 2 and (self._is_listed(at) or (in_label and not subjectless))
+        return last or first.of("subject") or not one_more_test
+
+    def _follows_after_and(self, at: int, words: str, last: bool) -> bool:
+        """As in "older, and you should take a dump"."""
+        sentence = self.sentence
+        addressed = sentence[at + 1].text in ("you", "we", "then") or is_order(words.partition(" ")[2])
+        complete = last if sentence.has_verb(self.start, at) else _is_comparative(sentence[at - 2])
+        return sentence[at].text == "and" and (addressed or complete)
+
+    def _joins_adjectives(self, at: int) -> bool:
+        """As in "slow, steady growth is normal"."""
+        before = self.sentence[at - 2]
+        describes = before.of("plain") and (at == self.start + 2 or before.of("past"))
+        return describes and self.sentence[at].of("plain") and not (self.conditional or self._is_stated(at))
 
     def _is_listed(self, at: int) -> bool:
         """Whether a list runs on from here to its "and" or "or", with the consequence still to come."""
@@ -115,7 +125,7 @@ class _Clause:
         if is_order(words):
             return not marked and not sentence.is_order(self.start)
         verbless = not sentence.has_verb(self.start, at)
-        if verbless and sentence[stop].text in PAUSES and pattern("<comparative>").fullmatch(sentence[at - 1].text):
+        if verbless and sentence[stop].text in PAUSES and _is_comparative(sentence[at - 1]):
             return sentence.is_statement(at + 1)
         spoken_of = subject.of("subject") or (verbless and subject.of("article"))
         opens = spoken_of if sentence[stop].text in PAUSES else subject.text in ("you", "we", "that")
@@ -128,6 +138,8 @@ class _Clause:
         sentence, last = self.sentence, self.sentence[at - 1]
         if at - self.start < 2:
             return last.of("name") or is_state(last.text)
+        if last.of("preposition"):
+            return sentence[at - 2].of("joiner")  # "5 or below"
         if last.text in ("that", "this", "either", "both", "all"):
             return not marked and sentence[at - 2].of("preposition")  # "beyond that the vendor has stopped"
         wants_more = last.of("reporting") or last.text in ("half", "times", "twice", "double", "be", "been")
@@ -149,21 +161,36 @@ class _Clause:
             return contracted or (explains and self._is_valued(at))
         if sentence.is_finite(at - 1):
             return word.text in ("you", "we", "there") and not marked
-        sure = explains or self._is_valued(at) or sentence[verb].of("modal") or word.text.startswith("some")
-        return sure or not (marked or more)
+        announced = (
+            explains or sentence[verb].of("modal") or pattern("<verdict_ahead>").match(sentence.masked, word.start)
+        )
+        placed = sentence[self.start].of("preposition") and not self._is_stated(at)  # "in `defrost` mode a rise is"
+        return bool(announced) or placed or self._is_valued(at) or not (marked or more)
 
     def has_order(self, at: int, marked: bool) -> bool:
         """As in "if it is `Failed` look at the log" and "above 3% swing to the backup"."""
         sentence, word, before = self.sentence, self.sentence[at], self.sentence[at - 1]
         if word.text in ("just", "please"):
             return self._is_stated(at) and sentence[at + 1].of("ordering") and not before.of("subject")
-        if not (word.of("ordering") and sentence.is_order(at)) or before.of("subject", "adverb") or is_state(word.text):
+        if not (word.of("ordering") and sentence.is_order(at)) or (
+            before.of("subject", "adverb") and before.text != "that"
+        ):
             return False
-        if marked and not (before.text.startswith("`") and self._is_stated(at)):
+        governed = self._is_stated(at) or self.conditional or sentence[self.start].of("preposition")
+        quoted = governed and before.text.startswith("`")
+        if ((marked or is_state(word.text)) and not quoted) or (marked and word.of("past")):
             return False
         has_object = sentence[at + 1].of("article", "object", "particle", "name") and at + 2 < len(sentence)
+        has_object = has_object or (quoted and not marked and sentence[at + 1].of("joiner"))
         after_a_test = self._is_valued(at) or (self._is_stated(at) and not word.of("stating"))
         return has_object and after_a_test and not sentence.has_verb(at + 1, sentence.next_mark(at))
+
+    def last_resort(self, stop: int) -> int | None:
+        """An "if" that runs to a full stop has its consequence somewhere, so any order in it will do."""
+        sentence = self.sentence
+        verbs = (at for at in range(self.start + 2, stop) if sentence[at].of("ordering") and sentence.is_order(at))
+        orders = (at for at in verbs if sentence[at - 1].of("name", "plain") and self._is_stated(at))
+        return next(orders, None) if sentence[stop].text == "." else None
 
     def _is_stated(self, at: int) -> bool:
         return any(self.sentence.is_finite(each) or self.sentence[each].of("sign") for each in range(self.start, at))
@@ -174,4 +201,4 @@ class _Clause:
         predicate = self.sentence.before(at - 1).text in ("is", "are") and not last.text.endswith(("ed", "ing"))
         tokens = tokenize(self.sentence.said(max(0, at - 2), at))[-1:]
         measured = any(token.tag in ("number", "shape", "post_op") for token in tokens)
-        return predicate or measured or last.of("name") or is_state(last.text)
+        return predicate or measured or last.of("name") or is_state(last.text) or last.text in ("else", "that")

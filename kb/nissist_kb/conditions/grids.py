@@ -81,11 +81,15 @@ def _columns_as_rows(headings: list[str], rows: Rows, last: re.Match[str]) -> li
 def _advises(heading: str, cells: list[str]) -> bool:
     """Whether a column says what a row means or what to do about it."""
     wordy = sum(len(cell.split()) for cell in cells) >= 2 * len(cells)
-    if all(_is_verdict(cell) for cell in cells) or (wordy and is_order(heading)):
+    if all(map(_is_verdict, cells)) or (wordy and (is_order(heading) or _explains(heading))):
         return True
-    if pattern("<advice_heading>|<meaning_heading>").fullmatch(heading):
-        return wordy or bool(pattern("<advice_heading>").fullmatch(heading) and not any(map(_TEST.match, cells)))
-    return 2 * sum((instructs(cell) and " " in cell) or "](" in cell for cell in cells) > len(cells)
+    if pattern("<advice_heading>").fullmatch(heading):
+        return bool(pattern("step|next|go").search(heading)) or not any(map(_TEST.match, cells))
+    return 2 * sum(instructs(cell) and " " in cell for cell in cells) > len(cells)
+
+
+def _explains(heading: str) -> bool:
+    return pattern("<advice_heading>|<meaning_heading>").fullmatch(heading) is not None
 
 
 def _is_verdict(cell: str) -> bool:
@@ -95,33 +99,25 @@ def _is_verdict(cell: str) -> bool:
 def _tested_columns(headings: list[str], rows: Rows, code: str) -> list[int]:
     """The column of what is seen, and those after it that hold tests or are needed to tell the rows apart."""
     columns = [[row[at] for row in rows] for at in range(len(headings))]
-    first = _first_tested(headings, columns)
-    seen = [first]
-    for at in range(first + 1, len(headings) - 1):
+    seen = [_first_tested(headings, columns)]
+    for at in range(seen[0] + 1, len(headings) - 1):
         alike = len({tuple(row[each] for each in seen) for row in rows}) < len(rows)
         named = re.search(rf"\b{re.escape(headings[at])}\b", code) and not _advises(headings[at], columns[at])
         tests = 2 * sum(bool(_TEST.match(cell)) for cell in columns[at]) > len(rows)
-        if pattern("<remark_heading>").fullmatch(headings[at]) and not alike:
-            continue
-        if (alike or named or tests) and not (
-            pattern("<advice_heading>|<meaning_heading>").fullmatch(headings[at]) and not tests
-        ):
+        remarks = pattern("<remark_heading>").fullmatch(headings[at]) and not alike
+        if not remarks and (tests or ((alike or named) and not _explains(headings[at]))):
             seen.append(at)
     return seen
 
 
 def _first_tested(headings: list[str], columns: Rows) -> int:
-    """When the first column only names the case, or gives the fix, a later one has what is seen."""
-    names_the_case = (
-        pattern("<case_heading>").fullmatch(headings[0]) or "Abnormal" in headings or all(map(_is_verdict, columns[0]))
-    )
-    fixes = all(map(is_order, columns[0])) and not any(likeness(cell) for cell in columns[0])
+    """When the first column only names the case, judges it or gives the fix, a later one has what is seen."""
+    judges = all(map(_is_verdict, columns[0]))
+    fixes = all(map(is_order, columns[0])) and not any(map(likeness, columns[0]))
+    if not (judges or fixes or "Abnormal" in headings or pattern("<case_heading>").fullmatch(headings[0])):
+        return 0
     telling = [at for at, heading in enumerate(headings) if at and pattern("<evidence_heading>").fullmatch(heading)]
-    if not telling and all(map(_is_verdict, columns[0])):
-        return 1
-    if telling and (names_the_case or fixes):
-        return max(telling, key=lambda at: sum(bool(re.search(r'[`"]', cell)) for cell in columns[at]))
-    return 0
+    return max(telling, key=lambda at: sum(bool(re.search(r'[`"]', cell)) for cell in columns[at]), default=int(judges))
 
 
 def _spelt_out(row: list[str], rows: Rows, seen: list[int]) -> list[str]:

@@ -1,12 +1,11 @@
 """Decide, from how a passage is laid out, which of its sentences open a branch."""
 
 from dataclasses import replace
-from itertools import takewhile
 
-from nissist_kb.conditions.cues import instructs, is_concrete, likeness
+from nissist_kb.conditions.cues import instructs, likeness
+from nissist_kb.conditions.nesting import flattened, with_parts_below
 from nissist_kb.conditions.openings import Opening, Openings, opening
 from nissist_kb.conditions.passage import Piece, masked
-from nissist_kb.conditions.sentence import parsed
 from nissist_kb.conditions.vocabulary import pattern
 from nissist_kb.conditions.weighing import likely_openings
 
@@ -14,9 +13,13 @@ from nissist_kb.conditions.weighing import likely_openings
 def branch_openings(pieces: list[Piece]) -> Openings:
     worded = ((at, piece) for at, piece in enumerate(pieces) if piece.kind in ("sentence", "heading"))
     found = {at: this for at, piece in worded if (this := opening(piece.text))}
-    found |= _cases_referred_to(pieces, found)
-    found = {at: this for at, this in sorted(found.items()) if not _leads_up(pieces, found, at)}
-    return _outermost(pieces, _flattened(pieces, found, likely_openings(pieces, found)))
+    found = with_parts_below(pieces, found | _cases_referred_to(pieces, found))
+    found = {at: found[at] for at in sorted(found) if not (_leads_up(pieces, found, at) or _is_sequel(found, at))}
+    likely = likely_openings(pieces, found)
+    joined = flattened(pieces, found, likely)
+    # An outcome that was joined to those within it still ends the branch before it.
+    stops = {at: replace(this, outcome="") for at, this in likely.items() if at not in joined}
+    return dict(sorted((_outermost(pieces, joined) | stops).items()))
 
 
 def _cases_referred_to(pieces: list[Piece], found: Openings) -> Openings:
@@ -50,40 +53,20 @@ def _leads_up(pieces: list[Piece], found: Openings, at: int) -> bool:
     return bool(expects or pattern("<should>").search(this.outcome) or pattern("<sets_the_test>").match(text))
 
 
+def _is_sequel(found: Openings, at: int) -> bool:
+    """ "If it still fails" follows from a fix, unless it is the first of several outcomes."""
+    this = found[at]
+    explicit = [other for other, each in sorted(found.items()) if each.explicit]
+    leads = explicit[:1] == [at] and any(not pattern("<afterwards>").search(found[o].outcome) for o in explicit[1:])
+    return (
+        this.form in ("if", "when", "trailing")
+        and not leads
+        and bool(pattern("<afterwards>").search(masked(this.outcome)))
+    )
+
+
 def _advises(piece: Piece) -> bool:
     return pattern("[:;]|, so ").search(masked(piece.text)) is not None
-
-
-def _flattened(pieces: list[Piece], found: Openings, taken: Openings) -> Openings:
-    """Join an outcome that has nothing but a list of outcomes under it to each of those."""
-    joined = dict(taken)
-    for at, parent in found.items():
-        if parent.said or parent.is_reply or parent.form == "otherwise":
-            continue
-        # "If the node pool:" is only the stem of the outcomes, which could not be known by themselves.
-        stem = parent.explicit and not (parsed(parent.outcome).is_statement(1) or is_concrete(parent.outcome))
-        children = [
-            item for item in _items_below(pieces, at) if item in taken or (stem and item in found and found[item].said)
-        ]
-        if len(children) < 2 or children[0] != at + 1:
-            continue
-        above = joined.pop(at, parent)
-        if parent.explicit or (pieces[at].is_item and parent.form != "question" and likeness(parent.outcome)):
-            joined |= {child: _under(above, found[child], " " if stem else " and ") for child in children}
-    return dict(sorted(joined.items()))
-
-
-def _items_below(pieces: list[Piece], at: int) -> list[int]:
-    below = takewhile(lambda later: pieces[later].depth > pieces[at].depth, range(at + 1, len(pieces)))
-    return [later for later in below if pieces[later].is_item and pieces[later].depth == pieces[at].depth + 1]
-
-
-def _under(parent: Opening, child: Opening, joint: str) -> Opening:
-    """An inner "otherwise" becomes the parent alone, which yields to its narrower siblings."""
-    own = pattern(r"^(?:and )?(?:if|when) ").sub("", child.outcome)
-    return replace(
-        child, outcome=parent.outcome if child.form == "otherwise" else parent.outcome + joint + own, form="if"
-    )
 
 
 def _outermost(pieces: list[Piece], taken: Openings) -> Openings:
@@ -115,6 +98,7 @@ def _is_within_item(pieces: list[Piece], at: int, this: Opening, last: int, item
 def _elaborates(this: Opening, owner: Opening, distance: int, listed_under: bool) -> bool:
     if distance == 1 and not owner.rest and pattern("<restatement>").fullmatch(this.outcome):
         return True
-    if (listed_under and owner.is_reply) or (this.outcome.lower() == "if so" and owner.form == "if" and distance > 1):
+    asked = pattern("<asks_more>").search(owner.said) or (this.outcome.lower() == "if so" and distance > 1)
+    if (listed_under and owner.is_reply) or (this.is_reply and owner.form == "if" and not owner.is_reply and asked):
         return True
     return not this.explicit and ((distance == 1 and not owner.said) or (listed_under and this.form != "arrow"))

@@ -64,7 +64,7 @@ def opening(text: str) -> Opening | None:
 
 
 def _is_no_outcome(found: Opening) -> bool:
-    words = parsed(found.outcome).masked
+    words = re.sub(r"\b_|_\b", "", parsed(found.outcome).masked)
     unrelated = found.form in ("if", "when", "trailing") and pattern("<unrelated>").search(words)
     return bool(unrelated or pattern(r"[\W_]*$|<setting_out>|<no_outcome>$").match(words))
 
@@ -103,6 +103,8 @@ def _otherwise(sentence: Sentence, start: int) -> Opening | None:
     if found := pattern("<plain_otherwise>").match(masked, start) or pattern("<worded_otherwise>").match(masked, start):
         further = found["words"].lower() != "if so" and _else_if(sentence, found.end())
         return further or Opening(_words(sentence, start, found.end("words")), found.end(), "otherwise")
+    if pattern("<trailing_otherwise>").fullmatch(masked, start):
+        return Opening("otherwise", 0, "otherwise")
     subject = pattern(r"(<otherwise>)\s").match(masked, start)
     plain = subject and " " in subject[1] and not pattern("if|when").match(subject[1])
     if subject and plain and sentence.is_finite(sentence.past_adverbs(sentence.index(subject.end()))):
@@ -112,7 +114,7 @@ def _otherwise(sentence: Sentence, start: int) -> Opening | None:
 
 def _else_if(sentence: Sentence, start: int) -> Opening | None:
     """The further outcome in "Failing that, if it is hot, ..." or "Otherwise, hits below 70: ..."."""
-    joint = pattern(r"[\s*_]*(?:(?:and|but) (?=if\b))?").match(sentence.masked, start)
+    joint = pattern(r"[\s*_]*(?:and (?=if\b)|but )?").match(sentence.masked, start)
     assert joint
     found = _conditional(sentence, joint.end()) or _plain_outcome(sentence, joint.end())
     return replace(found, form="if", fallback=True) if found and not _is_no_outcome(found) else None
@@ -123,16 +125,20 @@ def _plain_outcome(sentence: Sentence, start: int) -> Opening | None:
     found = _leading(sentence, start)
     if not found or found.form in ("statement", "fragment") or goes_on(found.outcome):
         return None
-    needed = 1 if found.form in ("arrow", "question") else 2
-    aside = pattern(r"\w*thing\b|.* (?:included|too)$").match(found.outcome)
-    return found if likeness(found.outcome) >= needed and not aside else None
+    named = any(word.of("name") for word in parsed(found.outcome).words)
+    joined = sentence[sentence.index(start) - 1].text == "but"
+    signs = likeness(found.outcome) + named + (found.form != "pause") + (named and found.form == "arrow") + 2 * joined
+    return found if signs >= 3 and not pattern(r"\w*thing\b").match(found.outcome) else None
 
 
 def _conditional(sentence: Sentence, start: int) -> Opening | None:
     marker = pattern(r"(?:(?P<sure><conditional>)|<circumstantial>)\b").match(sentence.masked, start)
     if not marker:
         return None
-    end = ending(sentence, sentence.index(marker.end()), conditional=True)
+    first = sentence.index(marker.end())
+    if sentence[first].text == ",":  # "If, after filtering, ..."
+        first = sentence.next_mark(first + 1) + 1
+    end = ending(sentence, first, conditional=True)
     return _cut(sentence, start, end, "if" if marker["sure"] and "when" not in marker[0].lower() else "when")
 
 
@@ -143,8 +149,10 @@ def _verdict_first(sentence: Sentence, start: int) -> Opening | None:
         return None
     stop = pattern(r"<label_mark>|\s=\s(?=[a-z])|$").search(sentence.masked, label.end())
     assert stop
-    words = _words(sentence, label.end(), stop.start())
-    seen = (is_concrete(words) or "sign" in label[0]) and not is_order(words)
+    advice = ending(sentence, sentence.index(label.end()), conditional=False)
+    ordered = sentence.is_order(advice.rest)
+    words = _words(sentence, label.end(), min(stop.start(), sentence.offset(advice.end)) if ordered else stop.start())
+    seen = "sign" in label[0] or (is_concrete(words) and not is_order(words))
     return Opening(words, 0, "means") if seen else None
 
 
@@ -159,22 +167,35 @@ def _leading(sentence: Sentence, start: int) -> Opening | None:
     first = sentence.index(start)
     end = ending(sentence, first, conditional=False)
     found = _cut(sentence, start, end, _form_of(end, len(sentence)))
-    if found.form in ("arrow", "question"):
-        return found if end.end - first <= _LONGEST_OUTCOME else None
-    runs_on = end.rest == end.end + 1 and sentence.text[found.rest : found.rest + 1].islower()
-    noun = end.end - first <= _LONGEST_NOUN and not any(
-        w.of("object", "auxiliary") for w in sentence.words[first : end.end]
-    )
-    if is_order(found.outcome) and not (end.mark and runs_on and noun):
-        return None
-    if found.form == "label" and sentence.is_statement(first) and likeness(found.outcome) < 2:
-        inner = _plain_outcome(sentence, found.rest)
-        if inner and inner.form == "pause":
-            return inner  # "Only the last hop counts: over 1%, escalate."
-    if (verb := verdict_verb(sentence, first, end.end, labelled=found.form != "fragment")) is not None:
-        subject = _words(sentence, start, sentence.offset(sentence.first_adverb(verb)))
-        found = Opening(subject, 0, "means" if sentence[verb].of("evidential") else "statement")
+    if found.form not in ("arrow", "question"):
+        if is_order(found.outcome) and not _may_be_a_noun(sentence, first, end):
+            return None
+        found = _past_a_label(sentence, start, found) or _up_to_its_verb(sentence, start, end, found) or found
     return found if len(found.outcome.split()) <= _LONGEST_OUTCOME else None
+
+
+def _may_be_a_noun(sentence: Sentence, first: int, end: Ending) -> bool:
+    """Whether words that start like an order are as short as a label: "Spread over builds, it is the backend"."""
+    words = sentence.words[first : end.end]
+    short = len(words) <= _LONGEST_NOUN and not any(word.of("object", "auxiliary") for word in words)
+    return short and end.rest == end.end + 1 and sentence.said(end.rest, len(sentence))[:1].islower()
+
+
+def _past_a_label(sentence: Sentence, start: int, found: Opening) -> Opening | None:
+    """A label that tests nothing may name the subject ("Status: down -> ..."), or introduce the outcome."""
+    inner = _plain_outcome(sentence, found.rest) if found.form == "label" and likeness(found.outcome) < 2 else None
+    if inner and inner.form == "arrow":
+        introduces = len(found.outcome.split()) > 3 or pattern("<caption>").fullmatch(found.outcome)
+        return inner if introduces else replace(inner, outcome=f"{found.outcome}: {inner.outcome}")
+    return inner if inner and inner.form == "pause" and sentence.is_statement(sentence.index(start)) else None
+
+
+def _up_to_its_verb(sentence: Sentence, start: int, end: Ending, found: Opening) -> Opening | None:
+    verb = verdict_verb(sentence, sentence.index(start), end.end, labelled=found.form != "fragment")
+    if verb is None:
+        return None
+    subject = _words(sentence, start, sentence.offset(sentence.first_adverb(verb)))
+    return Opening(subject, 0, "means" if sentence[verb].of("evidential") else "statement")
 
 
 def _form_of(end: Ending, length: int) -> Form:
@@ -189,7 +210,7 @@ def _trailing(sentence: Sentence, start: int) -> Opening | None:
     form: Form = "trailing" if marker else "qualified"
     if not marker and is_order(sentence.text[start:]):
         marker = pattern("<trailing_limit>").search(sentence.masked, start)
-    if not marker or sentence.text.endswith("?"):
+    if not marker or sentence.text.endswith("?") or pattern("for (?:example|instance)").match(sentence.text, start):
         return None
     stop = pattern("<trailing_end>").search(sentence.masked, marker.end())
     end = stop.start() if stop else len(sentence.text)

@@ -64,7 +64,7 @@ _QUOTE_MARK = re.compile(r"\n[ \t]*(?:>(?! ?[\d=])[ \t]?)+")
 _WRAPPED = 68  # a line this long was probably broken by the editor
 _BRACKETS = re.compile(r"\([^()]*\)")
 _NUMBERING = re.compile(r"[*_]+\w\.|[a-z]\.|\d\.(?= [A-Z]\w+ (?:the|an?) )")
-_DASHED = re.compile(r"(?:--|—) ?(?:for\s+(?:instance|example)|such as|e\.g|that is)[^.;]*?(?=--|—)")
+_DASHED = re.compile(r"(?:--|—) ?(?:for\s+(?:instance|example)|such as|e\.g|that is|(?:say|or|and)\b)[^.;]*?(?=--|—)")
 _SENTENCE_END = re.compile(r"(?<=[.?!;])[*_)]*(?=\s)")
 
 
@@ -132,7 +132,8 @@ def _sentences(passage: str, block: Piece) -> Iterator[Piece]:
     text = masked(passage[block.start : block.end])
     ends = (found.end() for found in _SENTENCE_END.finditer(text) if not _NUMBERING.fullmatch(text, 0, found.end()))
     for start, end in pairwise(sorted({0, len(text), *ends, *_line_cuts(text)})):
-        for first, last in _clauses(text, start, end):
+        cuts = {start, end, *_clause_cuts(text, start, end), *_parallel_cuts(text[start:end], start)}
+        for first, last in pairwise(sorted(cuts)):
             gap = re.match(r"\s*", text[first:last])
             assert gap
             words = text[first + gap.end() : last].rstrip()
@@ -153,11 +154,12 @@ def _line_cuts(text: str) -> Iterator[int]:
         conditional = pattern("<conditional_line>").match(below) and (not wrapped or parallel or capital)
         labelled = pattern("<labelled_line>").match(below) and (not wrapped or pattern("<labelled_line>").match(above))
         unfinished = above.endswith(",") or pattern(r"[\s>*_]*(?:if|when)\b[^,:]*$").match(above)
-        if conditional or labelled or not (wrapped or unfinished or (len(above) >= 50 and not capital)):
+        titled = re.fullmatch(r"\s*\*\*[^*]+\*\*:?", above)
+        if conditional or labelled or titled or not (wrapped or unfinished or (len(above) >= 50 and not capital)):
             yield before.end()
 
 
-def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _clause_cuts(text: str, start: int, end: int) -> Iterator[int]:
     """Cut "if A do B, but if C do D" and "..., otherwise ..." in two."""
     for found in pattern("<second_branch>").finditer(text, start, end):
         before, after = text[start : found.start()], text[found.end() : end]
@@ -165,8 +167,20 @@ def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             continue
         rest = pattern(r"\s+(?:\w+ )?otherwise|\s+\w+ (?:for|anything)").match(after)
         opened = rest or pattern(r"\b(?:if|when|unless|should|<evidential>)\b").search(before)
-        complete = "," in before or (len(before.split()) > 4 and not after.lstrip().startswith("or if"))
+        # "..., or if ..." adds to the outcome before it, unless both have a consequence.
+        alternative = after.lstrip().startswith("or if")
+        complete = (
+            ("," in before.rstrip(",") and "," in after) if alternative else "," in before or len(before.split()) > 4
+        )
         if opened and complete:
-            yield start, found.end()
-            start = found.end()
-    yield start, end
+            yield (start := found.end())
+
+
+def _parallel_cuts(sentence: str, start: int) -> Iterator[int]:
+    """Cut "401 -> A, 429 -> B" and "do A if B, or C if D" at the last comma before each repeat."""
+    words = sentence.lstrip()
+    markers = list(pattern("<repeated_marker>").finditer(words))
+    for earlier, later in pairwise(markers):
+        comma = words.rfind(", ", earlier.end(), later.start())
+        if earlier.lastgroup == later.lastgroup and comma > 0:
+            yield start + len(sentence) - len(words) + comma + 1

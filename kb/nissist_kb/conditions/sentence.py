@@ -119,8 +119,10 @@ class Sentence:
     def _is_finite_after_a_noun(self, at: int) -> bool:
         """Most verbs can be nouns as well, and only an object shows that they are not."""
         word, before, after = self[at], self.before(at), self[at + 1]
+        if word.of("-s") and pattern("<generic>").fullmatch(self[at - 1].text):
+            return True
         has_object = after.of("article", "object") and not before.of("preposition", "mark", "determiner")
-        if word.of("past"):
+        if word.of("past") and not word.of("ordering"):
             return has_object or (word.text == "got" and after.of("past"))
         if not (word.of("-s") or before.of("-s", "name") or self._follows_plural(at)):
             return False
@@ -141,10 +143,11 @@ class Sentence:
         for at in range(start + 1, end):
             word, before = self[at], self[at - 1]
             if self.is_finite(at):
-                if not owed:
+                if not (owed or self.before(at).of("joiner")):
                     stated = True
                     yield at
-                owed = max(0, owed - 1)
+                reports = not owed and word.of("reporting") and self[at + 1].of("article", "subject")
+                owed = max(reports, owed - 1)
             elif word.of("subordinator"):
                 owed += not (before.of("preposition") if word.text == "that" else word.text == "since")
             elif (word.of("joiner") and stated) or self._is_inner_subject(at):
@@ -163,7 +166,9 @@ class Sentence:
         """Whether an instruction starts at a word. In "restart count is 5" the first word is a noun."""
         at = self.past_adverbs(at)
         word, after = self[at], self[at + 1]
-        if word.text in ("do", "don't", "dont", "have"):
+        if word.text in ("don't", "dont"):
+            return True
+        if word.text in ("do", "have"):
             return after.of("article", "object", "ordering") or after.text == "not"
         if not word.of("plain") or word.of("-s") or self[at - 1].text == "not":
             return False
@@ -186,7 +191,7 @@ class Sentence:
             for at in range(len(self))
             if self[at - 1].of("mark", "inviting") or (self[at - 1].text == "to" and self[at - 2].of("obliging"))
         )
-        return any(map(self.is_order, invited)) or pattern("<passive_order>").search(self.masked) is not None
+        return any(map(self.is_order, invited)) or pattern("<passive_order>|<bare_order>").search(self.text) is not None
 
 
 def _agrees(pronoun: Word, verb: Word) -> bool:

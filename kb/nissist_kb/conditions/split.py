@@ -74,7 +74,7 @@ def _spans(prose: str, parts: list[Piece], openings: Openings, code: str) -> lis
         spans.append(
             Span(outcome, _tidied(prose[rest : body[-1].end]), parts[at].margin, body[-1].end, openings[at].fallback)
         )
-    return [span for span in spans if span.consequence.strip(" .*_")]
+    return [span for span in spans if span.outcome and span.consequence.strip(" .*_")]
 
 
 def _body(prose: str, parts: list[Piece], rest: int, closing: bool) -> list[Piece]:
@@ -88,14 +88,15 @@ def _body(prose: str, parts: list[Piece], rest: int, closing: bool) -> list[Piec
             ends = outside and part.kind != "fence" and not (said.endswith(":") and part.opens != "item")
         else:
             fresh = part.opens == "paragraph" and part.kind == "sentence" and not part.depth
-            ends = closing and fresh and not titled and not said.endswith(":") and instructs(said)
+            over = (instructs(said) and not titled) or bool(said and pattern("<closing_remark>").match(part.text))
+            ends = closing and fresh and over and not said.endswith(":")
         if ends or part.kind == "heading":
             return parts[:at]
     return parts
 
 
 def _tidied(words: str) -> str:
-    first, _, others = words.partition("\n")
+    first, _, others = re.sub(r"^\s*(?::\s|→|[-=]>|(?:whereas|and|or|but) )", "", words).partition("\n")
     words = f"{first}\n{textwrap.dedent(others)}".strip().rstrip(";,")
     return words.replace("**", "", 1).strip() if masked(words).count("**") % 2 else words
 

@@ -22,9 +22,9 @@ def _gives_a_verdict(sentence: Sentence, start: int, verb: int, end: int, labell
     second = any(sentence[at].of("joiner") and sentence[at + 1].of("article", "subject") for at in range(start, verb))
     if pronoun or (second and labelled):
         return False
-    if sentence[verb].of("evidential"):
-        return True
     subject = sentence.said(start, verb)
+    if sentence[verb].of("evidential"):  # but "the reply says it is full: ..." only reports
+        return not (labelled and sentence[start].text == "the" and verb - start < 4 and not is_concrete(subject))
     said = [t for t in tokenize(sentence.said(verb, end)) if t.tag not in ("filler", "negation", "degree", "verb")]
     if not said:
         return sentence[verb].of("modal") or (likeness(subject) == 2 and (not labelled or end - verb > 1))
@@ -32,7 +32,7 @@ def _gives_a_verdict(sentence: Sentence, start: int, verb: int, end: int, labell
         return False
     # In a label such as "Disk is fine: ...", the subject alone would say nothing.
     telling = is_concrete(subject) or not labelled
-    if _holds_a_test(subject, labelled) or (sentence[verb].of("modal") and telling):
+    if _holds_a_test(subject, labelled and sentence[verb].text != "is") or (sentence[verb].of("modal") and telling):
         return True
     if sentence[verb].text in ("is", "are") and sentence[verb + 1].of("article"):
         return telling or verb - start > 2

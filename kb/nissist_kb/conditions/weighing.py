@@ -46,6 +46,7 @@ def _wording(this: Opening, text: str) -> set[str]:
             "value": likeness(outcome) > 0,
             "test": likeness(outcome) > 1,
             "reply": this.is_reply,
+            "remainder": pattern("<remainder>").match(outcome),
             "narrowed": this.form in ("statement", "means")
             and any(w.of("preposition", "subordinator", "name") for w in parsed(outcome).words),
             "one_word": this.form in ("statement", "means") and " " not in outcome and not is_concrete(outcome),
@@ -77,8 +78,9 @@ def _stems(this: Opening) -> set[str]:
 class _Scales:
     def __init__(self, pieces: list[Piece], found: Openings) -> None:
         self.pieces, self.found = pieces, found
+        said = [found[at].said if at in found and found[at].said else piece.text for at, piece in enumerate(pieces)]
         short = sum(len(piece.text) for piece in pieces) < _TERSE
-        self.terse = short and sum(instructs(piece.text) for piece in pieces) > (len(pieces) > 2)
+        self.terse = short and sum(map(instructs, said)) > (len(pieces) > 3)
         self.own = {
             at: _wording(this, pieces[at].text) | self._advice(at, this) | self._place(at)
             for at, this in found.items()
@@ -101,6 +103,7 @@ class _Scales:
                 and pattern("<hedged>").match(piece.text, piece.text.find(this.outcome[-8:]) + len(this.outcome[-8:])),
                 "only_a_fact": this.form == "fragment" and not advised,
                 "only_a_verdict": this.form == "statement" and not advised,
+                "caption": this.form == "label" and not (this.said or is_concrete(this.outcome) or piece.is_item),
                 "title": this.form == "fragment" and piece.stands_out and sequel,
                 "nothing_follows": not (this.said or sequel),
             }
@@ -123,8 +126,10 @@ class _Scales:
     def _place(self, at: int) -> set[str]:
         so_far = self.pieces[: at + 1]
         opener = next(piece for piece in reversed(so_far) if not piece.runs_on)
+        caption = next((piece.text for piece in reversed(so_far) if piece.depth < so_far[-1].depth), "")
         return _shown(
             {
+                "in_a_checklist": pattern("<checklist_caption>").fullmatch(caption),
                 "terse": self.terse,
                 "first": at == 0,
                 "far": at > 2 * _NEAR,
@@ -136,15 +141,19 @@ class _Scales:
 
     def company(self, at: int, taken: set[int]) -> set[str]:
         this, piece = self.found[at], self.pieces[at]
-        earlier = [other for other in self.plausible if other < at][-1:]
-        later = [other for other in self.plausible if other > at][:1]
+        # The company of an item is the other items, and not the sentences inside them.
+        peers = [other for other in self.plausible if not (piece.is_item and self._is_inside_an_item(other))]
+        earlier = [other for other in peers if other < at][-1:]
+        later = [other for other in peers if other > at][:1]
         near = [other for other in earlier + later if self._are_neighbours(*sorted((at, other)))]
         parallel = [o for o in near if self.found[o].form == this.form and self.pieces[o].level == piece.level]
         last = max((other for other in taken if other < at), default=None)
         interrupts = last is not None and self._is_unfinished(last, at)
         # A branch usually gives one order, so the next in the same breath is another's.
         in_a_run = last is not None and not interrupts and all(p.runs_on for p in self.pieces[last + 1 : at + 1])
-        fit = last is None and self.own[at].isdisjoint(("only_a_fact", "description"))
+        fit = last is None and (this.form == "label" or self.own[at].isdisjoint(("only_a_fact", "description")))
+        pair = sorted(other for other in taken if other < at)[-2:]
+        unlike = len(pair) == 2 and self.found[pair[0]].form == self.found[pair[1]].form != this.form
         return _shown(
             {
                 "sibling": near,
@@ -153,9 +162,15 @@ class _Scales:
                 "listed": piece.stands_out and any(o in taken and self.pieces[o].stands_out for o in parallel),
                 "next_in_a_run": in_a_run and "order" in self.own[at] and "half_a_sentence" not in self.own[at],
                 "needed": fit and any(self._leans(other) for other in taken.intersection(later, near)),
+                "after_the_end": not piece.runs_on and last is not None and self.found[last].form == "otherwise",
+                "out_of_step": unlike and not piece.runs_on,
+                "mid_paragraph": unlike and piece.runs_on and not any(self.pieces[o].runs_on for o in pair),
                 "interrupts": interrupts and last not in parallel,
             }
         )
+
+    def _is_inside_an_item(self, at: int) -> bool:
+        return self.pieces[at].depth > 0 and not self.pieces[at].is_item
 
     def _are_neighbours(self, at: int, later: int) -> bool:
         first, second = self.pieces[at], self.pieces[later]

@@ -126,7 +126,7 @@ def test_subheadings_that_name_things_to_check_are_not(read):
 def test_a_choice_inside_a_branch_is_asked(read):
     table = "| Count | Do |\n|-|-|\n| 0 | Close it |\n| over 0 | If they seem upset, phone them; if not, send a note |"
     guide = read(page(table))
-    assert [link.consequence for link in guide.step("seem upset").branches] == ["phone them.", "send a note"]
+    assert [link.consequence for link in guide.entry.branches] == ["Close it", "phone them", "send a note"]
 
 
 def test_an_unlabelled_line_after_an_order_is_a_command(read):

@@ -1,18 +1,20 @@
 """Branches with steps of their own, and the branches of a step that only a person can do."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from nissist_kb.conditions.parse import parse_outcomes
-from nissist_kb.conditions.split import find_branches
-from nissist_kb.conditions.types import Branch
+from nissist_kb.conditions.split import Found, find_branches
+from nissist_kb.conditions.types import Branch, Condition
 from nissist_kb.guides.code import inline_commands
 from nissist_kb.guides.drafts import Draft, Edge, Part, chain
 from nissist_kb.guides.parts import condition_of
-from nissist_kb.guides.references import find_references
+from nissist_kb.guides.references import find_references, prescribes
 from nissist_kb.guides.words import FENCED, LIST_MARKER, instructs, is_conditional, sentence_spans
 
 _LONGEST_CHOICE = 6  # more outcomes than this are a reference table, not a question
+_CHOICE = re.compile(r"\b(?:if|when|unless|otherwise|else)\b|\n *(?:[-*+|]|\d\.) ", re.I)
 _ALTERNATIVE = re.compile(r"\b(?:or|if|otherwise|undo|revert)\b", re.I)
 
 
@@ -37,18 +39,40 @@ def inline_steps(consequence: str, part: Part, start: int) -> list[Draft]:
     return steps
 
 
-def choice_within(edge: Edge, fork: Draft) -> Draft | None:
-    """Words such as "if they seem upset, call; if not, write" are no verdict, but a question for the engineer."""
-    words = edge.branch.consequence
-    sentences = re.sub(
-        r"(?:[;:]|(?<=[a-z])[.,](?= (?:otherwise|else|or if|but if|if)\b)) +(?:or |but )?", ".\n\n", words
+def find_outcomes(passage: str, lead: str, code: str) -> Iterator[Found]:
+    """A step's branches. One that only goes on to a choice of its own gives a branch for each side of that choice."""
+    for found in find_branches(passage, lead, code):
+        said = found.branch.consequence
+        is_a_row = passage.startswith("|", found.start)
+        start = -1 if is_a_row else passage.find(said.partition("\n")[0], found.start + 1, found.end)
+        may_choose = len(said) < _LONGEST_SIDES and _CHOICE.search(said)
+        words = passage[start : found.end] if start > 0 else said
+        inner = find_branches(words, f"{lead}\n\n{found.branch.outcome}", code) if may_choose else ()
+        before = words[: inner[0].start] if inner else ""
+        if len(inner) < 2 or not any(prescribes(side.branch.consequence) for side in inner) or _settles(before):
+            yield found
+            continue
+        for side in inner:
+            span = (start + side.start, start + side.end) if start > 0 else (found.start, found.end)
+            yield Found(_both(found.branch, side.branch), *span)
+
+
+def _settles(said: str) -> bool:
+    """Whether these words act, move on or run something, so that an "if" after them is about what comes of that."""
+    return instructs(said, "acting") or bool(find_references(said, "") or inline_commands(said) or FENCED.search(said))
+
+
+def _both(outer: Branch, inner: Branch) -> Branch:
+    tests = [each.condition or Condition(kind="unknown") for each in (outer, inner)]
+    stated = tuple(test for test in tests if test.kind != "otherwise")
+    return Branch(
+        outcome=f"{outer.outcome}, and {inner.outcome[0].lower()}{inner.outcome[1:]}"
+        if is_conditional(inner.outcome)
+        else f"{outer.outcome}: {inner.outcome}",
+        consequence=inner.consequence,
+        condition=Condition(kind="and", parts=stated) if len(stated) > 1 else (*stated, tests[0])[0],
+        fallback=len(stated) == 1 or outer.fallback or inner.fallback,
     )
-    branches = _if_sentences(re.sub(r"\n(otherwise|else) ", r"\n\1, ", sentences, flags=re.I))
-    before = sentences.partition(branches[0].outcome)[0] if branches else ""
-    if len(branches) < 2 or instructs(before, "acting") or find_references(before, ""):
-        return None
-    edges = [branch_to(branch, inline_steps(branch.consequence, fork.part, fork.start + 2)) for branch in branches]
-    return Draft(fork.part, fork.start + 1, words, branches=edges)
 
 
 def judgements(step: Draft) -> list[Edge]:

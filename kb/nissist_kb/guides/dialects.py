@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from urllib.parse import quote
 
 from nissist_kb.guides.page import Line
 from nissist_kb.guides.words import CODE_SPAN, pattern
@@ -9,7 +10,8 @@ from nissist_kb.guides.words import CODE_SPAN, pattern
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}|~{3,})([^`]*)$")
 _INDENTED_BOX = re.compile(r"( *)(?:(?:!!!|\?\?\?\+?) +([\w-]+)|===)(?: +\"(.*)\")? *$")
 _COLON_BOX = re.compile(r"( *):{3,} *([\w-]*)(.*)")
-_MIGHT_CHANGE = re.compile(r"[<~#•●▪◦]|:::|\[\[?_?TO")
+_MIGHT_CHANGE = re.compile(r"[<~#•●▪◦]|:::|\[\[|\[TOC")
+_WIKI_LINK = re.compile(r"`[^`]*`|(?<![\"'])\[\[(?P<page>[\w#][^\[\]|]*)(?:\|(?P<words>[^\[\]]+))?\]\](?![(\"'])")
 _REWRITES = [
     (re.compile(r"\[\[_TO(?:C|SP)_\]\]|^\[TOC\]$|</?details[^<>]*>|~~[^~]+~~", re.I), ""),
     (re.compile(r"<summary>(?:<\w+>)*([^<>]*)(?:</\w+>)*</summary>", re.I), r"**\1:**"),
@@ -55,9 +57,16 @@ def to_commonmark(lines: Iterable[Line]) -> Iterator[Line]:
 def _rewrite(text: str) -> str:
     for old, new in _REWRITES:
         text = old.sub(new, text)  # type: ignore[call-overload]
+    if not text.startswith("    "):
+        text = _WIKI_LINK.sub(_as_link, text)
     if box := _COLON_BOX.match(text):
         return f"{box[1]}**{box[2].title()}:**" if pattern("warning").fullmatch(box[2]) else ""
     return text
+
+
+def _as_link(found: re.Match[str]) -> str:
+    page, words = found["page"], found["words"]
+    return f"[{words or page.lstrip('#')}]({quote(page, safe='#/')})" if page else found[0]
 
 
 def _drop_comments(text: str, in_comment: bool) -> tuple[str, bool]:

@@ -90,12 +90,19 @@ class Part:
     outcome: str = ""  # set if it opens one of a menu of fixes
     cell: str = ""  # that fix's words, if it is a row of a table
     steps: list[Draft] = field(default_factory=list)  # in order, without those that belong to a branch
+    opens_heading: bool = False  # no step comes before it under its heading
+    folded_into: Draft | None = None  # the step that its words lead up to, and became part of
     supports: tuple[str, ...] = ()
     weakens: tuple[str, ...] = ()
 
     @property
     def is_hypothesis(self) -> bool:
         return self.heading.is_hypothesis or bool(self.supports or self.weakens)
+
+    @property
+    def first(self) -> Draft | None:
+        """The step that a reference to it starts at."""
+        return self.steps[0] if self.steps else self.folded_into
 
     @property
     def has_code(self) -> bool:

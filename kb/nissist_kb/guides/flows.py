@@ -31,14 +31,16 @@ _CHOOSE = re.compile(
 
 
 def read_flow(top: Heading, outline: Outline) -> Flow:
-    parts = [part for heading in top.walk() for part in cut(heading, outline)]
-    check_steps(len(parts))
-    flow = Flow(top, parts, StepReader(outline, parts[0]).read())
+    flow = Flow(top, [], [])
+    for heading in top.walk():
+        _read_heading(heading, flow, outline)
+    parts = flow.parts
     for earlier, part in pairwise(parts):
-        flow.drafts += StepReader(outline, part).read(_unread_check(part, flow))
         if part.heading is earlier.heading:
             part.supports, part.weakens = part.supports or earlier.supports, part.weakens or earlier.weakens
     _fold_introductions(flow, outline)
+    for part in {part.heading: part for part in reversed(parts) if part.steps}.values():
+        part.opens_heading = True
     fixes = group_fixes(flow)
     in_a_fix = {part for fix in fixes for part in fix}
     checks = [part for part in parts if part not in in_a_fix and _is_among_checks(part, outline.page.is_notebook)]
@@ -54,18 +56,31 @@ def read_flow(top: Heading, outline: Outline) -> Flow:
     return flow
 
 
-def _unread_check(part: Part, flow: Flow) -> Draft | None:
-    """The check right before a part, if the part may be where its outcomes are."""
-    before = [step for earlier in flow.parts[: flow.parts.index(part)] for step in earlier.steps]
-    check, heading = before[-1] if before else None, part.heading
+def _read_heading(heading: Heading, flow: Flow, outline: Outline) -> None:
+    """Add a heading's parts. It is not cut up if, as a whole, it says how to read the check before it."""
+    parts, whole = cut(heading, outline), Part(heading, heading.body, heading.end, heading.number)
+    check = _unread_check(heading, flow) if len(parts) > 1 else None
+    if check and StepReader(outline, whole).is_reading_of(check, strictly=heading.kind == "mitigation"):
+        parts = [whole]
+    check_steps(len(flow.parts) + len(parts))
+    for part in parts:
+        check = _unread_check(heading, flow) if len(parts) == 1 or heading.kind != "mitigation" else None
+        flow.drafts += StepReader(outline, part).read(check)
+        flow.parts.append(part)
+
+
+def _unread_check(heading: Heading, flow: Flow) -> Draft | None:
+    """The last step so far, if it is a check whose outcomes may be under this heading."""
+    before = (step for part in reversed(flow.parts) for step in reversed(part.steps))
+    check = next(before, None)
     if not (check and check.code) or check.is_fix or check.branches or check.part.heading.kind not in CHECKING:
         return None
-    if len(check.reading) > _LONGEST_ASIDE or any(each.heading.is_hypothesis for each in flow.parts):
+    if len(check.reading) > _LONGEST_ASIDE or any(part.heading.is_hypothesis for part in flow.parts):
         return None
     if heading.kind == "mitigation":
-        # After several checks, or in several parts, fixes are a menu for all the evidence.
-        is_whole = heading.named and not heading.children and sum(each.heading is heading for each in flow.parts) == 1
-        return check if is_whole and not any(step.code and step.only_looks for step in before[:-1]) else None
+        # After several checks, fixes are a menu for all the evidence.
+        is_sole = not any(step.code and step.only_looks and step.part.heading.kind in DIAGNOSING for step in before)
+        return check if heading.named and not heading.children and is_sole else None
     is_own_topic = heading is not check.part.heading and is_conditional(heading.title)
     return check if heading.kind in CHECKING and not is_own_topic else None
 
@@ -114,14 +129,17 @@ def _fold_introductions(flow: Flow, outline: Outline) -> None:
                 and part.heading.kind in CHECKING
                 and part.heading is not flow.heading
             )
-        if folds and not ((part.is_item or part.number) and judgements(intro)):
+        only_notes = first_word(plain(intro.text)) in words("noting") and not instructs(intro.text, "acting")
+        if (folds or (only_notes and step.effect == "reads")) and not (
+            (part.is_item or part.number) and judgements(intro)
+        ):
             if part.is_item and not step.is_fix and _is_below_the_list(step, outline):
                 for command in (other for other in following.steps if other.block == step.block):
                     command.is_for_a_list = True
             step.label = step.label or (step.text if following.is_item and not step.is_for_a_list else "")
             step.text = f"{intro.text}\n\n{step.text}".strip()
             step.warnings[:0] = intro.warnings
-            part.steps = []
+            part.steps, part.folded_into = [], step
             flow.drafts.remove(intro)
 
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from nissist_kb.conditions.types import Branch
-from nissist_kb.guides.branches import choice_within, judgements
+from nissist_kb.guides.branches import judgements
 from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
 from nissist_kb.guides.orders import is_checklist, offer_alternatives, run_side_by_side
 from nissist_kb.guides.orphans import adopt_orphans
@@ -23,11 +23,8 @@ def link(flow: Flow, targets: Targets) -> None:
     for step in pending:
         if not (step.code or step.is_fix or step.branches):
             step.branches = judgements(step)
-            flow.drafts += _own_steps(step)
+            flow.drafts += [own for edge in step.branches if edge.is_own for own in onward_from(edge.target)]
         for edge in step.branches:
-            if step.code and not edge.target and (choice := choice_within(edge, step)):
-                edge.target, edge.is_own = choice, True
-                flow.drafts += [choice, *_own_steps(choice)]
             _resolve(edge, step, flow, targets)
             if edge.target in flow.drafts and edge.target not in pending:
                 pending.append(edge.target)
@@ -48,10 +45,6 @@ def link(flow: Flow, targets: Targets) -> None:
     offer_alternatives(flow)
 
 
-def _own_steps(fork: Draft) -> list[Draft]:
-    return [step for edge in fork.branches if edge.is_own for step in onward_from(edge.target)]
-
-
 def _mark_fixes(flow: Flow) -> None:
     """A command of unknown effect that a branch leads to, and whose result nothing reads, is that branch's fix."""
     for step in {edge.target for fork in flow.drafts for edge in fork.branches}:
@@ -61,9 +54,9 @@ def _mark_fixes(flow: Flow) -> None:
 
 
 def _part_alternatives(flow: Flow) -> None:
-    """Items of a list of fixes that different outcomes lead to are alternatives, not a sequence."""
+    """Numbered fixes that different outcomes lead to are alternatives, not a sequence."""
     entered = {edge.target.part for step in flow.drafts for edge in step.branches if edge.target and not edge.is_own}
-    fixes = {part for part in entered if part.is_item and part.heading.kind == "mitigation"}
+    fixes = {part for part in entered if part.number and part.heading.kind == "mitigation"}
     for step in flow.drafts:
         following = step.onward.target if step.onward else None
         if following and following.part is not step.part and {step.part, following.part} <= fixes:
@@ -115,7 +108,10 @@ def _chain(flow: Flow) -> None:
         # The next step is some outcome's, and this step is either the fork or part of another outcome.
         crosses = any(index + 1 in ends and (fork is step or ends[0] <= index) for fork, ends in forks.items())
         in_a_branch = any(position.get(other) in entered for other in step.part.steps)
-        ends_a_branch = (step.is_fix or step.effect != "reads") and in_a_branch and not _is_sequel(step, following)
+        is_final = step.is_fix or (
+            step.effect != "reads" if step.code else prescribes(step.text) or index + 1 in entered
+        )
+        ends_a_branch = is_final and in_a_branch and not _is_sequel(step, following)
         if crosses or (leaves_part and (ends_a_branch or says_stop(step.reading or step.text))):
             continue
         if not (following.is_fix and step.branches and not step.is_fix):
@@ -183,15 +179,18 @@ def _mark_siblings(flow: Flow) -> None:
         following = next_step(step, flow)
         goes_on = following is None or following.is_fix or (step.onward is not None and step.onward.target is following)
         jumps = {target for target in _jumps(step) if target in flow.spine} - {following if is_listed else None}
+        is_in_a_tree = step is checks[-1] or any(_jumps(fork) for fork in checks[: checks.index(step)])
+        decides = _decides(step, is_in_a_tree) and not (is_listed or step.part.is_hypothesis)
         # Later checks may rest on a change, such as picking a subscription, so it cannot be set aside.
-        may_stop = any(not edge.leads_on and says_stop(edge.branch.consequence) for edge in step.branches)
-        step.sibling = goes_on and not (jumps or may_stop) and step not in means and not _always_jumps(step)
+        step.sibling = goes_on and not (jumps or decides) and step not in means
 
 
-def _always_jumps(step: Draft) -> bool:
-    """Whether every result leads somewhere of its own, as at a fork, which cannot be set aside."""
+def _decides(step: Draft, is_in_a_tree: bool) -> bool:
+    """Whether its result can settle the incident, so that it cannot be set aside."""
+    said = [edge.branch.consequence for edge in step.branches if edge.is_sign or not edge.leads_on]
     has_otherwise = any(edge.branch.condition and edge.branch.condition.kind == "otherwise" for edge in step.branches)
-    return has_otherwise and len(_jumps(step)) == len(step.branches) and any(end.is_fix for end in _jumps(step))
+    is_fork = len(step.branches) > 1 and (has_otherwise or is_in_a_tree) and all(map(prescribes, said))
+    return any(map(says_stop, said)) or (is_fork and bool(said or any(end.is_fix for end in _jumps(step))))
 
 
 def _offer_written_fixes(flow: Flow) -> None:

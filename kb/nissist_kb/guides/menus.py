@@ -65,7 +65,9 @@ def _opens_a_fix(heading: Heading, current: Heading) -> bool:
         return True
     if current.named != "mitigation" and heading.start < current.last:
         return False
-    is_sequel = bool(heading.number) and (is_instruction(heading.title) or heading.anchors[0].startswith("step"))
+    is_sequel = heading.number[:1].isdigit() and (
+        is_instruction(heading.title) or heading.anchors[0].startswith("step")
+    )
     return not is_sequel and heading.kind == "mitigation"
 
 

@@ -124,8 +124,9 @@ def _stems(text: str) -> frozenset[str]:
 
 
 def _title(step: Draft) -> frozenset[str]:
+    """The words of its heading if it is the first step there, or else its own first words."""
     part = step.part
-    if part.is_item or step not in part.steps[:1]:
+    if step not in part.steps[:1] or (part.is_item and not part.opens_heading):
         return content_words("".join(clauses(step.label or step.text)[:1]))
     return frozenset() if part.heading.named else content_words(re.sub(r"^\w+ \w{1,2}\W+", "", part.heading.title))
 

@@ -18,7 +18,10 @@ BOLD_LINE = 7  # the level of a heading that is only a bold line
 # HTML is left as paragraphs, since an HTML block would swallow a fence that follows it closely.
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("table").disable(["inline", "html_block"])
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).){2,120})\1:?(?: *<br ?/?>)?")
-_RUN_IN = re.compile(r"\*\*([A-Z][^*\n]{2,60}?)[.:]?\*\*[ :.–—-]+(?=\S)")
+_RUN_IN = re.compile(
+    r"\*\*([A-Z][^*\n]{2,60}?)[.:]?\*\*[ :.–—-]+(?=\S)"
+    r"|([A-Z]{1,2}\d{1,2}|[A-Z][a-z]+ [A-H\d])(?:[.:)]| [-–—]) +|([A-Z][\w -]{2,40}):?(?:\n|$)"
+)
 _POINTING = r"(?:\b(?:[Ss]ee|(?:[Gg]o|[Ss]kip|[Jj]ump) to|[Ff]ollow|[Aa]pply|[Dd]o|under)|→|[-=]>|\w[\[({])"
 _LAYOUT = re.compile(r"(?P<ticks>`+).*?(?P=ticks)|(?P<tag> ?</?(?:br|sub|sup|small|center) ?/?> ?)", re.I | re.S)
 _STEP = re.compile(r"[*_]*step (\d{1,3})[*_]* ?[:.)–—-]", re.I)
@@ -140,20 +143,21 @@ class Outline:
         """Whether the text before an offset sends its reader to a title, or to the label that it opens with."""
         name = re.split(r"(?<=\w \w)[:.)]|(?<=\w \w) [-–—]", title)[0]
         above = self.text[max(0, offset - MAX_PASSAGE) : offset]
-        return name in above and re.search(rf"{_POINTING}[\"“*_ ]*{re.escape(name)}(?![\w ]\w)", above) is not None
+        return (
+            name in above
+            and re.search(rf"{_POINTING}[\"“*_ ]*{re.escape(name)}(?!\w| (?!below|section)\w)", above) is not None
+        )
 
     def _run_in(self, text: str, start: int, end: int, depth: int) -> list[Block]:
-        """Bold words that open a paragraph are a heading if something points at them."""
+        """Bold words, a label such as "R1" or a short first line are a heading if something points at them."""
         found = _RUN_IN.match(text) if depth < 2 else None
-        if (
-            not found
-            or _STEP.match(text)
-            or pattern("hypothesis").match(found[1])
-            or not self.points_at(found[1], start)
-        ):
+        title = found[found.lastindex or 0] if found else ""
+        if not found or _STEP.match(text) or pattern("hypothesis").match(title) or (depth and not found[1]):
+            return []
+        if not self.points_at(title, start):
             return []
         middle = self.text.find(found[0], start, end) + len(found[0])
-        heading = Block("heading", start, max(middle, start), 0, found[1], BOLD_LINE)
+        heading = Block("heading", start, max(middle, start), 0, title, BOLD_LINE)
         return [heading, Block("paragraph", heading.end, end, 0, text[found.end() :])]
 
     def _read(self, tokens: list[Token]) -> list[Block]:

@@ -7,7 +7,7 @@ from nissist_kb.guides.drafts import Part
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import check_steps
 from nissist_kb.guides.sections import Heading, kind_of
-from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, words
+from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, sentences, words
 
 _MENU_TITLE = re.compile(r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives)$", re.I)
 _END_OF_CONDITION = re.compile(
@@ -89,7 +89,11 @@ def _numbered_steps(heading: Heading, outline: Outline) -> list[Block]:
     if not (mentioned or outline.codes(items[0].start, items[-1].end + 1) or inline_commands(text)):
         return []
     # After a query, a numbered list is that query's outcomes unless it gives orders.
-    if outline.codes(heading.body, items[0].start) and not is_instruction(plain(_words(items[0], outline))):
+    lead = "".join(block.text for block in outline.between(heading.body, items[0].start, "paragraph", "code")[-1:])
+    is_a_branch = lead.endswith(":") and any(map(is_conditional, sentences(lead)[-2:]))
+    if outline.codes(heading.body, items[0].start) and (
+        is_a_branch or not is_instruction(plain(_words(items[0], outline)))
+    ):
         return []
     steps = items[:1]
     for item, end in zip(items[1:], [*(later.start for later in items[2:]), heading.end], strict=False):

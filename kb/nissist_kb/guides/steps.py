@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from nissist_kb.conditions.split import find_branches
 from nissist_kb.conditions.types import Branch
-from nissist_kb.guides.branches import branch_to, inline_steps
+from nissist_kb.guides.branches import branch_to, find_outcomes, inline_steps
 from nissist_kb.guides.code import Snippet, effect_after, inline_commands, orders_a_change
 from nissist_kb.guides.drafts import Draft, Edge, Part
 from nissist_kb.guides.explanations import name_words
@@ -61,7 +60,7 @@ class StepReader:
                 self.drafts.append(Draft(part, block.start, language=language, code=code))
             else:
                 self.codes.append(block)
-        if unread and self._opens_with_outcomes(unread):
+        if unread and self.is_reading_of(unread):
             return self._read_outcomes(unread)
         self.codes = self.codes or self._inline_codes()
         if part.cell:
@@ -70,9 +69,10 @@ class StepReader:
         part.steps += self._run(part.start, part.end) if self.codes or part.cell else self._manual()
         return self.drafts
 
-    def _opens_with_outcomes(self, check: Draft) -> bool:
-        """Whether the part, as a step "Decide" does, only says what the results of the check before it mean."""
-        start, end = self.part.start, self.codes[0].start if self.codes else self.part.end
+    def is_reading_of(self, check: Draft, strictly: bool = False) -> bool:
+        """Whether the part only says what a check's results mean. `strictly` takes no title's word for that."""
+        start = self.part.start
+        end = next((code.start for code in self.outline.codes(start, self.part.end)), self.part.end)
         found = self._outcomes(start, self._passage_end(_nothing_at(start, check), self.part.end), check.text, "")
         told = [each for each in found if _is_a_test(each.branch) and _says_what_next(each.branch)]
         if len(told) < 2 or len(told) <= len(found) / 2 or found[0].start > end:
@@ -81,11 +81,9 @@ class StepReader:
         if len(opening) > _LONGEST_OPENING or instructs(opening, "acting") or _LOOKS_ELSEWHERE.search(opening):
             return False
         title = "" if self.part.is_item else self.part.heading.title
-        own = content_words(f"{check.code} {' '.join(name_words(check.code or ''))}")
-        shared = sum(bool(own & content_words(each.branch.outcome)) for each in found)
-        return (
-            not (title or opening) or bool(pattern("deciding").search(f"{title} {opening}")) or 2 * shared > len(found)
-        )
+        shared = sum(_speaks_of(each.branch.outcome, check.code or "") or _is_otherwise(each) for each in found)
+        is_announced = not (title or opening) or pattern("deciding").search(f"{title} {opening}") is not None
+        return 2 * shared > len(found) or (is_announced and not strictly)
 
     def _read_outcomes(self, check: Draft) -> list[Draft]:
         reading, example = check.reading, check.example
@@ -186,7 +184,7 @@ class StepReader:
             position = self._territory_end(outcome, code, limit)
             opens_paragraph = "\n\n" in self.outline.text[taken[-1][1] - 2 : outcome.start + 1] if taken else False
             edge = self._edge(outcome, position)
-            is_apart = self._item_around(outcome.start, code.end) or _OTHERWISE.match(outcome.branch.outcome)
+            is_apart = self._item_around(outcome.start, code.end) or _is_otherwise(outcome)
             if opens_paragraph or is_apart:
                 inner = _inline_check(edge) if opens_paragraph and not is_apart else None
             (inner.branches if inner and not opens_paragraph else edges).append(edge)
@@ -206,10 +204,18 @@ class StepReader:
     def _passage_end(self, code: Block, end: int) -> int:
         """Outcomes run on past a fix, but those after a new check are that check's."""
         for later in self._codes_in(code.end, end):
-            is_nested = later.depth > code.depth and self._item_around(later.start, code.end)
+            item = self._item_around(later.start, code.end) if later.depth > code.depth else None
+            is_nested = item is not None and not self._is_read_after(item, later, code, end)
             if self._checks(later) and not is_nested and not _OTHERWISE.match(self.outline.text, later.end, end):
                 return later.end
         return end
+
+    def _is_read_after(self, item: Block, inner: Block, outer: Block, end: int) -> bool:
+        """Whether the items after one that holds a check are that check's outcomes, and not more of the same list."""
+        following = self.outline.text[max(item.end, inner.end) : end].strip().partition("\n")[0].partition(",")[0]
+        is_last = _OTHERWISE.match(plain(self.outline.text[item.start : inner.start]))
+        is_about_it = _speaks_of(following, inner.snippet.code) and not _speaks_of(following, outer.snippet.code)
+        return bool(following and item.number and (is_last or is_about_it))
 
     def _checks(self, code: Block) -> bool:
         lead = self.outline.text[max(self.part.start, code.start - 400) : code.start]
@@ -220,7 +226,7 @@ class StepReader:
         outcomes = []
         aside = self.hidden + [(block.start, block.end) for block in self.outline.between(start, end, "warning")]
         text = _CLAUSE_NUMBER.sub(lambda number: "-".ljust(len(number[0])), excerpt.text)
-        for found in find_branches(text, lead or self.part.heading.title, code) if text.strip() else ():
+        for found in find_outcomes(text, lead or self.part.heading.title, code) if text.strip() else ():
             first, last = excerpt.origin(found.start), excerpt.origin(found.end)
             if not any(hidden_start <= first < hidden_end for hidden_start, hidden_end in aside):
                 outcomes.append(_Outcome(found.branch, first, last))
@@ -249,7 +255,9 @@ class StepReader:
 
     def _territory_end(self, outcome: _Outcome, code: Block, limit: int) -> int:
         """Where a branch ends, with its code and the remarks on that code."""
-        if item := self._item_around(outcome.start, code.end):
+        item = self._item_around(outcome.start, code.end)
+        inner = self._codes_in(outcome.start, outcome.end + 2)[-1:]
+        if item and not (inner and self._checks(inner[0]) and self._is_read_after(item, inner[0], code, limit)):
             limit = min(limit, max(item.end, outcome.end))
         end, last = outcome.end, None
         for later in self.codes:
@@ -317,6 +325,14 @@ class StepReader:
     def _warnings(self, start: int, end: int, without: list[Span] | None = None) -> list[str]:
         blocks = self.outline.between(start, end, "warning")
         return [self.outline.warning(b) for b in blocks if not any(a <= b.start < z for a, z in without or [])]
+
+
+def _speaks_of(words: str, code: str) -> bool:
+    return bool(content_words(words) & content_words(f"{code} {' '.join(name_words(code))}"))
+
+
+def _is_otherwise(outcome: _Outcome) -> bool:
+    return _OTHERWISE.match(outcome.branch.outcome) is not None
 
 
 def _is_a_test(branch: Branch) -> bool:

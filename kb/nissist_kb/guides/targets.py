@@ -5,7 +5,7 @@ from itertools import chain
 
 from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
 from nissist_kb.guides.references import Reference, find_references, handed_values, inquiry
-from nissist_kb.guides.sections import Heading
+from nissist_kb.guides.sections import Heading, kind_of
 from nissist_kb.guides.words import (
     clauses,
     content_words,
@@ -34,8 +34,7 @@ class Targets:
         for flow in self.flows:
             if flow.heading is heading:
                 return flow.entry
-        steps = [step for below in heading.walk() for part in self.parts[below] for step in part.steps]
-        return next(iter(steps), None)
+        return next((part.first for below in heading.walk() for part in self.parts[below] if part.first), None)
 
     def named(self, name: str, flow: Flow, after: int = 0) -> Heading | None:
         """The heading with this anchor or title: in this runbook for choice, and then the first after an offset."""
@@ -90,8 +89,8 @@ class Targets:
                 return step
         else:
             heading = self.named(plain(reference.value), flow, source.start if reference.kind == "title" else 0)
-            if not heading and (item := _item_named(reference.value, flow)):
-                return item
+            if not heading and (part := _labelled(reference.value, flow)):
+                return part.first if part.is_item else self.start_of(part.heading)
         if heading and heading.named == "mitigation" and len(fixes := _fixes_under(heading, flow)) > 1:
             # A whole menu is no one step, so the engineer chooses.
             flow.drafts.append(Draft(self.parts[heading][0], heading.start, heading.title, branches=fixes))
@@ -108,7 +107,7 @@ class Targets:
         fitting = nearest or same_section or headings or parts
         if len(fitting) != 1:
             return None
-        return next(iter(fitting[0].steps), None) if fitting[0].is_item else self.start_of(fitting[0].heading)
+        return fitting[0].first if fitting[0].is_item else self.start_of(fitting[0].heading)
 
 
 def next_step(source: Draft, flow: Flow) -> Draft | None:
@@ -126,12 +125,18 @@ def _names(heading: Heading) -> set[str]:
     return {name.replace("-", "") for name in (*heading.anchors, *map(slug, (heading.title, *halves)))}
 
 
-def _item_named(label: str, flow: Flow) -> Draft | None:
-    """ "Mitigation 2" is the second item under the heading Mitigation."""
+def _labelled(label: str, flow: Flow) -> Part | None:
+    """ "Fix 2" is the second item or heading under Fixes, or under any other name for them."""
     word, _, number = label.partition(" ")
-    items = [part for part in flow.parts if part.is_item and part.number == number and part.steps]
-    fitting = [part for part in items if content_words(word) & content_words(part.heading.title)]
-    return fitting[0].steps[0] if len(fitting) == 1 else None
+    kind = kind_of(word)
+    fitting = [
+        part
+        for above in flow.heading.walk()
+        if content_words(word) & content_words(above.title) or (kind and above.named == kind)
+        for part in flow.parts
+        if part.number == number and (part.heading is above if part.is_item else part.heading in above.children)
+    ]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _fixes_under(heading: Heading, flow: Flow) -> list[Edge]:

@@ -170,3 +170,57 @@ def test_a_section_that_another_leads_into_goes_with_it(read):
     first = f"## Belts{fence(FIRST)}{fork('look for a spare.')}## Spares{fence(SECOND)}{CLOSED}"
     guide = read(f"# The yard\n\n{first}## Scanners{fence(THIRD)}{CLOSED}")
     assert [len(book.nodes) for book in guide.guide.runbooks[1:]] == [2, 1]
+
+
+def test_a_choice_inside_an_otherwise_gives_a_branch_for_each_side(read):
+    sides = "- `worn`: reset it\n\n  ```sh\n  sortctl reset\n  ```\n- `new`: phone the supplier.\n"
+    guide = read(page("If Count is 0, close it. Otherwise it depends on Age:\n\n", sides))
+    assert guide.targets(FIRST) == [None, "sortctl reset", None]
+    assert [link.fallback for link in guide.entry.branches] == [False, True, True]
+
+
+def test_an_if_after_an_act_is_about_that_act(read):
+    guide = read(page(fork("oil it. If it squeaks, call the mechanic. If it is quiet, close the ticket.")))
+    assert len(guide.entry.branches) == 2
+
+
+def test_items_after_a_check_in_an_otherwise_are_that_checks(read):
+    items = [
+        f"1. Count the belts.{fence(FIRST)}2. If Count is 0, close it.\n3. Otherwise, look for a spare.{fence(SECOND)}",
+        "4. If there is one, run `sortctl fit --spare`.\n5. If there are none, order one.\n",
+    ]
+    guide = read("# Jam\n\n" + "".join(items))
+    assert (guide.targets(FIRST), guide.targets(SECOND)) == ([None, SECOND], ["sortctl fit --spare", None])
+
+
+def test_a_numbered_list_inside_a_branch_is_that_branchs(read):
+    listed = "1. Pause the feed.\n2. Reset it:\n\n   ```sh\n   sortctl reset\n   ```\n\n"
+    guide = read(page("When Count is 0, do this:\n\n", listed, "When Count is over 0, call the mechanic.\n"))
+    assert guide.targets(FIRST) == ["sortctl reset", None]
+
+
+@pytest.mark.parametrize(
+    ("names", "fixes"),
+    [
+        (("Fix A", "Fix B"), "## Mitigations\n\n### A. Oil it\n\n{}\n\n### B. Swap it\n\n{}"),
+        (("R1", "R2"), "R1. {}\n\nR2. {}"),
+        (("OIL", "SWAP"), "OIL\n\n{}\n\nSWAP\n\n{}"),
+        (("[[#Oil]]", "[[#Swap|this]]"), "## Oil\n\n{}\n\n## Swap\n\n{}"),
+    ],
+)
+def test_fixes_are_found_by_any_label_and_do_not_run_into_each_other(read, names, fixes):
+    codes = ["sortctl oil --all", "sortctl swap --all"]
+    forked = "If Count is 0, see {}. Otherwise see {}.\n\n".format(*names)
+    guide = read(page(forked, fixes.format(*(f"Run `{code}`." for code in codes))))
+    assert (guide.targets(FIRST), guide.after("oil")) == (codes, None)
+
+
+def test_a_step_that_only_notes_a_value_does_not_stop_the_flow(read):
+    guide = read(page(fork("go to step 2."), "## 2. The belt\n\nNote its number.\n\n## 3. Spares", fence(SECOND)))
+    assert guide.targets(FIRST) == [None, SECOND]
+
+
+def test_a_check_that_settles_the_incident_is_no_sibling(read):
+    checks = f"## Diagnosis\n\nCount.{fence(FIRST)}Look for a spare.{fence(SECOND)}{CLOSED}"
+    guide = read(f"# Jam\n\n{checks}## Escalation\n\nPage the yard.")
+    assert not guide.step(SECOND).sibling

@@ -14,6 +14,7 @@ from nissist_kb.guides.references import find_references, prescribes
 from nissist_kb.guides.words import FENCED, LIST_MARKER, instructs, is_conditional, sentence_spans
 
 _LONGEST_CHOICE = 6  # more outcomes than this are a reference table, not a question
+_LONGEST_SIDES = 600
 _CHOICE = re.compile(r"\b(?:if|when|unless|otherwise|else)\b|\n *(?:[-*+|]|\d\.) ", re.I)
 _ALTERNATIVE = re.compile(r"\b(?:or|if|otherwise|undo|revert)\b", re.I)
 

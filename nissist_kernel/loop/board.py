@@ -14,7 +14,7 @@ from nissist_kernel.loop import consulting, pointers, proposal, remedy, suspects
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.menu import settle
-from nissist_kernel.matching.symptom import found_symptom
+from nissist_kernel.matching.signatures import found_symptom
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Value

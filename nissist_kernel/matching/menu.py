@@ -15,6 +15,7 @@ from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.evaluate import check
 from nissist_kernel.matching.resemblance import in_complaints
 from nissist_kernel.matching.sheets import Sheet, sheets
+from nissist_kernel.matching.signatures import point_at
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.verdict import Verdict
 
@@ -23,11 +24,16 @@ _SILENT = Verdict(False, "the checks do not settle this", loose=True)
 
 def settle(options: Sequence[Link], findings: Sequence[tuple[Node, Result]], now: datetime) -> Decision:
     """Take an option if some check shows its condition to hold, none contradicts it, and no other option holds."""
-    results = [(node, sheets(result)) for node, result in findings if result.state == "ok"]
+    findings = [(node, result) for node, result in findings if result.state == "ok"]
+    results = [(node, sheets(result)) for node, result in findings]
     conditions = [_condition(option) for option in options]
     verdicts = [_across(condition, results, now) if condition else _SILENT for condition in conditions]
     if not any(verdict.holds for verdict in verdicts):
         verdicts = _by_wording(verdicts, conditions, results)
+    if not any(verdict.holds for verdict in verdicts) and len(options) > 1:
+        for at, evidence in point_at(options, findings).items():
+            if verdicts[at].loose:
+                verdicts[at] = Verdict(True, evidence, tests=frozenset({str(at)}))
     return choose(verdicts, conditions).model_copy(update={"rows": ()})
 
 

@@ -69,7 +69,9 @@ def _recency(binding: Binding) -> Numbers:
         return sheet.clock.amounts
     descending = re.search(r"(?:newest|latest|recent) first", binding.step.text, re.IGNORECASE)
     ages = (c for c in sheet.measures if c.unit == "seconds" and ("age" in c.concepts or c.key == "lastseen"))
-    return next((-column.amounts for column in ages), np.arange(sheet.size) * (-1.0 if descending else 1.0))
+    return next(
+        (-column.amounts for column in ages), np.linspace(0, -1 if descending else 1, sheet.size, dtype=np.float64)
+    )
 
 
 def _commonest(column: Column, binding: Binding, scope: Mask) -> Mask:

@@ -47,10 +47,10 @@ def containing_rows(column: Column, text: str) -> Mask:
 def is_said(column: Column, phrase: str) -> bool:
     """Whether a value has these words in it, other than as part of an address in a message."""
     cells = (column.text(row) for row in np.flatnonzero(containing_rows(column, phrase))[:50])
-    return any(_search_pattern(phrase).search(_without_addresses(cell)) for cell in cells)
+    return any(_search_pattern(phrase).search(without_addresses(cell)) for cell in cells)
 
 
-def _without_addresses(cell: str) -> str:
+def without_addresses(cell: str) -> str:
     return _ADDRESS.sub(" ", cell) if " " in cell else cell
 
 
@@ -137,7 +137,7 @@ def _health(cell: str) -> str:
 @lru_cache(maxsize=8192)
 def _affirmed(cell: str) -> dict[str, str]:
     """The words of a value by stem, less those that it denies, as "NotReady" and "no errors" do."""
-    parts = name_parts(_without_addresses(cell))
+    parts = name_parts(without_addresses(cell))
     kept = [part for before, part in zip(["", *parts], parts, strict=False) if before not in _DENIALS]
     joined = [first + second for first, second in pairwise(parts)]
     return {stem(word): word for word in kept + joined}

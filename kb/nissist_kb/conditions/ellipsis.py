@@ -254,7 +254,7 @@ def _borrow_direction(draft: Draft, others: list[Draft]) -> None:
     if len(draft.bounds) != 1 or not (graded or (draft.bounds[0].op == "==" and draft.bounds[0].unit)):
         return
     bound = draft.bounds[0]
-    sides = {
+    sides: set[str] = {
         b.op
         for other in others
         for b in other.bounds

@@ -97,7 +97,17 @@ def _about_columns(whole: Reading) -> Iterator[str]:
     sheet = whole.sheet
     if len(whole.used) == 1 and any(map(_has_two_subjects, whole.conditions)):
         yield f"the guide speaks of two quantities, and only {whole.used[0].name} was compared"
-    words = [term for term in whole.idle if not _is_a_base(term, whole.claims)]
+    open_claims = [
+        claim
+        for condition, verdict in zip(whole.conditions, whole.verdicts, strict=True)
+        if condition and not verdict.loose
+        for claim in condition.claims
+    ]
+    words = [
+        term
+        for term in whole.idle
+        if any(term in claim.terms for claim in open_claims) and not _is_a_base(term, whole.claims)
+    ]
     # The first column names the rows, and so may any other of many rows. A guide mentions those without testing them.
     for column in sheet.columns[1:]:
         testable = not column.is_label and (sheet.size == 1 or (column.is_measure and "counted" not in whole.evidence))

@@ -16,12 +16,15 @@ def choose(
     verdicts: Sequence[Verdict],
     conditions: Sequence[Condition | None],
     measures: Sequence[str] = (),
+    remarks: Sequence[int] = (),
 ) -> Decision:
-    """`measures` names the result's numeric columns."""
+    """`measures` names the result's numeric columns, and `remarks` the branches that lead nowhere."""
     holding = [at for at, verdict in enumerate(verdicts) if verdict.holds]
     taught = [at for at in holding if (condition := conditions[at]) and condition.origin == "taught"]
     leaders = taught or [at for at in holding if not verdicts[at].loose] or holding
     leaders = [at for at in leaders if not any(_is_narrower(verdicts[other], verdicts[at]) for other in leaders)]
+    # Of two that hold, one may only remark on the result while the other says what to do.
+    leaders = [at for at in leaders if at not in remarks] or leaders
     taken = leaders[0] if len(leaders) == 1 else None
     if taken is not None and not taught:
         for verdict, condition in zip(verdicts, conditions, strict=True):

@@ -8,9 +8,10 @@ from itertools import chain
 
 import numpy as np
 
+from nissist_kb.conditions.cues import instructs
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch, Claim, Condition
-from nissist_kb.nodes import Node
+from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.audit import Reading, doubts
 from nissist_kernel.matching.caveats import caveats
@@ -45,7 +46,9 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
         verdicts = with_resemblance(verdicts, node.branches, conditions, views)
     verdicts = [_after(verdicts[:at], each) if node.branches[at].fallback else each for at, each in enumerate(verdicts)]
     measures = [column.name for column in views[0].measures] if views[0].kind == "table" else []
-    decision = choose(verdicts, conditions, measures)
+    decision = choose(
+        verdicts, conditions, measures, [at for at, link in enumerate(node.branches) if _only_remarks(link)]
+    )
     taken = decision.taken
     if taken is None or ((condition := conditions[taken]) and condition.origin == "taught"):
         return decision
@@ -79,6 +82,11 @@ def _after(earlier: list[Verdict], verdict: Verdict) -> Verdict:
     """ "Failing that, if ..." holds only where all that came before it fails."""
     chance = _otherwise(earlier, 1)
     return verdict if chance.holds or not earlier or verdict.holds is False else replace(chance, parts=(verdict,))
+
+
+def _only_remarks(link: Link) -> bool:
+    """As in "Anything up to 1% is ordinary congestion"."""
+    return link.outcome in link.consequence and not (link.href or link.intent or instructs(link.consequence))
 
 
 def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Condition | None]:

@@ -90,7 +90,8 @@ def _asks_for_a_run(claim: Claim) -> bool:
 
 def enough(quantifier: Quantifier, tally: tuple[Bound, ...], count: float, total: float) -> tuple[bool | None, bool]:
     """Whether so many of the total satisfy the quantifier, and whether only loosely."""
-    share = count / total if total else 0.0
+    count = float(count)  # a NumPy number would give a truth that is neither `True` nor `False`
+    share = count / float(total) if total else 0.0
     if tally:
         fits = all(COMPARE[bound.op](100 * share if bound.unit else count, bound.value) for bound in tally)
         return bool(fits) != (quantifier == "none"), False

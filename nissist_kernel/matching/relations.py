@@ -59,7 +59,7 @@ def _with_derived(relation: Relation, binding: Binding, other: Binding, scope: M
         return []
     meant = {concept for word in words for concept in concepts(word)}
     wholes = [(column, column.whole) for column in binding.sheet.columns if column.whole]
-    if len(wholes) == 1 and ("desired" in meant or "full" in words):
+    if len(wholes) == 1 and ("desired" in meant or {"full", "replicas"} & set(words)):
         named = binding.best(binding.named(column for column in binding.sheet.columns if column.is_numeric))
         return [(column, wholes[0][1]) for column in named or wholes[0][:1]]
     summary = next((name for name in AGGREGATES if name in map(aggregate_of, words)), "")

@@ -69,7 +69,8 @@ def names(views: list[Sheet]) -> Names:
         values=frozenset(text.lower() for column in small + lines for text in column.texts if len(text) < 30),
         words=frozenset(stem(word) for text in messages for word in name_parts(text)),
         columns=frozenset(word for column in columns for word in column.stems),
-        measured=views[0].kind != "lines" and any(column.is_measure and column.key != "age" for column in columns),
+        measured=views[0].kind != "lines"
+        and any(column.is_measure and column.key not in ("age", "lastseen") for column in columns),
     )
 
 

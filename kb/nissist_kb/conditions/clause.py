@@ -82,6 +82,8 @@ def _filler(cursor: Cursor, token: Token) -> None:
     cursor.mark(token)
     if _is_switch(cursor, token):
         cursor.add("off", "word")
+    elif token.text in kind("sudden"):
+        cursor.draft.marks.add("sudden")
     elif token.text in ("our", "your"):
         cursor.draft.marks.add("ours")
     elif token.text == "whose":

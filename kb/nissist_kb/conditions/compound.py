@@ -32,9 +32,13 @@ class Compound:
         return [draft for group in self.groups for draft in group]
 
     def condition(self) -> Condition:
-        if any("neither" in draft.marks for draft in self.drafts):
+        # "And the rest are fine" adds nothing to what singles one out.
+        groups = [
+            [draft for draft in group if not {"neither", "rest"} <= draft.marks] or group for group in self.groups
+        ]
+        if all("neither" in draft.marks for group in groups for draft in group):
             return OTHERWISE
-        condition = _joined("or", [_joined("and", [_leaf(draft) for draft in group]) for group in self.groups])
+        condition = _joined("or", [_joined("and", [_leaf(draft) for draft in group]) for group in groups])
         return negate(condition) if self.negated else condition
 
 
@@ -122,6 +126,7 @@ def _absorb(previous: Draft, draft: Draft) -> bool:
             previous.shapes = ["step_up"]  # "spiked and never came back"
         elif not denied and not previous.negated:
             previous.shapes += draft.shapes
+            previous.marks |= draft.marks & {"sudden"}
         return not previous.negated
     if previous.quantifier in ("any", "several") and draft.quantifier == "not_all":
         previous.marks.add("not all")
@@ -177,7 +182,7 @@ def _leaf(draft: Draft) -> Condition:
     ):
         draft.negated, draft.quantifier = False, ""
         draft.extend([Term(text="failed", role="predicate")])
-    if "human" in draft.marks or not (draft.tests or draft.counts or draft.own):
+    if draft.marks & {"human", "neither"} or not (draft.tests or draft.counts or draft.own):
         return UNKNOWN
     claim = draft.claim()
     claims = [claim, claim.but(quantifier="not_all")] if "not all" in draft.marks else [claim]

@@ -11,6 +11,8 @@ def settle(draft: Draft) -> None:
     _periods(draft)
     _times(draft)
     _groups(draft)
+    if "sudden" in draft.marks and not draft.change:
+        draft.shapes = [{"rising": "step_up", "falling": "step_down"}.get(shape, shape) for shape in draft.shapes]
     if draft.shapes:
         draft.negated ^= draft.quantifier == "none"
         draft.level = ""

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from nissist_kb.nodes import Node
     from nissist_kernel.agents.memory import Memory
 
-# A pod, a version or an address, a link or a path, a metric, a severity.
+# A pod, a version or an address, a link or a path, a metric.
 _SOMETHING_ELSE = re.compile(
-    r".*-[a-z\d]{5,10}-[b-df-hj-np-tv-z\d]{5}|v[\d.]+|\d+(?:\.\d+)+|.*[/:@].*|\w+_(?:total|seconds|bytes|count)|(?i:(?:p|s|sev|prio|q|l)-?\d)"
+    r".*-[a-z\d]{5,10}-[b-df-hj-np-tv-z\d]{5}|v[\d.]+|\d+(?:\.\d+)+|.*[/:@].*|\w+_(?:total|seconds|bytes|count)"
 )
 _LONG_NUMBER = re.compile(r"(?<![\w.,:=/$€£-])\d{5,}(?![\w%/-]|:\d|[.,]\d| (?:ms|[a-z]+s)\b)")
 _TITLE_IN_QUOTES = re.compile(r"[\"“]((?:[A-Z]\w* ?){1,5})[\"”]")
@@ -153,7 +153,7 @@ def _nouns(want: Wanted) -> str:
 def _is_marked_as(want: Wanted, code: str) -> bool:
     """Whether it begins with a short form of the wanted thing, or is written as the guide's own examples are."""
     start = prefix(code)
-    is_shown = len(start) > 1 and re.search(rf"\b{start}[-_](?:\w*\d|[nx#]{{2}}|<)", want.guide, re.I)
+    is_shown = len(start) > 1 and re.search(rf"\b{start}[-_](?:[\w-]*\d|[nx#]{{2}}|<)", want.guide, re.I)
     is_alike = _pattern(code) in map(_pattern, want.examples)
     return (
         any(_abbreviates(start, word) for word in want.name.words) or is_alike or bool(is_shown and not is_thing(start))

@@ -146,10 +146,10 @@ def _text(value: object) -> str:
 
 
 def _named(name: str, values: list[str], subject: str) -> tuple[str, list[str]]:
-    """Say what a column called Name or Id is the name of, and drop what kubectl adds to a name."""
+    """Say what a column called Name or Id is the name of, and drop what kubectl or a log line adds to a name."""
     if subject and name.lower() in ("name", "names", "id"):
         name = f"{read_name(subject)} {name.lower()}"
-    head = read_name(name).head
+    head, values = read_name(name).head, [value.rstrip(":,;") for value in values]
     if head in listed("kubernetes"):
         values = [re.sub(rf"^{head}s?(?:\.\w+)?/|/[\d.]+$", "", value) for value in values]
     return name, values

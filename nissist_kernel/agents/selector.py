@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Literal
 
 from nissist_kb.search.intents import Intent, compare
 from nissist_kb.search.words import TROUBLE, alike, spaced, split, term, terms
-from nissist_kernel.agents.lexicon import is_coined, is_misspelt, wording
-from nissist_kernel.agents.tokens import codes
+from nissist_kernel.agents.lexicon import is_coined, is_misspelt, is_ordinary, wording
+from nissist_kernel.agents.tokens import codes, prefix
 
 if TYPE_CHECKING:
     from nissist_kb.knowledge import Hit, KnowledgeBase
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 CANDIDATES = 5
 # In log-odds that a runbook is about the incident. Most reports have a guide, so the bars lie below even odds.
 UNRELATED, RELATED = -2.2, -1.0  # between the two, the engineer is asked
-NAME_AND_SYMPTOM, NAME_ALONE, ANOTHER_SYSTEM, REQUEST = 2.0, -2.5, -2.0, -7.0  # what each adds
+UNPLACED = -1.4  # in place of UNRELATED, for a report that has no identifier
+NAME_AND_SYMPTOM, OWN_WORDS, NAME_ALONE, ANOTHER_SYSTEM, REQUEST = 2.0, 2.0, -2.5, -2.0, -7.0  # what each adds
 CLEAR_LEAD = 1.5
 ODDS_TO_SCORE = 0.01  # lets the evidence settle a near tie
 MARGIN = 0.02  # of score, within which two runbooks are close
@@ -36,6 +37,7 @@ SAME_WORDS = 0.85
 CLEAR_ANSWER = 0.7
 # Not that of a tracker, which a number follows, nor of whoever reports it.
 _PROPER = re.compile(r"(?<![Ff]rom )(?<![Cc]ustomer )(?<! at )\b[A-Z][a-z]+(?![a-z]|\W{1,2}\d)")
+_QUOTED = re.compile(r"[\"“`]([^\"”`\n]{10,80})[\"”`]")
 SYMPTOMS = (TROUBLE | alike(TROUBLE)) - set(terms("not no over cross reach much many"))
 
 
@@ -76,16 +78,16 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
     hits = [hit for hit in found if hit.named_by or not _is_only_a_preface(kb, hit, found)]
     if named := [hit for hit in hits if hit.named_by]:
         close = distinct(kb, [hit for hit in named if hit.score > named[0].score - NAMED_MARGIN])
+        close = _from_the_named_folder(close, text)
         if len(close) > 1:
             return Selection("close", close, f"More than one guide answers to {named[0].named_by}.")
-        return Selection("chosen", distinct(kb, hits), f"It is the guide for {named[0].named_by}.")
+        return Selection("chosen", distinct(kb, [*close, *hits]), f"It is the guide for {named[0].named_by}.")
 
     ranked = with_odds(kb, text, hits)
-    plausible = [(hit, odds) for hit, odds in ranked if odds > UNRELATED]
+    plausible = [(hit, odds) for hit, odds in ranked if odds > (UNRELATED if codes(text) else UNPLACED)]
     if not plausible:
         return Selection("none", tuple(hits), "No guide covers this.")
-    # Search is the better judge of which guide it is, and the odds of whether it is any.
-    standing = sorted(((hit.score + ODDS_TO_SCORE * odds, odds, hit) for hit, odds in plausible), key=lambda x: -x[0])
+    standing = sorted(((_standing(kb, text, hit, odds), odds, hit) for hit, odds in plausible), key=lambda x: -x[0])
     lead, odds, best = standing[0]
     close = distinct(kb, [hit for score, _, hit in standing if score > lead - MARGIN])
     if len(close) > 1:
@@ -97,6 +99,17 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
     return Selection(
         "chosen", distinct(kb, [hit for _, _, hit in standing]), "It fits the incident clearly better than any other."
     )
+
+
+def _standing(kb: KnowledgeBase, text: str, hit: Hit, odds: float) -> float:
+    """Search is the better judge of which guide it is, and the odds of whether it is any."""
+    return hit.score + ODDS_TO_SCORE * odds + 4 * MARGIN * _has_its_own_words(text, kb.runbook(hit.node.runbook))
+
+
+def _from_the_named_folder(hits: tuple[Hit, ...], text: str) -> tuple[Hit, ...]:
+    """Several teams have a guide for the same alert, and the report may say whose it is: "OpenShift: KubeJobFailed"."""
+    said = set(split(text.lower()))
+    return tuple(hit for hit in hits if hit.node.source.path.partition("/")[0].lower() in said) or hits
 
 
 def _is_only_a_preface(kb: KnowledgeBase, hit: Hit, hits: Sequence[Hit]) -> bool:
@@ -123,9 +136,17 @@ def with_odds(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> list[tuple[H
     for hit, each in zip(hits, evidence, strict=True):
         runbook = kb.runbook(hit.node.runbook)
         odds = _log_odds(each, hit.score - bool(hit.named_by)) + REQUEST * is_request
-        odds += _weight_of_its_name(kb, query.text, runbook)
+        odds += _weight_of_its_name(kb, query.text, runbook) + OWN_WORDS * _has_its_own_words(text, runbook)
         ranked.append((hit, odds + ANOTHER_SYSTEM * _is_about_another(proper, runbook)))
     return sorted(ranked, key=lambda pair: -pair[1])
+
+
+def _has_its_own_words(text: str, runbook: Runbook) -> bool:
+    """Whether the text quotes a message that the runbook has, or has a name that begins as its examples do."""
+    written = runbook.text.lower()
+    starts = {start for code in codes(text) if len(start := prefix(code)) > 1 and not is_ordinary(start)}
+    is_quoted = any(message.lower() in written for message in _QUOTED.findall(text))
+    return is_quoted or any(re.search(rf"(?<![\w-]){start}-(?:[\w-]*\d|xx|nn|<)", written) for start in starts)
 
 
 def _is_about_another(proper: set[str], runbook: Runbook) -> bool:

@@ -11,7 +11,7 @@ START = r"(?<![\w./@-])"
 IP = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 
 _MEASURE = re.compile(
-    r"\dxx|[45]\d\ds|p\d\d+|\d+(?:st|nd|rd|th)|\d\d?:\d\d.*|\d{4}-\d\d-\d\d.*|\d+/\d+|i/o|e\.g|i\.e|k8s"
+    r"\dxx|[45]\d\ds|p\d+|sev-?\d|\d+(?:st|nd|rd|th)|\d\d?:\d\d.*|\d{4}-\d\d-\d\d.*|\d+/\d+|i/o|e\.g|i\.e|k8s"
 )
 _DENIED = re.compile(r"\b(?:not|except|unlike|than|instead of|besides|excluding)(?: in| on| for)?(?: the)? $", re.I)
 _CLEARED = re.compile(

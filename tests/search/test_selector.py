@@ -59,6 +59,19 @@ def test_a_copy_is_a_question_only_if_it_does_something_else(no_model, guides, w
     assert select(nissist_kb.build([guides, copy], out), text).verdict == verdict
 
 
+def test_a_quoted_message_that_only_one_guide_has_chooses_it(guides, write, out):
+    write({"a.md": certificate("ingress"), "b.md": certificate("registry") + "\nThe log says `x509 notAfter`.\n"})
+    selection = select(nissist_kb.build([guides], out), 'certificate has expired, clients reject it: "x509 notAfter"')
+    assert (selection.verdict, selection.hits[0].node.source.path) == ("chosen", "b.md")
+
+
+def test_of_two_guides_for_one_alert_the_report_may_name_the_folder(no_model, guides, write, out):
+    write({f"{team}/VaultSealed.md": f"# VaultSealed\n\n```bash\n{team}ctl show\n```\n" for team in ("east", "west")})
+    kb = nissist_kb.build([guides], out)
+    assert select(kb, "VaultSealed", ["VaultSealed"]).verdict == "close"
+    assert select(kb, "West: VaultSealed", ["VaultSealed"]).hits[0].node.source.path == "west/VaultSealed.md"
+
+
 def test_a_described_step_is_found_in_the_middle_of_another_guide(kb):
     selection = next_step(kb, "find out whether a backbone gateway in that region is dropping packets")
     assert selection.verdict == "chosen"

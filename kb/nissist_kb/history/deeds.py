@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-from nissist_kb.guides.words import instructs
+from nissist_kb.guides.words import instructs, plain
 from nissist_kb.history.attempts import following_texts, lead_up, outcome
 from nissist_kb.history.cues import cue, says
 from nissist_kb.history.incidents import Attempt
@@ -51,7 +51,7 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
     text = without_code(sentence.text)
     is_vague = cue("pronoun").match(text) and not says("credit", text)
     is_deed = says("deed", text)
-    is_conditional = any(map(cue("whenever").match, lead_up(sentences, at).split("\n")[-2:]))
+    is_conditional = any(cue("whenever").match(plain(each)) for each in lead_up(sentences, at).split("\n")[-2:])
     is_general = says("supersedes", text) or says("instead", text) or says("no_more", text) or is_conditional
     is_rule = (sentence.kind == "fix" or is_general) and _orders(sentence.text) and not says("besides", text)
     if not (is_deed or is_rule) or is_vague or sentence.kind in ("plans", "failed") or asks(text) or sentence.commands:

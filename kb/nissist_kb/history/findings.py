@@ -1,5 +1,6 @@
 """What a past incident says that one of the guide's checks showed, where the guide does not know that value."""
 
+import calendar
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from nissist_kb.search.words import terms
 ENOUGH = 3  # points of evidence: the look of the step's values with one more sign, or an outright statement with one
 WORDS_BEFORE, WORDS_AFTER, SENTENCES_AFTER = 5, 1, 3
 _VALUE = re.compile(r"`([^`]+)`|[\"“]([^\"”]+)[\"”]|((?<![\w:./-])\w(?:[\w-]|\.\d)*+(?![:./]\w))")
+_CALENDAR = {*calendar.month_name, *calendar.day_name}
 _COLUMNS = re.compile(r"\bby ([\w, ]+)|\| *(?:project|distinct) ([\w, ]+)")
 
 
@@ -85,7 +87,8 @@ def limiting_value(incident: PastIncident, fix: Attempt, step: Node, book: Book)
         is_name = (
             told.is_quoted or _style(told.value) not in ("word", "capital", "number") or told.is_stated_of(subject)
         )
-        if is_name and told.is_beside(subject - _words("id name")):
+        is_proper = is_limited and has(rule, told.value) and _style(told.value) == "capital" and told.before.strip()
+        if is_proper or (is_name and told.is_beside(subject - _words("id name"))):
             values.add(told.value)
     return values.pop() if len(values) == 1 else ""
 
@@ -97,7 +100,7 @@ def _points(signs: set[str]) -> int:
 
 def when_it_applies(fix: Attempt) -> str:
     lead = fix.lead.replace(fix.action.code, ",") if fix.action.code else fix.lead
-    opening = rf"(?:^|[.,:;] |\n|so |and ){cue('whenever').pattern}"
+    opening = rf"(?:^|[.,:;]\** |\n|so |and ){cue('whenever').pattern}"
     return " ".join(re.findall(rf"{opening} ((?:`[^`,]*`|[^,.;\n])+)", lead, re.I))
 
 
@@ -108,7 +111,7 @@ def _unknown_values(sentence: str, incident: PastIncident, book: Book) -> Iterat
         value = found[found.lastindex or 0].strip(" .,")
         told = _Told(value, not found[3], sentence[: found.start()], sentence[found.end() :])
         is_word = not told.is_quoted and _style(value) == "word"
-        is_english = (is_common(value) and is_word) or value.lower() in listed("outcome_filler")
+        is_english = (is_common(value) and is_word) or value.lower() in listed("outcome_filler") or value in _CALENDAR
         is_used = value in commands or (_style(value) == "name" and has(code, value))
         if not (is_english or is_used or _is_known(told, book) or ends_with("denial", told.before)):
             yield told

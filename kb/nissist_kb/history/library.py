@@ -14,7 +14,7 @@ from nissist_kb.nodes import Link, Node, Runbook
 from nissist_kb.search.words import spaced
 
 COVERED = 3.5  # this much evidence: an alert's name, or a branch's value and the service's name, and so on
-LIKE = 1.75  # enough if the incident also tells of one of the runbook's outcomes
+LIKE = 1.75  # enough if the incident names the runbook's service, and tells of one of its outcomes
 LONGEST_OUTCOME = 7  # words besides the value; a longer one tests more than that
 SHORTEST_CODE = 3  # digits; a smaller number is an amount
 OPENING_WORDS = 100
@@ -29,7 +29,9 @@ def has(text: str, name: str) -> bool:
 
 def tested_value(step: Node, link: Link) -> str:
     """The one value that a branch tests for, as in "the wait is `WalFetch`". Empty if it tests something else."""
-    if link.condition and link.condition.kind == "otherwise":
+    claims = link.condition.claims if link.condition else ()
+    compares = any(claim.relation or claim.shape or any(b.op != "==" for b in claim.bounds) for claim in claims)
+    if (link.condition and link.condition.kind == "otherwise") or (compares and "`" not in link.outcome):
         return ""
     tokens = re.findall(r"[\w'-]+", link.outcome)
     columns = set(re.findall(r"(?<![\"'\w])\w+", (step.action.code or "").lower())) if len(tokens) > 1 else set()
@@ -96,6 +98,10 @@ class Book:
         return PurePosixPath(self.runbook.source.path).parent.name
 
 
+def _least(book: Book, incident: PastIncident) -> float:
+    return LIKE if book.is_named_in(incident) else COVERED - 1
+
+
 class Library:
     """`records` holds the JSON of each node and runbook by id, and `search` gives the likeliest entry nodes."""
 
@@ -110,7 +116,7 @@ class Library:
         found = [*followed, *self._search(opening), *self._search(incident.prose[:3000])]
         books = {book.runbook.id: book for book in map(self._book, dict.fromkeys(found))}.values()
         scored = sorted(((book.evidence(incident), book) for book in books), key=lambda pair: -pair[0])
-        return [(book, evidence >= COVERED) for evidence, book in scored if evidence >= LIKE]
+        return [(book, evidence >= COVERED) for evidence, book in scored if evidence >= _least(book, incident)]
 
     def _book(self, node_id: str) -> Book:
         id_ = Node.model_validate_json(self._records[node_id]).runbook

@@ -127,6 +127,8 @@ def _plain_outcome(sentence: Sentence, start: int) -> Opening | None:
         return None
     named = any(word.of("name") for word in parsed(found.outcome).words)
     joined = sentence[sentence.index(start) - 1].text == "but"
+    if found.form in ("label", "pause") and parsed(found.outcome).is_statement(0) and not (named or joined):
+        return None  # "If not, the load is even: ..." explains
     signs = likeness(found.outcome) + named + (found.form != "pause") + (named and found.form == "arrow") + 2 * joined
     return found if signs >= 3 and not pattern(r"\w*thing\b").match(found.outcome) else None
 

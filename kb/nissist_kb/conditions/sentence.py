@@ -16,6 +16,7 @@ _WORD = r"""(?x: \(x*\)
 )"""
 _IDENTIFIER = re.compile(r".+[a-z][A-Z]|.*[\d./]|\w+_\w|[A-Z]{3}")
 _CLOSED = ("determiner", "subject", "object", "preposition", "joiner", "subordinator", "modal", "auxiliary", "adverb")
+_ALLOWING = ("to", "can", "may", "could", "might")
 _LONGEST_SUBJECT = 14  # words
 
 
@@ -189,7 +190,8 @@ class Sentence:
         invited = (
             at
             for at in range(len(self))
-            if self[at - 1].of("mark", "inviting") or (self[at - 1].text == "to" and self[at - 2].of("obliging"))
+            if self[at - 1].of("mark", "inviting")
+            or (self[at - 1].text in _ALLOWING and self.before(at - 1).of("obliging"))
         )
         return any(map(self.is_order, invited)) or pattern("<passive_order>|<bare_order>").search(self.text) is not None
 

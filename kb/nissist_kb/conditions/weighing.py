@@ -140,7 +140,7 @@ class _Scales:
         )
 
     def company(self, at: int, taken: set[int]) -> set[str]:
-        this, piece = self.found[at], self.pieces[at]
+        this, piece, own = self.found[at], self.pieces[at], self.own[at]
         # The company of an item is the other items, and not the sentences inside them.
         peers = [other for other in self.plausible if not (piece.is_item and self._is_inside_an_item(other))]
         earlier = [other for other in peers if other < at][-1:]
@@ -151,20 +151,22 @@ class _Scales:
         interrupts = last is not None and self._is_unfinished(last, at)
         # A branch usually gives one order, so the next in the same breath is another's.
         in_a_run = last is not None and not interrupts and all(p.runs_on for p in self.pieces[last + 1 : at + 1])
-        fit = last is None and (this.form == "label" or self.own[at].isdisjoint(("only_a_fact", "description")))
+        fit = last is None and (this.form == "label" or own.isdisjoint(("only_a_fact", "description")))
         pair = sorted(other for other in taken if other < at)[-2:]
         unlike = len(pair) == 2 and self.found[pair[0]].form == self.found[pair[1]].form != this.form
+        midway = unlike and piece.runs_on and not any(self.pieces[other].runs_on for other in pair)
         return _shown(
             {
                 "sibling": near,
                 "parallel": parallel,
                 "echo": any(_stems(this) & _stems(self.found[other]) for other in near),
                 "listed": piece.stands_out and any(o in taken and self.pieces[o].stands_out for o in parallel),
-                "next_in_a_run": in_a_run and "order" in self.own[at] and "half_a_sentence" not in self.own[at],
+                "next_in_a_run": in_a_run and not midway and "order" in own and "half_a_sentence" not in own,
                 "needed": fit and any(self._leans(other) for other in taken.intersection(later, near)),
                 "after_the_end": not piece.runs_on and last is not None and self.found[last].form == "otherwise",
                 "out_of_step": unlike and not piece.runs_on,
-                "mid_paragraph": unlike and piece.runs_on and not any(self.pieces[o].runs_on for o in pair),
+                "mid_paragraph": midway,
+                "remark": "only_a_verdict" in own and sum(each.explicit for each in self.found.values()) > 1,
                 "interrupts": interrupts and last not in parallel,
             }
         )

@@ -165,3 +165,46 @@ def test_headings_that_count_up_are_numbered_steps_even_with_no_punctuation(read
 def test_layout_tags_and_link_definitions_are_not_shown(read):
     guide = read(page("Check the belt<br>and `<br>` in [the map][m].\n\n[m]:\n    https://yard.example/map\n"))
     assert guide.entry.action.text == "Check the belt and `<br>` in [the map](https://yard.example/map)."
+
+
+def test_an_item_about_the_output_is_the_reading_of_the_command(read):
+    guide = read(page("1. Get the log.", fence("beltctl logs"), "2. In the output, look for repeats.\n"))
+    assert [step.reading for step in guide.steps] == ["In the output, look for repeats."]
+
+
+def test_pasted_json_is_no_part_of_the_command(read):
+    assert read(page(fence('beltctl show -o json\n\n[{"speed": 3}]'))).codes == ["beltctl show -o json"]
+
+
+def test_words_that_end_in_a_place_name_it(read):
+    guide = read(page("Change the address on the affected node:", fence("ip addr flush dev eth0")))
+    assert guide.entry.action.place == "on the affected node"
+
+
+def test_a_change_after_a_comment_that_says_or_is_an_alternative(read):
+    guide = read(page(fence("systemctl restart belt\n# Or the whole machine\nsystemctl reboot")))
+    assert [guide.to(link) for link in guide.entry.branches] == ["systemctl restart belt", "systemctl reboot"]
+
+
+def test_usage_examples_are_no_further_steps(read):
+    guide = read(page("## Command", fence("beltctl show <belt>"), "## Usage examples", fence("beltctl show b-1")))
+    assert guide.codes == ["beltctl show <belt>"]
+
+
+def test_a_run_of_orders_comes_before_the_command_of_a_later_item(read):
+    orders = "1. Stop the feed.\n2. Clear the belt.\n3. Reset the guard.\n"
+    orders += "4. Start it:\n\n   ```sh\n   beltctl start <key>\n   ```"
+    guide = read(page("## Fix\n\n", orders))
+    assert (guide.entry.action.text, guide.after("Reset the guard")) == ("Stop the feed.", "beltctl start <key>")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("You can view the belt's faults by running:", ""),
+        ("Then view the belt's faults with the following command:", ""),
+        ("", "| Command | Why |\n|-|-|\n| `beltctl logs` | View the belt's faults. |"),
+    ],
+)
+def test_a_step_is_named_by_what_it_is_for(read, before, after):
+    assert read(page("## Diagnosis\n\n", before, fence("beltctl logs"), after)).entry.intent == "View the belt's faults"

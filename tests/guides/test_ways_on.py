@@ -180,7 +180,7 @@ def test_a_choice_inside_an_otherwise_gives_a_branch_for_each_side(read):
 
 
 def test_an_if_after_an_act_is_about_that_act(read):
-    guide = read(page(fork("oil it. If it squeaks, call the mechanic. If it is quiet, close the ticket.")))
+    guide = read(page(fork("reboot it. If that fails, call the mechanic.")))
     assert len(guide.entry.branches) == 2
 
 
@@ -224,3 +224,30 @@ def test_a_check_that_settles_the_incident_is_no_sibling(read):
     checks = f"## Diagnosis\n\nCount.{fence(FIRST)}Look for a spare.{fence(SECOND)}{CLOSED}"
     guide = read(f"# Jam\n\n{checks}## Escalation\n\nPage the yard.")
     assert not guide.step(SECOND).sibling
+
+
+def test_each_bulleted_check_keeps_its_own_outcomes(read):
+    item = "- {}\n\n  ```kusto\n  {}\n  ```\n\n  Count below 1 -> close\n"
+    guide = read("# Jam\n\n" + item.format("Belts", FIRST) + item.format("Spares", SECOND))
+    assert (guide.targets(FIRST), guide.after(FIRST)) == ([None], SECOND)
+
+
+def test_a_branch_may_name_another_runbook_of_the_page(read):
+    first = f"## BeltsStopped{fence(FIRST)}{fork('carry on under MotorsWornOut below.')}"
+    assert read(f"# Alerts\n\n{first}## MotorsWornOut{fence(SECOND)}").targets(FIRST) == [None, SECOND]
+
+
+def test_skipping_the_next_step_skips_it(read):
+    assert read(page(fork("skip the next step."), SPARE, FIX)).targets(FIRST) == [None, "sortctl route yard-b"]
+
+
+def test_a_table_of_outcomes_may_come_after_some_background(read):
+    table = "| Count | Fix |\n|-|-|\n| 0 | Close it |\n| over 0 | `sortctl reset --all` |"
+    guide = read(page("## Background\n\nBelts wear out.\n\n## Known counts\n\n", table))
+    assert guide.targets(FIRST) == [None, "sortctl reset --all"]
+
+
+def test_outcomes_after_two_queries_go_to_the_one_that_they_name(read):
+    queries = fence("Belts | summarize Jams = count()") + fence("Motors | summarize Hot = count()")
+    guide = read(f"# Jam{queries}If Jams is 0, close it. If Hot is over 3, replace them. Otherwise wait.")
+    assert [len(guide.step(table).branches) for table in ("Belts", "Motors")] == [1, 2]

@@ -44,7 +44,7 @@ def read_flow(top: Heading, outline: Outline) -> Flow:
     fixes = group_fixes(flow)
     in_a_fix = {part for fix in fixes for part in fix}
     checks = [part for part in parts if part not in in_a_fix and _is_among_checks(part, outline.page.is_notebook)]
-    checks = _without_afterthoughts(checks, fixes)
+    checks = _without_examples(_without_afterthoughts(checks, fixes), top)
     first_code = next((part.start for part in checks if part.has_code), None)
     flow.spine = [step for part in checks if _is_step(part, first_code) for step in part.steps]
     flow.menu = [menu_entry(fix, flow, outline) for fix in fixes]
@@ -71,7 +71,8 @@ def _read_heading(heading: Heading, flow: Flow, outline: Outline) -> None:
 
 def _unread_check(heading: Heading, flow: Flow) -> Draft | None:
     """The last step so far, if it is a check whose outcomes may be under this heading."""
-    before = (step for part in reversed(flow.parts) for step in reversed(part.steps))
+    parts = (part for part in reversed(flow.parts) if part.heading.section != "background")
+    before = (step for part in parts for step in reversed(part.steps))
     check = next(before, None)
     if not (check and check.code) or check.is_fix or check.branches or check.part.heading.kind not in CHECKING:
         return None
@@ -101,38 +102,19 @@ def _without_afterthoughts(checks: list[Part], fixes: list[list[Part]]) -> list[
     return before if is_prose else checks
 
 
+def _without_examples(checks: list[Part], top: Heading) -> list[Part]:
+    """Examples of a command that has been given are no further steps."""
+    first = next((part.start for part in checks if part.has_code), top.last)
+    examples = [each for each in top.walk() if each.start > first and pattern("examples").fullmatch(each.title)]
+    return [part for part in checks if not any(each.start <= part.start < each.last for each in examples)]
+
+
 def _fold_introductions(flow: Flow, outline: Outline) -> None:
     """Words that only lead up to a step become its text, so that they do not stop autopilot."""
-    for index in range(len(flow.parts) - 2, -1, -1):
-        part = flow.parts[index]
-        following = next((later for later in flow.parts[index + 1 :] if later.steps), None)
-        if not part.steps or part.has_code or not following:
-            continue
-        if (
-            following.outcome
-            or (following.heading is not part.heading and is_conditional(following.heading.title))
-            or following.heading.kind != part.heading.kind
-            or part.heading.section != "flow"
-        ):
-            continue
-        intro, step = part.steps[0], following.steps[0]
-        if part.is_item:
-            is_first = not any(earlier.has_code for earlier in flow.parts[:index] if earlier.heading is part.heading)
-            folds = is_first and following.heading is part.heading and following.has_code
-            folds = folds and (step.is_fix or not instructs(intro.text, "acting")) and not _is_mentioned(part, flow)
-        elif following.heading is part.heading:
-            folds = True
-        else:
-            folds = (
-                not part.is_hypothesis
-                and following.start < part.heading.last
-                and part.heading.kind in CHECKING
-                and part.heading is not flow.heading
-            )
-        only_notes = first_word(plain(intro.text)) in words("noting") and not instructs(intro.text, "acting")
-        if (folds or (only_notes and step.effect == "reads")) and not (
-            (part.is_item or part.number) and judgements(intro)
-        ):
+    following = None
+    for part in reversed(flow.parts):
+        if following and part.steps and not part.has_code and _leads_up_to(following, part, flow, outline):
+            intro, step = part.steps[0], following.steps[0]
             if part.is_item and not step.is_fix and _is_below_the_list(step, outline):
                 for command in (other for other in following.steps if other.block == step.block):
                     command.is_for_a_list = True
@@ -141,6 +123,29 @@ def _fold_introductions(flow: Flow, outline: Outline) -> None:
             step.warnings[:0] = intro.warnings
             part.steps, part.folded_into = [], step
             flow.drafts.remove(intro)
+        following = part if part.steps else following
+
+
+def _leads_up_to(following: Part, part: Part, flow: Flow, outline: Outline) -> bool:
+    intro, step, heading = part.steps[0], following.steps[0], part.heading
+    is_a_case = following.outcome or (following.heading is not heading and is_conditional(following.heading.title))
+    if is_a_case or following.heading.kind != heading.kind or heading.section != "flow":
+        return False
+    if (part.is_item or part.number) and judgements(intro):
+        return False
+    acts = instructs(intro.text, "acting")
+    if first_word(plain(intro.text)) in words("noting") and not acts and step.effect == "reads":
+        return True
+    if not part.is_item:
+        is_above = following.start < heading.last and heading.kind in CHECKING and heading is not flow.heading
+        return following.heading is heading or (is_above and not part.is_hypothesis)
+    earlier = [each for each in flow.parts if each.heading is heading and each.is_item and each.start < following.start]
+    if following.heading is not heading or not following.has_code or any(each.has_code for each in earlier):
+        return False
+    # A run of orders is a job of its own, which must not wait for the values of the command after it.
+    is_in_its_item = any(code.depth for code in outline.codes(step.block, step.block + 1))
+    is_a_job = len(earlier) > 2 and step.is_fix and is_in_its_item
+    return not (_is_mentioned(part, flow) or (acts and not step.is_fix) or is_a_job)
 
 
 def _is_below_the_list(step: Draft, outline: Outline) -> bool:

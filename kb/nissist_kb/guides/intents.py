@@ -19,6 +19,16 @@ from nissist_kb.guides.words import (
 )
 
 _CHART_TITLE = re.compile(r"\| *render\b.*\btitle *= *['\"]([^'\"]+)")
+_OPENER = re.compile(
+    r"^(?:(?:and|so|then|now|next|first),? (?!that )|you (?:can|should|may|need to|must) (?:also )?"
+    r"|(?:run|use) the following (?:\w+ ){1,2}to )+(?=\w+ \w+ )",
+    re.I,
+)
+_TAIL = re.compile(
+    r",? (?:as follows|like (?:so|this)|by (?:running|using)|(?:by running|by using|with|using|via|run|use) "
+    r"(?:the following|this|the below)(?: \w+){0,2}|using the [\w -]+ command)$",
+    re.I,
+)
 _LEANS_ON_THE_LAST = re.compile(r"\w+(?: \w+)? (?:it|them|that|this)(?: \w+)?", re.I)
 
 
@@ -51,7 +61,7 @@ def _intent(flow: Flow, draft: Draft) -> str:
         return title
     if draft.code and opens_heading and _says_nothing(title) and (topic := _topic(flow, part.heading)):
         return topic
-    if words := _own_words(draft):
+    if words := _own_words(draft) or _explained(draft):
         return shorten(words)
     comment = re.match(r"(?:#|//) *(\w+ .*)", draft.code or "")
     return shorten(comment[1]) if comment else _topic(flow, part.heading) or title
@@ -72,9 +82,18 @@ def _own_words(draft: Draft) -> str:
     if _LEANS_ON_THE_LAST.fullmatch(words) and (at := written.index(words)):
         words = f"{written[at - 1]}. {words}"
     if draft.code:
-        words = re.sub(rf"(?: via| with| using|:) {re.escape(plain(draft.code))}$", "", words)
+        words = re.sub(rf"(?: via| with| using| by running|[:,]| →) {re.escape(plain(draft.code))}$", "", words)
+        words = _TAIL.sub("", _OPENER.sub("", words)) or words
     first = words.partition(" ")[0]
     return words[0].upper() + words[1:] if first.isalpha() and f"`{first}`" not in text else words
+
+
+def _explained(draft: Draft) -> str:
+    """What a table of commands, below their block, says of this one."""
+    code = " ".join((draft.code or "").replace("\\\n", " ").split())
+    readings = " ".join(step.reading for step in draft.part.steps if step.block == draft.block)
+    row = re.search(rf"\| *`{re.escape(code)}` *\| *([^|]+)\|", readings) if code else None
+    return plain(row[1]).rstrip(".") if row else ""
 
 
 def _says_nothing(words: str) -> bool:

@@ -11,7 +11,7 @@ from nissist_kb.guides.orphans import adopt_orphans
 from nissist_kb.guides.references import prescribes, says_stop
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.targets import Targets, next_step
-from nissist_kb.guides.words import LINK, first_word, instructs, is_conditional, sentences, words
+from nissist_kb.guides.words import LINK, content_words, first_word, instructs, is_conditional, sentences, words
 
 _MOVES_ON = re.compile(
     r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return)\b", re.I
@@ -19,6 +19,8 @@ _MOVES_ON = re.compile(
 
 
 def link(flow: Flow, targets: Targets) -> None:
+    for earlier, later in pairwise(flow.spine):
+        _hand_back_outcomes(earlier, later)
     pending = [step for step in flow.drafts if step.code or step in flow.spine]
     for step in pending:
         if not (step.code or step.is_fix or step.branches):
@@ -43,6 +45,18 @@ def link(flow: Flow, targets: Targets) -> None:
     run_side_by_side(flow)
     _offer_written_fixes(flow)
     offer_alternatives(flow)
+
+
+def _hand_back_outcomes(earlier: Draft, later: Draft) -> None:
+    """After two queries in a row, the first outcomes may name a column that only the first of them makes."""
+    if earlier.language == later.language == "kusto" and not earlier.branches:
+        columns = set(re.findall(r"(\w+) *=(?![=~])", earlier.code or "")) - set(re.findall(r"\w+", later.code or ""))
+        ahead = content_words(later.code or "")
+        while later.branches[1:]:
+            said = later.branches[0].branch.outcome
+            if not columns.intersection(re.findall(r"\w+", said)) or content_words(said) & ahead:
+                break
+            earlier.branches.append(later.branches.pop(0))
 
 
 def _mark_fixes(flow: Flow) -> None:

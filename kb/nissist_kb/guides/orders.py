@@ -60,4 +60,5 @@ def _alternatives(first: Draft) -> list[Draft]:
         options.append(following)
     lead = plain("".join(sentences(first.text.removesuffix(first.label))[-1:])) if options[1:] else ""
     is_pair = len(options) == 2 and options[1].block != first.block and " or " in lead
+    is_pair = is_pair or all(re.match(r"(?:or|alternatively)\b", option.label, re.I) for option in options[1:])
     return options if is_pair or pattern("one_of").search(lead) else []

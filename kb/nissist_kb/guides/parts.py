@@ -10,6 +10,7 @@ from nissist_kb.guides.sections import Heading, kind_of
 from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, sentences, words
 
 _MENU_TITLE = re.compile(r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives)$", re.I)
+_ON_THE_RESULT = re.compile(r"(?:in|from) (?:the|its|this|that) (?:\w+ )?(?:output|result|response)s?\b", re.I)
 _END_OF_CONDITION = re.compile(
     r"[,:;.](?:\s|$)| then |(?<! or)(?<! and)(?<! that) you (?:can|may|should|must|need|will|could)\b"
 )
@@ -99,7 +100,8 @@ def _numbered_steps(heading: Heading, outline: Outline) -> list[Block]:
     for item, end in zip(items[1:], [*(later.start for later in items[2:]), heading.end], strict=False):
         opening = plain(_words(item, outline))
         follows_code = bool(outline.codes(steps[-1].start, item.start))
-        is_remark = follows_code and first_word(opening) in words("reading") and not outline.codes(item.start, end)
+        reads_it = first_word(opening) in words("reading") or _ON_THE_RESULT.match(opening)
+        is_remark = follows_code and reads_it and not outline.codes(item.start, end)
         if item.number in mentioned or not (is_remark or (follows_code and is_conditional(opening))):
             steps.append(item)
     return steps

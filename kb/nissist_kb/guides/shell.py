@@ -112,7 +112,10 @@ def _named_place(lead: str) -> tuple[str, bool] | None:
     """Where the words before a command say to run it, and whether later commands run there too."""
     for sentence in reversed(re.split(r"(?<=[.!?]) ", plain(lead))):
         found = _PLACE.search(sentence)
-        if found and (_GOING_THERE.search(sentence) or found.start() == 0 or _EVERYWHERE.match(found[0])):
+        ends_the_lead = found and found[0].startswith("on ") and sentence[found.end() :] == ":"
+        if found and (
+            _GOING_THERE.search(sentence) or found.start() == 0 or _EVERYWHERE.match(found[0]) or ends_the_lead
+        ):
             place = re.sub(r"^(?:in)?to", "on", found[0][0].lower() + found[0][1:])
             return place, _ARRIVING.search(sentence) is not None
     return None

@@ -203,6 +203,11 @@ class StepReader:
 
     def _passage_end(self, code: Block, end: int) -> int:
         """Outcomes run on past a fix, but those after a new check are that check's."""
+        own = self._item_around(code.start, self.part.start) if code.depth else None
+        beside = self._codes_in(own.end, end) if own and not own.number else []
+        if own and any(later.depth == code.depth and self._checks(later) for later in beside):
+            is_an_outcome = is_conditional(plain(self.outline.text[own.end : beside[0].start]))
+            end = end if is_an_outcome else own.end  # a list of checks, each with its own outcomes
         for later in self._codes_in(code.end, end):
             item = self._item_around(later.start, code.end) if later.depth > code.depth else None
             is_nested = item is not None and not self._is_read_after(item, later, code, end)

@@ -7,6 +7,7 @@ from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
 from nissist_kb.guides.references import Reference, find_references, handed_values, inquiry
 from nissist_kb.guides.sections import Heading, kind_of
 from nissist_kb.guides.words import (
+    LINK,
     clauses,
     content_words,
     instructs,
@@ -63,7 +64,13 @@ class Targets:
         if asked and instructs(asked[0], "acting"):
             return
         later = [h for h in flow.heading.walk() if h.start > source.start and h.section == "flow" and not h.named]
-        quoted = [h for h in later if _is_quoted(h.title, re.sub(r"[\"“”]", "", plain(words)))]
+        anywhere = (
+            h for each in self.flows for h in each.heading.walk() if h.level and not h.start <= source.start < h.last
+        )
+        text = re.sub(r"[\"“”]", "", plain(LINK.sub("", words)))
+        quoted = [
+            h for h in anywhere if _is_quoted(h, text) and (h.start > source.start or h not in flow.heading.walk())
+        ]
         orders = [asked[1]] if asked else [clause for clause in clauses(words) if is_instruction(clause)][:1]
         orders = [said for said in orders if not pattern("denial").search(said)]
         fitting = quoted or [
@@ -81,7 +88,8 @@ class Targets:
             step = self.numbered(reference.value, source.part, flow)
             return step if step and step.start > source.start else None
         if reference.kind == "continue":
-            return next_step(source, flow)
+            following = next_step(source, flow)
+            return next_step(following, flow) if following and reference.value == "skip" else following
         if reference.kind == "below":
             later = flow.parts[flow.parts.index(source.part) + 1 :]
             heading = next((part.heading for part in later if part.heading is not source.part.heading), None)
@@ -143,11 +151,13 @@ def _fixes_under(heading: Heading, flow: Flow) -> list[Edge]:
     return [fix for fix in flow.menu if fix.target and heading.start <= fix.target.start < heading.last]
 
 
-def _is_quoted(title: str, words: str) -> bool:
-    """Whether the words hold a title as a name: with its capital, in mid-sentence or with nothing else."""
+def _is_quoted(heading: Heading, words: str) -> bool:
+    """Whether the words hold a title as a name: with its capital in mid-sentence, or with nothing else."""
+    title = heading.title
     lead = r"^|[→>(] ?|\b(?:under|in|per|to|at|is|do|try|see|then|with|use|run|follow|that's|it's) (?:the )?"
-    name = rf"(?:{lead}){re.escape(title)}(?: section| steps| procedure)?(?: below)?(?:[.,;)]|$)"
-    return title[:1].isupper() and re.search(name, words) is not None
+    name = rf"(?:{lead}){re.escape(title)}(?: section| steps| procedure| runbook)?(?: below| above)?(?:[.,;)]|$)"
+    is_said = (title[:1].isupper() and re.search(name, words)) or (not heading.named and slug(words) == slug(title))
+    return bool(is_said) and heading.named in ("", "mitigation", "appendix")
 
 
 def _describes(said: frozenset[str], title: frozenset[str]) -> bool:

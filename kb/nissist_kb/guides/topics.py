@@ -4,7 +4,7 @@ from nissist_kb.conditions.cues import instructs
 from nissist_kb.guides.drafts import Draft, Flow
 from nissist_kb.guides.orders import is_checklist
 from nissist_kb.guides.sections import Heading, alerts_in, states_a_problem
-from nissist_kb.guides.words import is_conditional, is_instruction
+from nissist_kb.guides.words import is_conditional, is_instruction, slug
 
 
 def cut_closed_topics(flow: Flow) -> list[Heading]:
@@ -18,7 +18,9 @@ def cut_closed_topics(flow: Flow) -> list[Heading]:
     titles = [topic.title for topic in openers]
     if len(openers) < 2 or any(_is_a_step(topic) for topic in openers):
         return []
-    if (states_a_problem(page.title) or alerts_in(page.title)) and not all(map(states_a_problem, titles)):
+    opening = slug(" ".join(step.text for step in flow.parts[0].steps))
+    are_incidents = all(states_a_problem(title) or slug(title) in opening for title in titles)
+    if (states_a_problem(page.title) or alerts_in(page.title)) and not are_incidents:
         return []
     for topic in topics:
         opener = next((each for each in reversed(openers) if each.start <= topic.start), None)

@@ -13,6 +13,7 @@ RULES: dict[str, Severity] = {
     "kql-syntax": "error",
     "bad-condition": "error",
     "secret": "error",
+    "no-steps": "warning",
     "unreachable": "warning",
     "unclear-step": "warning",
     "no-reading": "warning",

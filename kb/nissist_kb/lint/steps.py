@@ -19,6 +19,9 @@ def check_steps(guide: Guide, linked: set[str]) -> Iterator[Finding]:
     reached = reachable(guide, linked)
     with_menu = {runbook.id for runbook in guide.runbooks if runbook.mitigations}
     known: set[str] = set()
+    if not any(node.action.code or node.type in ("faq", "term") or instructs(node.action.text) for node in guide.nodes):
+        message = "It gives no query, command or instruction. Add one, or move the file out of the guides."
+        yield Finding(path=guide.runbooks[0].source.path, line=1, rule="no-steps", message=message)
     for node in guide.nodes:
         if node.type != "step":
             continue

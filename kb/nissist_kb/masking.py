@@ -15,12 +15,13 @@ _VALUE = (
 )
 # The value is only looked at, not consumed, since it may hold a pair itself, as in "env: PASSWORD=x".
 _PAIRS = (
-    re.compile(rf"""{_NAME}\\?["']?[ \t]*[:=][ \t]*(?={_VALUE})"""),
-    re.compile(rf"(?<!\S)--(?P<name>[\w-]{{3,80}}+) +(?!-)(?={_VALUE})"),
-    re.compile(rf"""name"?: *"?(?P<name>[\w.-]{{3,80}}+)"?,?\s+"?value"?: *(?={_VALUE})"""),
+    re.compile(rf"""{_NAME}\\?["']?[ \t]*[:=](?:(?<==)>(?= *["']))?[ \t]*(?={_VALUE})"""),
+    re.compile(rf"(?<!\S)-(?:-|(?=[A-Z]))(?P<name>[\w-]{{3,80}}+) +(?!-)(?={_VALUE})"),  # --password x, -Password x
+    re.compile(rf"""(?:name|key)"?[:=] *"?(?P<name>[\w.:-]{{3,80}}+)"?,?\s+"?value"?[:=] *(?={_VALUE})"""),
+    re.compile(r"<(?P<name>[\w.-]{3,80}+)>(?P<element>[^<\s]+)</(?P=name)>"),
 )
+_PAIR_SIGN = re.compile(r"[:=<]|-[-A-Z]")  # most cells of a table have none
 _PROSE = re.compile(r": [A-Za-z][a-z]* [a-z]+\b(?![=:])")  # as in "cannot refresh token: connection refused"
-_HIDDEN_LITERAL = re.compile(r"""[hH](?<=[\s(,=][hH])@?(["'])(?P<secret>(?![<{$*]|__secret_)[^"'\n]+)\1""")
 
 
 class _Shapes(NamedTuple):
@@ -33,7 +34,7 @@ class _Shapes(NamedTuple):
 @cache
 def _shapes() -> _Shapes:
     data = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    patterns = (*map(re.compile, data["patterns"]), _HIDDEN_LITERAL)
+    patterns = tuple(map(re.compile, data["patterns"]))
     return _Shapes(re.compile(data["name"]), re.compile(data["not_name"]), re.compile(data["not_value"]), patterns)
 
 
@@ -45,7 +46,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def _named_secrets(text: str) -> Iterator[tuple[int, int]]:
-    for pair in _PAIRS if ":" in text or "=" in text or "--" in text else ():
+    for pair in _PAIRS if _PAIR_SIGN.search(text) else ():
         for match in pair.finditer(text):
             # "Pwd" is a password in a connection string, while "PWD" is a folder.
             if is_secret_name(match["name"]) or match["name"] in ("Pwd", "pwd"):

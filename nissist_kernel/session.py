@@ -7,7 +7,6 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
@@ -21,6 +20,7 @@ from nissist_kernel.loop import board, commands
 from nissist_kernel.loop.clearance import request_for
 from nissist_kernel.loop.world import World
 from nissist_kernel.models import model_for
+from nissist_kernel.prefetch import Prefetch, Timed
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.digest import clip, digest
 from nissist_kernel.record.journal import Journal
@@ -40,8 +40,11 @@ if TYPE_CHECKING:
 
 Approve = Callable[[StepRecord], bool]
 AT_ONCE = 8
-FRESH_SECONDS = 60  # after which a result that was fetched early is fetched again
 WHOLE_RESULTS_KEPT = 24
+INTERRUPTED = Output(state="failed", error="You interrupted it.")
+INTERRUPTED_CHANGE = Output(
+    state="unknown", error="You interrupted it. It may have taken effect in part: check before you repeat it."
+)
 
 
 class Session:
@@ -66,8 +69,7 @@ class Session:
         self.model = model_for(settings, "model", llm, mask=engines.vault.mask)
         self.expert = model_for(settings, "expert", expert_llm, mask=engines.vault.mask)
         self._results: dict[str, Result] = {}
-        self._ahead: dict[tuple[str, str | None], Future[tuple[Result, float]]] = {}
-        self._ahead_fresh_until = 0.0
+        self._ahead = Prefetch()
         self._unattended = 0
 
     @property
@@ -161,7 +163,7 @@ class Session:
 
     def witness(self, language: str, code: str, output: Output) -> None:
         """Keep code that the engineer ran outside any step."""
-        self._add(ev.Improvised(language=language, code=self.engines.vault.mask(clip(code)), output=output))
+        self._add(ev.Improvised(language=language, code=clip(self.engines.vault.mask(code)), output=output))
 
     def teach(self, step: StepRecord, condition: str) -> None:
         assert step.taken
@@ -173,44 +175,32 @@ class Session:
 
     def _run_unattended(self, step: StepRecord, approve: Approve | None) -> bool:
         if runs_unasked(step) and not step.awaits_an_act:
-            self._send_ahead(step)
+            self._send_ahead()
             return self.run()
-        can_be_asked = self.record.status == "approval" and approve is not None
-        return bool(can_be_asked and approve and approve(step) is True and self.run(Grant.of(step, self.user)))
+        if approve and self.record.status == "approval" and approve(step) is True:
+            return self.run(Grant.of(step, self.user))
+        return False
 
-    def _send_ahead(self, step: StepRecord) -> None:
-        """Start the read-only steps that are sure to follow, so that they run beside this one."""
+    def _send_ahead(self) -> None:
+        """Start the read-only steps that are sure to follow, so that they run beside the pending one."""
         if self._ahead:
             return
-        room = min(AT_ONCE, self.settings.max_steps - self._unattended) - 1
-        steps = [later for later in islice(board.coming(self.record, self.world), room) if runs_unasked(later)]
-        if not steps:
-            return
-        self._add(ev.SentAhead(codes=tuple(later.code or "" for later in steps)))
-        self._ahead_fresh_until = time.monotonic() + FRESH_SECONDS
-        pool = ThreadPoolExecutor(len(steps))
-        for later in steps:
-            self._ahead[_identity(later)] = pool.submit(self._timed, request_for(later, self.world.now))
-        pool.shutdown(wait=False)
+        world, room = self.world, min(AT_ONCE, self.settings.max_steps - self._unattended) - 1
+        if steps := [step for step in islice(board.coming(self.record, world), room) if runs_unasked(step)]:
+            self._add(ev.SentAhead(codes=tuple(step.code or "" for step in steps)))
+            self._ahead.start(steps, lambda step: self._timed(request_for(step, world.now)))
 
-    def _execute(self, step: StepRecord) -> tuple[Result, float]:
-        if not step.clearance.read_only or time.monotonic() > self._ahead_fresh_until:
-            self._ahead.clear()
+    def _execute(self, step: StepRecord) -> Timed:
+        request = replace(request_for(step, self.world.now), stream=self.on_print)
         try:
-            if early := self._ahead.pop(_identity(step), None):
-                return early.result()
-            return self._timed(replace(request_for(step, self.world.now), stream=self.on_print))
+            return self._ahead.take(step) or self._timed(request)
         except KeyboardInterrupt:
             self.engines.interrupt()
             self._ahead.clear()
-            effect = (
-                "" if step.clearance.read_only else " It may have taken effect in part: check before you repeat it."
-            )
-            state = "failed" if step.clearance.read_only else "unknown"
-            self._add(ev.Finished(step=step.id, output=Output(state=state, error=f"You interrupted it.{effect}")))
+            self._add(ev.Finished(step=step.id, output=INTERRUPTED if step.clearance.read_only else INTERRUPTED_CHANGE))
             raise
 
-    def _timed(self, request: Request) -> tuple[Result, float]:
+    def _timed(self, request: Request) -> Timed:
         start = time.perf_counter()
         return self.engines.run(request), time.perf_counter() - start
 
@@ -244,7 +234,3 @@ class Session:
             self.journal.append(stamped)
         for event in stamped:
             self.record = self.record.then(event)
-
-
-def _identity(step: ev.Step) -> tuple[str, str | None]:
-    return f"{step.language} {step.clearance.target} {step.clearance.details}", step.code

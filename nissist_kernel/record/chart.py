@@ -1,15 +1,15 @@
 """Pick the chart for a table: the one that its query asked for, or a line for a time series."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from nissist_kernel.record.outputs import Chart, Series
+from nissist_kernel.record.outputs import Chart, ChartKind, Series
 
 MAX_SERIES, MAX_POINTS, MAX_LABELS = 6, 360, 20
-KINDS: dict[str, Literal["bar", "scatter", "pie"]] = {
+REAL_YEARS = 1900, 2200
+KINDS: dict[str, ChartKind] = {
     "barchart": "bar",
     "columnchart": "bar",
     "scatterchart": "scatter",
@@ -23,21 +23,30 @@ def chart_of(table: pd.DataFrame, render: str, mask: Callable[[str], str]) -> Ch
     kinds = {name: dtype.kind for name, dtype in zip(table.columns, table.dtypes, strict=True)}
     numbers = [name for name, kind in kinds.items() if kind in "iuf"]
     times = [name for name, kind in kinds.items() if kind == "M"]
-    kind: Literal["line", "bar", "scatter", "pie"] = KINDS.get(render, "line")
+    kind = KINDS.get(render, "line")
     if times and numbers and kind != "pie":
-        x = (pd.to_datetime(table[times[0]], utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-        series = _series(table, x, numbers, _text_columns(table), mask)
+        series = _series(table, _seconds(table[times[0]]), numbers, _text_columns(table), mask)
         is_series = bool(series) and max(len(set(line.x)) for line in series) > 2
         return Chart(kind=kind, series=series, time=True) if is_series or (render and series) else None
     if not render or not numbers:
         return None
     if len(numbers) > 1 and table.columns[0] == numbers[0] and kind in ("line", "scatter"):
         return Chart(kind=kind, series=_series(table, table[numbers[0]], numbers[1:], _text_columns(table), mask))
-    top = table.head(MAX_LABELS)
+    return _by_label(table.head(MAX_LABELS), kind, numbers, mask)
+
+
+def _seconds(times: "pd.Series[pd.Timestamp]") -> "pd.Series[float]":
+    """Since 1970. The years 1 and 9999, which stand for "never", are left off the chart."""
+    utc = pd.to_datetime(times, utc=True)
+    return (utc.where(utc.dt.year.between(*REAL_YEARS)) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+
+
+def _by_label(table: pd.DataFrame, kind: ChartKind, numbers: list[str], mask: Callable[[str], str]) -> Chart | None:
+    """The first column names each bar or slice."""
     values = [name for name in numbers if name != table.columns[0]] or numbers
-    top = top[top[values].notna().all(axis=1)]
-    series = _series(top, pd.Series(range(len(top)), top.index, float), values, [], mask)
-    labels = tuple(mask(str(label))[:40] for label in top.iloc[:, 0])
+    rows = table[table[values].notna().all(axis=1)]
+    series = _series(rows, pd.Series(range(len(rows)), rows.index, float), values, [], mask)
+    labels = tuple(mask(str(label))[:40] for label in rows.iloc[:, 0])
     drawable = bool(series) and (kind != "pie" or (any(series[0].y) and len(series[0].y) == len(labels)))
     return Chart(kind=kind, series=series, labels=labels) if drawable else None
 

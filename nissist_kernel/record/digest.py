@@ -34,8 +34,8 @@ def digest(result: Result, vault: Vault, seconds: float = 0) -> Output:
         state=result.state,
         tables=tuple(_preview(table, vault, MAX_CHARACTERS // len(tables)) for table in tables),
         chart=chart_of(main, result.render, mask) if main is not None and tables else None,
-        text=mask(clip(result.text)),
-        error=mask(clip(result.error)),
+        text=mask(clip(result.text)),  # It was masked whole as it came in, and may be huge.
+        error=clip(mask(result.error)),
         insight=insight_of(main, result.text, mask) if result.state == "ok" else "",
         link=result.link if len(result.link) < MAX_CHARACTERS else "",
         images=tuple(map(small_png, result.images[:MAX_IMAGES])),
@@ -44,11 +44,12 @@ def digest(result: Result, vault: Vault, seconds: float = 0) -> Output:
 
 
 def clip(text: str) -> str:
-    """The start and the end of long text, cut at whole lines so that no secret is left half masked."""
+    """The start and the end of long text, in whole lines if it has any. Mask it first: half a secret is not seen."""
     if len(text) <= MAX_CHARACTERS:
         return text
-    head = text[: MAX_CHARACTERS // 3].rpartition("\n")[0] or text[: MAX_CHARACTERS // 3].rpartition(" ")[0]
-    tail = text[-2 * MAX_CHARACTERS // 3 :].partition("\n")[2]
+    start, end = text[: MAX_CHARACTERS // 3], text[-2 * MAX_CHARACTERS // 3 :]
+    head = start.rpartition("\n")[0] or start
+    tail = end.partition("\n")[2] or end
     return f"{head}\n… {len(text) - len(head) - len(tail):,} characters left out …\n{tail}"
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nissist_kernel.record.digest import spell
+from nissist_kernel.wording import counted
 
 TROUBLE = re.compile(
     r"error|fail|fatal|panic|exception|denied|refused|timed? ?out|unable|cannot|crash|backoff", re.IGNORECASE
@@ -29,7 +30,7 @@ def insight_of(table: pd.DataFrame | None, text: str, mask: Mask) -> str:
         return _about_text(mask(text[-MAX_CHARACTERS:]), text.strip().count("\n") + 1)
     if table.columns.empty and not text.strip():
         return "No output."
-    parts = [_counted(len(table), "row")]
+    parts = [counted(len(table), "row")]
     if len(table) > 1 and table.columns.is_unique:
         parts += [_peak(table, mask), _commonest(table, mask) or _errors_in(table, mask)]
     return " ".join(f"{part}." for part in parts if part)
@@ -40,7 +41,7 @@ def _peak(table: pd.DataFrame, mask: Mask) -> str:
     columns = [column for name in names[:MAX_COLUMNS] if (column := table[name]).count()]
     if not columns:
         return ""
-    factor, column = max(((_outlier_factor(column), column) for column in columns), key=lambda pair: pair[0])
+    column = max(columns, key=_outlier_factor)
     name, top, bottom = column.name, column.max(), column.min()
     if top == bottom:
         return f"{name} is {spell(top)} throughout"
@@ -49,6 +50,7 @@ def _peak(table: pd.DataFrame, mask: Mask) -> str:
     row = table.iloc[int(column.argmax())].tolist()
     who = next((f" for {mask(value)[:60]}" for value in row if isinstance(value, str) and value), "")
     when = next((f" at {spell(value)} UTC" for value in row if isinstance(value, pd.Timestamp)), "")
+    factor = _outlier_factor(column)
     outlier = f", an outlier at {factor:.0f} times the median" if factor else ""
     return f"{name} peaks at {spell(top)}{who}{when}{outlier}"
 
@@ -79,7 +81,7 @@ def _errors_in(table: pd.DataFrame, mask: Mask) -> str:
         texts = (cell for cell in table[name].tolist() if isinstance(cell, str) and not NAME.fullmatch(cell))
         if troubled := [text for text in texts if TROUBLE.search(text[:300])]:
             example, count = _commonest_of(troubled)
-            return f"Commonest error in {mask(str(name))} ({_counted(count, 'row')}): {_brief(mask(example))}"
+            return f"Commonest error in {mask(str(name))} ({counted(count, 'row')}): {_brief(mask(example))}"
     return ""
 
 
@@ -87,12 +89,12 @@ def _about_text(text: str, total: int) -> str:
     lines = text.strip().splitlines()
     if len(lines) < 5:
         return "" if lines else "No output."
-    size = f"{_counted(total, 'line')}."
+    size = f"{counted(total, 'line')}."
     if not (troubled := [line for line in lines if TROUBLE.search(line)]):
         return size
     example, count = _commonest_of(troubled)
     scope = f" of the last {len(lines):,}" if len(lines) < total else ""
-    return f"{size} Commonest error ({_counted(count, 'line')}{scope}): {_brief(example)}"
+    return f"{size} Commonest error ({counted(count, 'line')}{scope}): {_brief(example)}"
 
 
 def _commonest_of(messages: list[str]) -> tuple[str, int]:
@@ -104,7 +106,3 @@ def _commonest_of(messages: list[str]) -> tuple[str, int]:
 
 def _brief(message: str) -> str:
     return LEADING_TIME.sub("", " ".join(message.split()))[:200]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from nissist_kb.frozen import Frozen
 
+ChartKind = Literal["line", "bar", "scatter", "pie"]
 Png = Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]*={0,2}$")]
 
 
@@ -24,7 +25,7 @@ class Series(Frozen):
 
 
 class Chart(Frozen):
-    kind: Literal["line", "bar", "scatter", "pie"]
+    kind: ChartKind
     series: tuple[Series, ...]
     time: bool = False
     labels: tuple[str, ...] = ()

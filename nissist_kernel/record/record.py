@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import reduce
+from itertools import pairwise
 from typing import Any, Literal, TypeVar
 
 from nissist_kb.masking import is_secret_name
@@ -118,6 +119,15 @@ class Record:
         return self.head.choices if isinstance(self.head, ev.Asked | ev.Concluded) else ()
 
     @property
+    def symptom(self) -> str:
+        """The first report in a line, passing over any that was too vague to work on."""
+        vague = [
+            said for said, reply in pairwise(self.events) if isinstance(reply, ev.Asked) and reply.about == "incident"
+        ]
+        telling = [report for report in self.reports if report not in vague] or self.reports
+        return telling[0].summary if telling else ""
+
+    @property
     def started(self) -> datetime | None:
         """When the trouble began, if a report says."""
         return next((report.started for report in self.reports if report.started), None)
@@ -151,14 +161,13 @@ def _progressed(steps: tuple[StepRecord, ...], step_id: str, event: ev.Stamped) 
 
 
 def _progress(event: ev.Stamped) -> dict[str, object]:
+    """The fields of a StepRecord that an event sets."""
     match event:
-        case ev.Started():
-            return {"started": event}
         case ev.Finished():
             return {"output": event.output}
         case ev.Performed():
             return {"performed": event, "output": event.output}
-    return {type(event).__name__.lower(): event}
+    return {type(event).__name__.lower(): event}  # started, skipped, decided or marked
 
 
 def _waits_for(step: StepRecord) -> Status:

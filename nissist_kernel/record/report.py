@@ -8,16 +8,10 @@ from typing import Literal
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.shortfalls import Gap, Need, gaps_in, needs_in
+from nissist_kernel.record.timeline import Moment, timeline_of
 from nissist_kernel.safety.proof import is_read_only
-from nissist_widgets.markup import plain
 
 Effect = Literal["cleared", "unchecked", "no effect", "failed"]
-
-
-@dataclass(frozen=True)
-class Moment:
-    at: datetime
-    what: str
 
 
 @dataclass(frozen=True)
@@ -75,11 +69,11 @@ def summarize(record: Record) -> Summary:
     verdicts = [event.advice for event in record.all(ev.Concluded) if event.status != "out_of_scope"]
     return Summary(
         incident=record.id,
-        symptom=record.reports[0].summary if record.reports else "",
+        symptom=record.symptom,
         began=record.started,
         opened=next((event.at for event in record.events if event.at), None),
         closed=closed,
-        timeline=tuple(sorted(_timeline(record), key=lambda moment: moment.at)),
+        timeline=timeline_of(record),
         evidence=tuple(step for step in record.steps if _shows_something(step)),
         conclusion=verdicts[-1] if verdicts and record.steps and not any(c.step for c in changes) else "",
         fix=fix,
@@ -135,43 +129,3 @@ def _rechecks(record: Record) -> Iterator[tuple[int, bool]]:
         first = record.numbered(step.repeats) if step.repeats else None
         if first and first.taken and step.taken and step.decided:
             yield step.decided.n, step.taken.index != first.taken.index
-
-
-def _timeline(record: Record) -> Iterator[Moment]:
-    if record.started:
-        yield Moment(record.started, "The trouble began, as reported")
-    for event in record.events:
-        at = (isinstance(event, ev.Performed) and event.when) or event.at
-        if at and (what := _happened(record, event)):
-            yield Moment(at, what)
-
-
-def _happened(record: Record, event: ev.Event) -> str:
-    match event:
-        case ev.Reported():
-            return f"{event.by} reported: {event.summary}"
-        case ev.Selected():
-            return f"Guide{', chosen by a language model' if event.by_model else ''}: {plain(event.guide.label)}"
-        case ev.Settled() if event.judge != "rules":
-            who = event.by if event.judge == "engineer" else "A language model"
-            return f"{who} chose the mitigation: {plain(event.fix.label)}"
-        case ev.Started() if step := record.step(event.step):
-            approval = f", approved by {event.approved_by}" if event.approved_by else ""
-            return f"Step {step.number} ran{approval}: {step.intent}"
-        case ev.Finished() if event.output.state not in ("ok", "handed") and (step := record.step(event.step)):
-            return f"Step {step.number} did not finish cleanly ({event.output.state})"
-        case ev.Performed() if step := record.step(event.step):
-            return f"{event.by} did step {step.number} by hand: {step.intent}"
-        case ev.Skipped() if step := record.step(event.step):
-            return f"Step {step.number} was {'set aside' if event.reason else 'skipped'}: {step.intent}"
-        case ev.Decided(judge="engineer") if step := record.step(event.step):
-            return f"{event.by} {'overruled' if event.overruled else 'chose'} the branch of step {step.number}"
-        case ev.Noted():
-            return f"{event.by} noted: {plain(event.text)}"
-        case ev.Improvised():
-            return f"{event.by} ran their own {event.language} code"
-        case ev.Resumed():
-            return f"{event.by} resumed the incident"
-        case ev.Resolved():
-            return f"{event.by} closed it as {event.resolution.replace('-', ' ')}"
-    return ""

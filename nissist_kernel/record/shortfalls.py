@@ -58,12 +58,11 @@ def _with_step(record: Record) -> Iterator[tuple[ev.Step | None, ev.Event]]:
 
 def _reasons(step: StepRecord) -> Iterator[str]:
     yield from (f"value of {value.name}" for value in step.missing)
-    unproved = not (step.clearance.read_only and step.clearance.configured) or step.clearance.caution
     if step.skipped and not step.skipped.reason:
         yield "skipped"
     elif step.performed or step.by_hand:
         yield "by hand"
-    elif step.started.approved_by if step.started else unproved and not step.missing:
+    elif _takes_approval(step):
         yield "approval"
     if step.edited:
         yield "edit"
@@ -71,6 +70,13 @@ def _reasons(step: StepRecord) -> Iterator[str]:
         yield "failure"
     if step.decided and step.decided.judge == "engineer":
         yield "overruled" if step.decided.overruled else CHOICES["branch"]
+
+
+def _takes_approval(step: StepRecord) -> bool:
+    if step.started:
+        return bool(step.started.approved_by)
+    is_cleared = step.clearance.read_only and step.clearance.configured and not step.clearance.caution
+    return not is_cleared and not step.missing
 
 
 def _faults(step: StepRecord) -> Iterator[str]:

@@ -77,3 +77,20 @@ def test_nulls_stay_nulls_and_secrets_are_masked():
     output = kept({"Password": ["hunter2", "hunter2"], "Lag": pd.array([None, 2**60], "Int64")})
     assert output.tables[0].rows == (("***", None), ("***", str(2**60)))
     assert "hunter2" not in output.model_dump_json()
+
+
+def test_one_long_line_keeps_its_two_ends():
+    text = kept(text='{"first":1,' + '"more":0,' * 900 + '"last":2}\n').text
+    assert text.startswith('{"first":1,')
+    assert text.endswith('"last":2}\n')
+
+
+def test_cutting_an_error_short_leaves_no_half_of_a_secret():
+    assert "hunter" not in kept(state="failed", error="password=hunter22hunter22;" * 900).error
+
+
+def test_a_time_that_stands_for_never_is_in_the_table_and_not_on_the_chart():
+    times = np.array(["0001-01-01", "2026-03-08", "2026-03-09", "2026-03-10", "9999-12-31"], "M8[us]")
+    output = kept({"LastSeen": times, "Load": range(5)})
+    assert output.tables[0].rows[0] == ("0001-01-01 00:00:00", "0")
+    assert output.chart.series[0].y == (1, 2, 3)

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from support.incidents import DISK, approve, incident, set_up_disks
+from support.incidents import DISK, FULL, approve, incident, set_up_disks
 
 from nissist_kernel.frontends.views.summary import span, summary_card
 from nissist_kernel.loop import commands as do
@@ -99,6 +99,15 @@ def test_without_a_guide_the_engineers_own_command_is_the_fix(team):
     summary = summarize(session.record)
     assert summary.fix.code == "badgectl restart lobby"
     assert summary.gaps[0].what == "No guide covered the report."
+
+
+def test_a_report_that_was_too_vague_to_work_on_is_not_the_symptom(team):
+    set_up_disks(team)
+    with incident("it is broken") as session:
+        assert summarize(session.record).symptom == "it is broken"
+        session.do(do.Report(FULL))
+        session.do(do.Report("the host is db-2"))
+    assert summarize(session.record).symptom == FULL
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     sheet, counted = binding.sheet, claim.quantifier or claim.tally
     absent = [value.term.text for value in binding.values if not value.rows[scope].any()]
     if absent and not claim.negated and any(value.term.alternative for value in binding.values):
-        return Verdict(True, f"no row has {absent[0]}", loose=len(absent) < len(binding.values))
+        return Verdict(True, f"no row has {absent[0]}")
     if binding.values and not binding.own:
         if sheet.kind == "table" and all(column.concepts & {"error", "message"} for column in sheet.columns):
             raise CannotTell("the result holds only messages", unread=True)
@@ -60,7 +60,7 @@ def check_empty(claim: Claim, step: Step) -> Verdict:
         claim = claim.but(tally=claim.bounds, bounds=())
     counted = bool(claim.quantifier or claim.tally)
     strange = [term for term in claim.nouns if not step.mentions(term.text)]
-    named = any(term.kind == "literal" for term in strange)
+    named = any(term.kind == "literal" and not term.alternative for term in strange)
     tested = claim.measures or (
         claim.aggregate not in ("", "latest") and not (claim.aggregate == "distinct" and claim.quantifier)
     )

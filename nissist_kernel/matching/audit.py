@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nissist_kb.conditions.types import Claim, Condition, Term
-from nissist_kb.conditions.vocabulary import concepts, is_function_word, kind, name_parts, root, units
+from nissist_kb.conditions.vocabulary import concepts, is_function_word, is_state, kind, name_parts, root, units
 from nissist_kernel.matching.binding import quoted
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.naming import PART, WHOLE, is_thing, names_any, naming
@@ -69,10 +69,11 @@ def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:
 def _rests_on_a_lookalike(grounds: Reading, whole: Reading, step: Step) -> bool:
     """Whether a column that was used says in its name that it holds something of which the guide never speaks."""
     said = set(name_parts(" ".join([step.text, step.code, *(c.wording for c in whole.conditions if c)])))
-    for column in grounds.used:
+    has_topic = any(term.role == "subject" and step.mentions(term.text) for term in grounds.idle)
+    for column in (column for column in grounds.used if not column.is_text or column.truths is not None):
         telling = [Column(part, column.series) for part in column.parts if not _is_plain(part)]
-        known = sum(any(naming(word, part) for word in said) for part in telling)
-        if (not column.is_text or column.truths is not None) and known < len(telling) - (len(telling) > 2):
+        known = [any(naming(word, part) for word in said) for part in telling]
+        if not all(known) and (has_topic or not any(known)):
             return True
     return False
 
@@ -80,7 +81,14 @@ def _rests_on_a_lookalike(grounds: Reading, whole: Reading, step: Step) -> bool:
 def _is_plain(part: str) -> bool:
     """Whether a part of a column's name would fit any quantity."""
     generic = bool(concepts(part)) and concepts(part) <= kind("generic")
-    return generic or part in units() or part in kind("nameless") or is_function_word(part) or part.isdigit()
+    return (
+        generic
+        or part in units()
+        or part in kind("nameless")
+        or is_function_word(part)
+        or is_state(part)
+        or part.isdigit()
+    )
 
 
 def _is_partly_read(grounds: Reading, whole: Reading, step: Step) -> bool:
@@ -97,16 +105,11 @@ def _about_columns(whole: Reading) -> Iterator[str]:
     sheet = whole.sheet
     if len(whole.used) == 1 and any(map(_has_two_subjects, whole.conditions)):
         yield f"the guide speaks of two quantities, and only {whole.used[0].name} was compared"
-    open_claims = [
-        claim
-        for condition, verdict in zip(whole.conditions, whole.verdicts, strict=True)
-        if condition and not verdict.loose
-        for claim in condition.claims
-    ]
     words = [
         term
-        for term in whole.idle
-        if any(term in claim.terms for claim in open_claims) and not _is_a_base(term, whole.claims)
+        for claim in _tested_claims(whole)
+        for term in claim.nouns
+        if term in whole.idle and _is_tested(term, claim)
     ]
     # The first column names the rows, and so may any other of many rows. A guide mentions those without testing them.
     for column in sheet.columns[1:]:
@@ -116,10 +119,16 @@ def _about_columns(whole: Reading) -> Iterator[str]:
             yield f"the guide seems to speak of {column.name} too, which was not checked"
 
 
-def _is_a_base(term: Term, claims: list[Claim]) -> bool:
-    """The requests of "5% of requests" and of "most requests"."""
-    shares = (c for c in claims if c.quantifier in UNIVERSAL or any(bound.unit == "percent" for bound in c.tally))
-    return term.role != "predicate" and any(term in claim.terms for claim in shares)
+def _tested_claims(whole: Reading) -> Iterator[Claim]:
+    for condition, verdict in zip(whole.conditions, whole.verdicts, strict=True):
+        yield from condition.claims if condition and not verdict.loose else ()
+
+
+def _is_tested(term: Term, claim: Claim) -> bool:
+    """Not the requests of "5% of requests" or "most requests", nor the task of "a task is `PAUSED`"."""
+    is_share = claim.quantifier in UNIVERSAL or any(bound.unit == "percent" for bound in claim.tally)
+    has_value = any(each.kind == "literal" and each != term for each in claim.own) and not claim.measures
+    return term.role == "predicate" or not (is_share or has_value)
 
 
 def _has_two_subjects(condition: Condition | None) -> bool:

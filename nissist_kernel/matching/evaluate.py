@@ -18,15 +18,14 @@ from nissist_kernel.matching.caveats import caveats
 from nissist_kernel.matching.choose import choose, undecided
 from nissist_kernel.matching.claims import check_claim
 from nissist_kernel.matching.complaints import is_complaint, of_complaint
+from nissist_kernel.matching.complement import is_the_other_side
 from nissist_kernel.matching.decision import Decision
-from nissist_kernel.matching.naming import PART, names_any
 from nissist_kernel.matching.resemblance import with_resemblance
 from nissist_kernel.matching.sheets import Sheet, names, sheets
 from nissist_kernel.matching.step import Step, step_of
 from nissist_kernel.matching.verdict import Verdict
 
 _FOR_A_PERSON = Verdict(None, "this takes a person's judgement")
-_OF_THE_SAME_THING = re.compile(r"(?:if|when|where) (?:it|they|there|we)\b", re.IGNORECASE)
 
 
 def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision:
@@ -37,9 +36,9 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     conditions = read_against(node.branches, views)
     step = step_of(node, now, code)
     verdicts = judge(conditions, views, step)
-    if _is_the_other_side(conditions, verdicts, views[0]):
-        verdicts[1] = verdicts[0].negated()
+    if is_the_other_side(conditions, verdicts, views[0]):
         conditions[1] = Condition(kind="otherwise")
+        verdicts = judge(conditions, views, step)
     if is_complaint(result.text):
         verdicts = of_complaint(result.text, verdicts, conditions, step)
     if not any(verdict.holds for verdict in verdicts):
@@ -56,26 +55,6 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     if reason := next(reasons, ""):
         return decision.model_copy(update={"taken": None, "rows": (), "reason": f"One branch fits, but {reason}."})
     return decision
-
-
-def _is_the_other_side(conditions: Sequence[Condition | None], verdicts: Sequence[Verdict], sheet: Sheet) -> bool:
-    """Whether the second of two outcomes only says, in words that no list has, that the first is not so."""
-    if len(conditions) != 2 or not verdicts[0].sure or verdicts[1].sure or verdicts[1].holds:
-        return False
-    first, second = conditions
-    if not (first and first.claim and first.claim.measures and second and second.claim and second.origin == "grammar"):
-        return False
-    named = any(
-        term.kind == "literal" or names_any(term.text, sheet.columns, PART)
-        for term in second.claim.nouns
-        if term not in first.claim.terms and not any(term.text == t.text for t in first.claim.terms)
-    )
-    return (
-        not named
-        and not re.search(r"\d", second.wording)
-        and bool(_OF_THE_SAME_THING.match(second.wording))
-        and (verdicts[1].unread or verdicts[1].loose)
-    )
 
 
 def _after(earlier: list[Verdict], verdict: Verdict) -> Verdict:

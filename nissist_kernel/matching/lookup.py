@@ -40,7 +40,7 @@ def _places(term: Term, binding: Binding) -> list[Column]:
         return binding.best(named or texts) or (statuses if len(statuses) == 1 and is_state(term.text) else [])
     if named and term.role == "predicate":
         spelt = any(each.kind == "literal" and naming(each.text, named[0]) >= WHOLE for each in binding.terms)
-        if spelt or named[0].concepts & {"status", "reason"}:
+        if spelt or named[0].concepts & {"status", "reason"} or health(named[0]):
             return [column for column in texts if column in named or column.is_prose]
     return texts
 

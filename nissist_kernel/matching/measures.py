@@ -106,7 +106,9 @@ def _holds_quantities(column: Column, bound: Bound | None, binding: Binding) -> 
         return bound is not None and bound.unit == "seconds"
     if column.numbers_the_rows:
         return False
-    ordered = binding.score(column) >= 0.8 and bool(set(column.parts) & kind("graded"))
+    ordered = (binding.score(column) >= 0.8 or len(binding.sheet.columns) == 1) and bool(
+        set(column.parts) & kind("graded")
+    )
     labels = bound is not None and not bound.unit and (bound.op in ("==", "!=") or ordered)
     return column.is_measure or (labels and column.is_numeric)
 

@@ -71,7 +71,7 @@ def against_limit(binding: Binding, bound: Bound | None) -> Measure | None:
         return (
             Measure(name, 100 * left / whole, used, "percent") if bound.unit == "percent" else Measure(name, left, used)
         )
-    if any(term.text == "full" for term in binding.left) and bound.unit == "percent" != used.unit:
+    if any("used" in concepts(term.text) for term in binding.left) and bound.unit == "percent" != used.unit:
         return Measure(f"{used.name} as a share of {limit.name}", 100 * used.amounts / whole, used, "percent")
     return None
 

@@ -109,7 +109,9 @@ def _joins_statements(join: str, left: list[Token], ahead: list[Token]) -> bool:
         return True
     names = all(token.tag == "literal" or token.value == "capital" for token in (left[-1], right[0]))
     listed = names and not after & _TESTS and "verb" not in before & after
-    nouns_only = after <= {*NOUNS, "filler", "article", "preposition"}
+    nouns_only = after <= {*NOUNS, "filler", "article", "preposition"} and not (
+        right[0].text == "the" and len(right) > 3
+    )
     return not (listed or (nouns_only and (join == "or" or first == "literal")))
 
 
@@ -182,7 +184,7 @@ def _leaf(draft: Draft) -> Condition:
     ):
         draft.negated, draft.quantifier = False, ""
         draft.extend([Term(text="failed", role="predicate")])
-    if draft.marks & {"human", "neither"} or not (draft.tests or draft.counts or draft.own):
+    if "human" in draft.marks or not (draft.tests or draft.counts or draft.own):
         return UNKNOWN
     claim = draft.claim()
     claims = [claim, claim.but(quantifier="not_all")] if "not all" in draft.marks else [claim]

@@ -271,6 +271,8 @@ def _subject(draft: Draft) -> list[Term]:
     """The terms that say what a draft is about, as against the value that it tests for."""
     if draft.tests:
         return draft.own
+    if draft.aggregate == "distinct":
+        return [term for term in draft.own if term.role == "subject"]
     valued = draft.has("predicate")
     named = [term for term in draft.own if term.role != "predicate" or (term.kind == "hint" and not valued)]
     return [term for term in named if not is_state(term.text.removeprefix("un")) and (valued or term.kind != "literal")]
@@ -283,6 +285,9 @@ def _borrow_subject(draft: Draft, source: Draft, binding: bool) -> None:
     if valued and source.tests:
         terms = [term for term in terms if term.kind != "literal"]
     has_subject = bool(draft.nouns) if draft.tests else draft.has("subject", "counted", "scope")
+    if draft.aggregate == "distinct" and "pronoun" in draft.marks and source.aggregate == "distinct":
+        draft.terms[:0], draft.negated = terms, source.negated  # "if they are on several nodes", of the crashing pods
+        return
     refers = (not valued or bool(draft.tally) or "pronoun" in draft.marks) and "pair" not in draft.marks
     draft.extend(terms if binding and refers and not has_subject and "row" not in draft.marks else inherited(terms))
 

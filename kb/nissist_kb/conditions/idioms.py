@@ -53,8 +53,8 @@ def _groups(draft: Draft) -> None:
     marks, everywhere = draft.marks, draft.quantifier == "all"
     one = bool(draft.tally) and draft.tally[-1].value <= 3 and draft.tally[-1].op in ("==", "<=")
     same = draft.op == "==" and not draft.other and marks & {"said the same", "said same"}
-    if draft.shapes == ["even"] and draft.quantifier in ("several", "many"):  # "spread over several nodes"
-        draft.shapes, draft.aggregate, draft.quantifier = [], "distinct", "several"
+    if draft.shapes == ["even"] and (draft.quantifier in ("several", "many") or draft.tally):  # "spread over several"
+        draft.shapes, draft.aggregate, draft.quantifier, draft.tally = [], "distinct", "several", []
     elif "rest" in marks and (draft.tolerance or (draft.op == "!=" and "said differs" in marks)) and not draft.bounds:
         draft.other, draft.tally, draft.quantifier = [], [], ""  # "within 5% of each other", "differs from the rest"
     elif "rest" in marks and draft.op:  # "far above the others"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from nissist_kb.conditions.compound import LONGEST, OTHERWISE, UNKNOWN, Compound, negate, read_compound
+from nissist_kb.conditions.draft import Draft
 from nissist_kb.conditions.ellipsis import complete, widen_one
 from nissist_kb.conditions.setting import Setting
 from nissist_kb.conditions.tokens import Names
@@ -57,11 +58,13 @@ def _is_otherwise(outcome: str, compound: Compound) -> bool:
 
 def _name_labels(compounds: list[Compound]) -> None:
     """A set of one-word outcomes is a list of values, quoted or not."""
-    drafts = [compound.drafts[0] for compound in compounds if len(compound.drafts) == 1]
-    labels = [draft for draft in drafts if len(draft.terms) == 1 and not (draft.marks or draft.tests or draft.counts)]
-    for draft in labels if len(labels) > 1 else ():
-        if not draft.aggregate:
-            draft.terms = [draft.terms[0].model_copy(update={"kind": "literal"})]
+    lists = [compound.drafts for compound in compounds if all(map(_is_label, compound.drafts))]
+    for draft in (draft for drafts in lists for draft in drafts if len(lists) > 1):
+        draft.terms = [draft.terms[0].model_copy(update={"kind": "literal"})]
+
+
+def _is_label(draft: Draft) -> bool:
+    return len(draft.terms) == 1 and not (draft.marks or draft.tests or draft.counts or draft.aggregate)
 
 
 def _is_the_reverse(outcome: str, compound: Compound, rule: Compound) -> bool:

@@ -4,7 +4,11 @@ from pathlib import Path
 
 
 def text_of(file: Path) -> str:
-    content = file.read_bytes()
+    return decoded(file.read_bytes())
+
+
+def decoded(content: bytes) -> str:
+    """UTF-8, or what Windows tools write: UTF-16 with its mark, or Windows-1252."""
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -18,6 +18,7 @@ from nissist_kernel.engines.result import Request, Result
 from nissist_kernel.frontends.knowledge import refreshed
 from nissist_kernel.models import model_for
 from nissist_kernel.settings import Connection, Settings, load_settings
+from nissist_kernel.wording import counted
 
 _REINSTALL = "Install nissist in the environment that runs Jupyter, and restart Jupyter."
 _OLDEST_LAB = (4, 2)
@@ -58,10 +59,10 @@ def guides(settings: Settings) -> Iterator[Finding]:
         yield Finding("FAIL", "guides", str(error))
         return
     if count := len(kb.runbooks):
-        yield Finding("ok", "guides", f"{count} runbook{'s' * (count > 1)}, built in {settings.kb}")
+        yield Finding("ok", "guides", f"{counted(count, 'runbook')}, built in {settings.kb}")
     else:
         yield Finding("FAIL", "guides", "No runbook was found. Check `guides` in nissist.toml.")
-    yield from (Finding("note", "guides", str(problem)) for problem in kb.problems)
+    yield from (Finding("note", "guides", problem) for problem in kb.problems)
     if kb.notice:
         yield Finding("note", "search", kb.notice)
 

@@ -35,13 +35,7 @@ def write_settings(
         raise NissistError(f"{path} exists already. Edit it, or remove it to start again; `nissist doctor` checks it.")
     if address and not data and (address.startswith((".", "/", "~")) or os.path.exists(address)):  # noqa: PTH110
         data, address = Path(address), None  # Telemetry, given where a cluster goes.
-    for given in filter(None, (guides, data, history)):
-        if given.is_file():
-            raise NissistError(f"{given} is a file. Give the folder that holds it: {given.parent}")
-        if not given.is_dir():
-            raise NissistError(f"{given} is not a folder. Check the path.")
-    if not find_guides(guides):
-        raise NissistError(f"{guides} holds no guides. Name the folder with your Markdown, notebook or text files.")
+    _check_folders(guides, data, history)
     cluster, named = parse_address(address) if address else (None, None)
     source = {"cluster": cluster, "database": database or named, "auth": auth}
     settings = load_settings(folder, data=data, **source)
@@ -61,6 +55,16 @@ def write_settings(
         raise NissistError(f"Cannot write in {folder}: {error.strerror}. Run it in a folder of your own.") from None
     grant_trust(path, read_file(path))
     return path
+
+
+def _check_folders(guides: Path, *others: Path | None) -> None:
+    for given in filter(None, (guides, *others)):
+        if given.is_file():
+            raise NissistError(f"{given} is a file. Give the folder that holds it: {given.parent}")
+        if not given.is_dir():
+            raise NissistError(f"{given} is not a folder. Check the path.")
+    if not find_guides(guides):
+        raise NissistError(f"{guides} holds no guides. Name the folder with your Markdown, notebook or text files.")
 
 
 def add_history(path: Path) -> Path:

@@ -40,10 +40,11 @@ def test_the_demo_never_overwrites_a_folder(sample):
 @pytest.mark.parametrize("argument", [INCIDENT, "alert.txt", "-"], ids=["unquoted words", "file", "stdin"])
 def test_run_takes_text_a_file_or_standard_input(sample, argument):
     (sample / "alert.txt").write_text(INCIDENT, encoding="utf-8-sig")
-    done = nissist("run", *argument.split(), "--json", "--out", "out.ipynb", cwd=sample, stdin=INCIDENT)
+    done = nissist("run", *argument.split(), "--json", "--out", "out.ipynb", cwd=sample, stdin=f"\ufeff{INCIDENT}")
     outcome = json.loads(done.stdout)
     assert (outcome["status"], [step["ran"] for step in outcome["steps"]]) == ("approval", [True, True, True, False])
     assert 'drain_resolver("dns-north-2")' in outcome["advice"]
+    assert nbformat.read(sample / "out.ipynb", 4).cells[1].source == f"%%nissist\n{INCIDENT}"
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,20 @@ def test_build_fails_when_nothing_could_be_read(nissist, write, out):
     assert nissist("build", write({"broken.ipynb": "{not json"}), "--kb", out).exit_code == 1
 
 
+def test_build_does_not_fail_for_a_past_incident_that_cannot_be_read(nissist, write, out):
+    guides, history = write({"disk.md": "# Disk\n\n```bash\ndf -h\n```\n"}, "one"), write({"a.json": "{"}, "history")
+    result = nissist("build", guides, "--history", history, "--kb", out)
+    assert (result.exit_code, "a.json" in result.stderr) == (0, True)
+    assert "1 runbook from 1 file" in result.stdout
+
+
+def test_a_guide_cannot_steer_the_terminal(nissist, write, out):
+    guides = write({"disk.md": "# The disk is \x1b]0;owned\x07full\n\n```bash\ndf -h\n```\n"}, "one")
+    nissist("build", guides, "--kb", out)
+    printed = nissist("search", "disk", "--kb", out).stdout + nissist("lint", "--show", guides).stdout
+    assert (printed.count("owned") >= 2, "\x1b" in printed) == (True, False)
+
+
 def test_search_prints_the_best_runbook_first_and_owns_up_to_a_poor_fit(nissist, guides, out):
     nissist("build", guides, "--kb", out)
     assert "When a Cellar read replica lags" in nissist("search", "replica", "lag", "--kb", out).stdout.splitlines()[0]

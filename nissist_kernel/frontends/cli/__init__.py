@@ -7,6 +7,7 @@ import typer
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.frontends.cli import drill, incidents, knowledge, learn, lint, report, setup
+from nissist_kernel.frontends.cli.terminal import warn
 
 app = typer.Typer(
     help="Mitigate incidents by your troubleshooting guides.",
@@ -51,5 +52,5 @@ def main() -> None:
     try:
         app()
     except NissistError as error:
-        typer.echo(f"Error: {error}", err=True)
+        warn(f"Error: {error}")
         sys.exit(2)

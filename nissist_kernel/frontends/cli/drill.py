@@ -1,6 +1,5 @@
 """`nissist drill`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nissist_kb.errors import NissistError
-from nissist_kernel.frontends.cli.report import echo
+from nissist_kernel.frontends.cli.terminal import echo, echo_json, warn
 
 if TYPE_CHECKING:
     from nissist_kb import KnowledgeBase
@@ -66,8 +65,7 @@ def _build(suite: Path | None, more: list[Path], out: Path) -> "KnowledgeBase":
         kb = refreshed(load_settings())
     else:
         raise NissistError(f"{suite} has no guides folder. Add one, or name the guides with --guides DIR.")
-    for line in filter(None, (*kb.problems, kb.notice)):
-        typer.echo(line, err=True)
+    warn(*kb.problems, kb.notice)
     return kb
 
 
@@ -86,7 +84,7 @@ def _play(suite: Path, guides: list[Path], out: Path, only: str, with_model: boo
         from nissist_kernel.frontends.cli.modelling import amend
 
         out /= "with-model"  # A later run with --no-model must not find what the model added.
-        typer.echo(amend(_build(*sources, out), settings), err=True)
+        warn(amend(_build(*sources, out), settings))
     kb = _build(*sources, out)
     return [play(case, kb, folder, scratch, with_model) for case in cases]
 
@@ -100,7 +98,7 @@ def _print(results: list["Played"], as_json: bool) -> "Measures":
     groups, total = {name: measure([r for r in results if r.group == name]) for name in names}, measure(results)
     if as_json:
         details = {"groups": {name: asdict(m) for name, m in groups.items()}, "results": [*map(asdict, results)]}
-        typer.echo(json.dumps(asdict(total) | details, indent=2))
+        echo_json(asdict(total) | details)
         return total
     for miss in (result for result in results if result.verdict != "right"):
         echo(f"{miss.verdict}  {miss.name}: {miss.reason}\n       {shorten(miss.advice, 200, placeholder='…')}\n")
@@ -132,7 +130,7 @@ def _replay(notebook: Path, suite: Path | None, kb: "KnowledgeBase", scratch: Pa
     counts = {verdict: verdicts.count(verdict) for verdict in ("same", "differs", "unsure")}
     if as_json:
         moves = [{"incident": name} | asdict(move) for name, comparisons in found.items() for move in comparisons]
-        typer.echo(json.dumps(counts | {"moves": moves}, indent=2))
+        echo_json(counts | {"moves": moves})
     else:
         for name, comparisons in found.items():
             typer.echo(f"Incident {name}")

@@ -1,6 +1,5 @@
 """`nissist run` and `nissist demo`."""
 
-import json
 import os
 import re
 import sys
@@ -11,6 +10,7 @@ import typer
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.frontends.cli.knowledge import KbOption
+from nissist_kernel.frontends.cli.terminal import echo, echo_json
 
 if TYPE_CHECKING:
     from nissist_kernel.record.record import Record
@@ -74,10 +74,10 @@ def demo(
 
 
 def _text_of(incident: str) -> str:
-    from nissist_kb.text import text_of
+    from nissist_kb.text import decoded, text_of
 
     if incident == "-":
-        return sys.stdin.read()
+        return decoded(sys.stdin.buffer.read())
     # os.path, since pathlib raises on text that is too long to be a file's name.
     if os.path.isfile(incident):  # noqa: PTH113
         return text_of(Path(incident))
@@ -100,10 +100,10 @@ def _report(record: "Record", out: Path | None, as_json: bool) -> None:
             for step in record.steps
         ]
         outcome = {"incident": record.id, "status": record.status, "advice": record.advice, "steps": steps}
-        typer.echo(json.dumps(outcome | {"notebook": str(out)}, indent=2))
+        echo_json(outcome | {"notebook": str(out)})
     else:
         onward = "" if record.status == "done" else " To carry on, open it in Jupyter and run `%nissist --resume`."
         ending = f"Status: {record.status}. The notebook is {out}.{onward}"
-        typer.echo("\n\n".join([*map(as_text, story(record)), ending]))
+        echo("\n\n".join([*map(as_text, story(record)), ending]))
     if record.status == "failed":
         raise typer.Exit(1)

@@ -1,12 +1,12 @@
 """`nissist build` and `nissist search`."""
 
-import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from nissist_kernel.frontends.cli.terminal import echo, echo_json, harmless, progress_bar, warn
+from nissist_kernel.wording import counted
 
 if TYPE_CHECKING:
     from nissist_kb import Hit, KnowledgeBase
@@ -34,17 +34,15 @@ def build(
     if settings.model.url and not no_model:
         from nissist_kernel.frontends.cli.modelling import amend
 
-        with _progress() as show:
+        with progress_bar() as show:
             report = amend(built, settings, show)
         typer.echo(report)
         built = _build(*sources)
-    for line in (*built.problems, built.notice):
-        if line:
-            typer.echo(line, err=True)
-    files, skipped = len(built.manifest.files), len(built.problems)
-    unread = f"; {skipped} could not be read" if skipped else ""
-    typer.echo(f"{_count(len(built.index), 'runbook')} from {_count(files - skipped, 'file')} in {built.path}{unread}")
-    if skipped == files:
+    warn(*built.problems, built.notice)
+    read = sum(not file.problem for file in built.manifest.files)
+    unread = f"; {len(built.problems)} could not be read" if built.problems else ""
+    typer.echo(f"{counted(len(built.index), 'runbook')} from {counted(read, 'file')} in {built.path}{unread}")
+    if not read:
         raise typer.Exit(1)
 
 
@@ -62,18 +60,18 @@ def search(
     if not query.strip():
         raise nissist_kb.NissistError('Say what to look for: nissist search "pods keep restarting"')
     knowledge = nissist_kb.load(kb) if kb else _configured()
-    if knowledge.notice:
-        typer.echo(knowledge.notice, err=True)
+    warn(knowledge.notice)
     found = knowledge.search(query, top)
     if as_json:
-        typer.echo(json.dumps([_as_data(hit, knowledge) for hit in found], indent=2))
+        echo_json([_as_data(hit, knowledge) for hit in found])
         return
     for hit in found:
         if hit.score >= found[0].score * WORTH_SHOWING:
-            title = typer.style(knowledge.runbook(hit.node.runbook).title, bold=True)
-            typer.echo(f"{hit.score:.2f}  {title}\n      {hit.node.source}")
+            title = typer.style(harmless(knowledge.runbook(hit.node.runbook).title), bold=True)
+            typer.echo(f"{hit.score:.2f}  {title}")
+            echo(f"      {hit.node.source}")
     if (selection := select(knowledge, query)).verdict != "chosen":
-        typer.echo(selection.reason)
+        echo(selection.reason)
 
 
 def _as_data(hit: "Hit", knowledge: "KnowledgeBase") -> dict[str, object]:
@@ -91,34 +89,12 @@ def _configured() -> "KnowledgeBase":
     from nissist_kernel.frontends.knowledge import refreshed
     from nissist_kernel.settings import load_settings
 
-    with _progress() as show:
+    with progress_bar() as show:
         return refreshed(load_settings(), show)
 
 
 def _build(guides: list[Path], out: Path, history: list[Path]) -> "KnowledgeBase":
     import nissist_kb
 
-    with _progress() as show:
+    with progress_bar() as show:
         return nissist_kb.build(guides, out, history, show)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str, int, int], None]]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
-
-    console = Console(stderr=True)
-    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    stages: dict[str, TaskID] = {}
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-
-        def show(stage: str, done: int, total: int) -> None:
-            if stage not in stages:
-                stages[stage] = bar.add_task(stage)
-            bar.update(stages[stage], completed=done, total=total)
-
-        yield show
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

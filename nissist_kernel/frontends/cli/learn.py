@@ -10,10 +10,12 @@ import typer
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.frontends.cli.knowledge import KbOption
+from nissist_kernel.frontends.cli.terminal import echo, harmless, warn
 
 if TYPE_CHECKING:
     from nissist_kb.history.learned import Change, Learned
     from nissist_kb.nodes import Source
+    from nissist_kernel.settings import Settings
 
 HEADINGS = {
     "replacement": "In place of {guide}",
@@ -38,30 +40,33 @@ def learn(
     kb: KbOption = None,
 ) -> None:
     """Learn from past incidents. They are kept in the team's history. With no paths, show every lesson."""
-    import nissist_kb
-    from nissist_kb.history.archive import take_in
     from nissist_kernel.frontends.knowledge import refreshed
     from nissist_kernel.settings import load_settings
 
     settings = load_settings(**({"kb": kb} if kb else {}))
-    if training_set:
+    if training_set is None:
+        _learn(settings, paths or [], history, diff)
+    elif paths or diff or history:
+        raise NissistError("--training-set goes alone. Take the incidents in first, with nissist learn PATHS.")
+    else:
         from nissist_kernel.training import write_training_set
 
-        if paths or diff or history:
-            raise NissistError("--training-set goes alone. Take the incidents in first, with nissist learn PATHS.")
-        typer.echo(
-            f"Examples in {training_set}: {write_training_set(refreshed(settings), settings.journal, training_set)}"
-        )
-        return
+        count = write_training_set(refreshed(settings), settings.journal, training_set)
+        typer.echo(f"Examples in {training_set}: {count}")
+
+
+def _learn(settings: "Settings", paths: list[Path], history: Path | None, diff: bool) -> None:
+    import nissist_kb
+    from nissist_kb.history.archive import take_in
+    from nissist_kernel.frontends.knowledge import refreshed
+
     built = refreshed(settings).manifest
-    folders = [*([history.resolve()] if history else []), *map(Path, built.history)]
-    folders = folders or [_first_history(paths or [])]
-    taken = take_in(paths or [], folders)
+    folders = [*([history.resolve()] if history else []), *map(Path, built.history)] or [_first_history(paths)]
+    taken = take_in(paths, folders)
     knowledge = nissist_kb.build(built.folders, settings.kb, folders)
-    for problem in (file.problem for file in knowledge.manifest.past if file.problem):
-        typer.echo(problem, err=True)
+    warn(*(file.problem for file in knowledge.manifest.past))
     if history and settings.guides and str(folders[0]) not in built.history:
-        typer.echo(f"To use these lessons in incidents, list {folders[0]} under `history` in nissist.toml.", err=True)
+        warn(f"To use these lessons in incidents, list {folders[0]} under `history` in nissist.toml.")
     changes = [c for c in knowledge.learned.changes if not paths or any(_file(s) in taken for s in c.sources)]
     if diff:
         _print_patch(changes, [Path(folder) for folder in built.folders])
@@ -78,7 +83,7 @@ def _first_history(paths: Sequence[Path]) -> Path:
     if not (project and paths and all(map(Path.exists, paths))) or "history" in read_file(project):
         raise NissistError("There is no folder of history. Name past incidents that exist, or give --history DIR.")
     folder = add_history(project)
-    typer.echo(f"Incidents are kept in {folder}, which {project.name} now names. Commit both.", err=True)
+    warn(f"Incidents are kept in {folder}, which {project.name} now names. Commit both.")
     return folder
 
 
@@ -99,12 +104,13 @@ def _print_lessons(changes: Sequence["Change"], learned: "Learned", taken: Seque
             f"From: {', '.join(map(str, change.sources))} ({lesson.date or 'undated'})",
             f"Record: {track_record(change.outcomes)}",
         ]
-        typer.echo("\n  ".join([typer.style(heading, bold=True), *lines]) + "\n")
+        typer.secho(harmless(heading), bold=True)
+        echo("".join(f"  {line}\n" for line in lines))
     sources = {source for change in changes for source in change.sources}
     incidents = [each for each in learned.precedents if not taken or _file(each.source) in taken]
     for each in (each for each in incidents if taken and each.source not in sources):
         why = f"Its fix changes no guide: {each.fix}" if each.fix else "It does not say what fixed it."
-        typer.echo(f"{each.source} is kept, to be shown beside similar incidents. {why}")
+        echo(f"{each.source} is kept, to be shown beside similar incidents. {why}")
     typer.echo(f"Incidents read: {len(incidents)}. Lessons: {len(changes)}. The guides are unchanged.")
 
 
@@ -117,6 +123,5 @@ def _print_patch(changes: Sequence["Change"], guides: Sequence[Path]) -> None:
     patch = as_patch(changes, guides[0], root)
     sys.stdout.buffer.write(patch.content)
     for change in patch.left_out:
-        typer.echo(f"Not in the patch: edit {change.guide} by hand, from {change.lesson.source}.", err=True)
-    advice = f"Review it, then run `git apply` on it in {root}." if patch.content else "There is nothing to patch."
-    typer.echo(advice, err=True)
+        warn(f"Not in the patch: edit {change.guide} by hand, from {change.lesson.source}.")
+    warn(f"Review it, then run `git apply` on it in {root}." if patch.content else "There is nothing to patch.")

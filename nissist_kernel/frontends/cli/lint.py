@@ -1,10 +1,12 @@
 """`nissist lint`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from nissist_kb.errors import NissistError
+from nissist_kernel.frontends.cli.terminal import echo, echo_json
 
 if TYPE_CHECKING:
     from nissist_kb.lint import Finding
@@ -24,7 +26,6 @@ def lint(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where --rewrite writes.")] = Path("rewritten"),
 ) -> None:
     """Check guides for faults, or show how they were understood."""
-    from nissist_kb.errors import NissistError
     from nissist_kb.guides import read_guide
     from nissist_kb.lint import RULES, draw, lint_guides
 
@@ -38,7 +39,7 @@ def lint(
     if show:
         for folder, paths in chosen.items():
             for path in paths:
-                typer.echo(draw(read_guide(folder, path)))
+                echo(draw(read_guide(folder, path)))
         return
     findings = [
         finding.model_copy(update={"path": (folder / finding.path).as_posix()})
@@ -53,7 +54,6 @@ def lint(
 
 def _by_folder(given: list[Path]) -> dict[Path, list[str]]:
     """The guides to read, under the folder that their links are resolved in."""
-    from nissist_kb.errors import NissistError
     from nissist_kb.guides import find_guides
     from nissist_kernel.settings import load_settings
 
@@ -64,9 +64,8 @@ def _by_folder(given: list[Path]) -> dict[Path, list[str]]:
             chosen.setdefault(path, []).extend(find_guides(path))
         elif path.is_file():
             folder = next((top for top in configured if path.resolve().is_relative_to(top.resolve())), path.parent)
-            chosen.setdefault(folder, []).append(
-                (path.parent.resolve() / path.name).relative_to(folder.resolve()).as_posix()
-            )
+            within = (path.parent.resolve() / path.name).relative_to(folder.resolve())
+            chosen.setdefault(folder, []).append(within.as_posix())
         else:
             raise NissistError(f"{path} does not exist. Give a guide or a folder of guides.")
     if not any(chosen.values()):
@@ -76,12 +75,9 @@ def _by_folder(given: list[Path]) -> dict[Path, list[str]]:
 
 def _print(findings: list["Finding"], guides: int, as_json: bool) -> None:
     if as_json:
-        typer.echo(
-            json.dumps([finding.model_dump() | {"severity": finding.severity} for finding in findings], indent=2)
-        )
+        echo_json([finding.model_dump() | {"severity": finding.severity} for finding in findings])
         return
     for finding in findings:
-        line = f"{finding.path}:{finding.line}: {finding.severity}: {finding.message} [{finding.rule}]"
-        typer.echo("".join(filter(str.isprintable, line)))
+        echo(f"{finding.path}:{finding.line}: {finding.severity}: {finding.message} [{finding.rule}]")
     errors = sum(finding.severity == "error" for finding in findings)
     typer.echo(f"Guides: {guides}, errors: {errors}, warnings: {len(findings) - errors}")

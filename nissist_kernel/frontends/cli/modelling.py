@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-import typer
-
 from nissist_kb import KnowledgeBase, NissistError
 from nissist_kb.build import Progress
 from nissist_kb.llm.client import LanguageModel
 from nissist_kb.llm.enrich import enrich
 from nissist_kb.llm.rewrite import rewrite
+from nissist_kernel.frontends.cli.terminal import echo, warn
 from nissist_kernel.models import NO_MODEL, model_for_building
 from nissist_kernel.settings import Settings, load_settings
+from nissist_kernel.wording import counted
 
 
 def amend(kb: KnowledgeBase, settings: Settings, progress: Progress | None = None) -> str:
@@ -19,8 +19,8 @@ def amend(kb: KnowledgeBase, settings: Settings, progress: Progress | None = Non
     found = enrich(kb, model, progress, settings.taught)
     runbooks, incidents = len(found.runbooks), len(found.incidents)
     amended = f"The language model amended {runbooks} of the runbooks and {incidents} of the past incidents."
-    failure = model.usage.failed and f"{model.take_notice()} Run `nissist build` again for the rest."
-    return "\n".join(filter(None, [f"{amended} {_cost(model)}", failure or ""]))
+    failure = f"\n{model.take_notice()} Run `nissist build` again for the rest." if model.usage.failed else ""
+    return f"{amended} {_cost(model)}{failure}"
 
 
 def rewrite_guides(chosen: dict[Path, list[str]], out: Path) -> bool:
@@ -36,11 +36,11 @@ def rewrite_guides(chosen: dict[Path, list[str]], out: Path) -> bool:
                 if target.exists():
                     raise NissistError(f"{target} exists already. Remove it, or give another --out.")
                 _write(target, rewrite(model, folder, path))
-                typer.echo(f"{folder / path} is rewritten in {target}")
+                echo(f"{folder / path} is rewritten in {target}")
             except NissistError as error:
                 is_whole = False
-                typer.echo("".join(filter(str.isprintable, f"{folder / path} is not rewritten. {error}")), err=True)
-    typer.echo(_cost(model))
+                warn(f"{folder / path} is not rewritten. {error}")
+    echo(_cost(model))
     return is_whole
 
 
@@ -60,6 +60,4 @@ def _model(settings: Settings, kb: Path) -> LanguageModel:
 
 def _cost(model: LanguageModel) -> str:
     usage = model.usage
-    return (
-        f"{usage.calls:,} request{'s' * (usage.calls != 1)}, {usage.tokens:,} tokens; {usage.cached:,} from the cache."
-    )
+    return f"{counted(usage.calls, 'request')}, {usage.tokens:,} tokens; {usage.cached:,} from the cache."

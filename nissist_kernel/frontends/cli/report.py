@@ -1,6 +1,5 @@
 """`nissist report`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from nissist_kb.errors import NissistError
+from nissist_kernel.frontends.cli.terminal import echo, echo_json, warn
 
 Format = Literal["html", "md", "ipynb"]
 SUFFIXES: dict[str, Format] = {".html": "html", ".htm": "html", ".md": "md", ".markdown": "md", ".ipynb": "ipynb"}
@@ -38,11 +38,6 @@ def report(
     _write(_postmortem(source, out, kind, not no_rows), out)
 
 
-def echo(text: str) -> None:
-    """Print text from someone else's file, less the characters that would steer the terminal."""
-    typer.echo("".join(sign for sign in text if sign.isprintable() or sign == "\n"))
-
-
 def _format(kind: Format | None, out: Path | None) -> Format:
     named = SUFFIXES.get(out.suffix.lower()) if out else kind or "html"
     if kind and named and kind != named:
@@ -62,8 +57,7 @@ def _postmortem(source: Path, out: Path, kind: Format, rows: bool) -> dict[Path,
         reports = [postmortem_of(incident, rows) for incident in incidents]
         if kind == "ipynb":
             return writing.notebook_files(reports, out)
-        files = writing.html_files if kind == "html" else writing.markdown_files
-        return files(writing.title_of(reports), list(writing.chapters_of(reports)), out)
+        return writing.DOCUMENTS[kind](writing.title_of(reports), list(writing.chapters_of(reports)), out)
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:
         # Every field has its type, yet they may not fit together, as in a chart with more x than y.
         raise NissistError(f"The record in {source} is damaged ({error}). Open an earlier copy of it.") from error
@@ -78,16 +72,15 @@ def _over_folder(folder: Path, out: Path | None, kind: Format, as_json: bool) ->
     if kind == "ipynb":
         raise NissistError("A folder's report is a page or Markdown. Give --out a name that ends in .html or .md.")
     records, problems = read_folder(folder)
-    for problem in problems:
-        typer.echo(problem, err=True)
+    warn(*problems)
     if not records:
         raise NissistError(f"No notebook in {folder} holds a Nissist incident. Give the folder where you keep them.")
     overview = overview_of(records)
     if out is not None:
-        files = writing.html_files if kind == "html" else writing.markdown_files
-        _write(files(f"Incidents in {folder.resolve().name}", [Chapter("", overview_cards(overview))], out), out)
+        title, chapter = f"Incidents in {folder.resolve().name}", Chapter("", overview_cards(overview))
+        _write(writing.DOCUMENTS[kind](title, [chapter], out), out)
     if as_json:
-        typer.echo(json.dumps(asdict(overview), indent=2))
+        echo_json(asdict(overview))
     elif out is None:
         echo("\n\n".join(map(as_text, overview_cards(overview))))
 

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nissist_kb.errors import NissistError
+from nissist_kernel.frontends.cli.terminal import harmless
+
 if TYPE_CHECKING:
     from nissist_kernel.frontends.doctor import Finding
 
@@ -47,7 +50,6 @@ def trust(
     revoke: Annotated[bool, typer.Option("--revoke", help="Stop trusting it.")] = False,
 ) -> None:
     """Trust this project's nissist.toml. It may then choose clusters, models and allow-lists, until they change."""
-    from nissist_kb.errors import NissistError
     from nissist_kernel.settings.locations import project_file
     from nissist_kernel.settings.sources import read_file
     from nissist_kernel.settings.trust import grant_trust, guarded, revoke_trust
@@ -74,9 +76,8 @@ def trust(
 def _report(findings: "Iterable[Finding]") -> None:
     failed = False
     for finding in findings:
-        typer.echo(
-            f"{typer.style(finding.state.ljust(4), fg=_COLOURS[finding.state])}  {finding.subject}: {finding.text}"
-        )
+        state = typer.style(finding.state.ljust(4), fg=_COLOURS[finding.state])
+        typer.echo(f"{state}  {finding.subject}: {harmless(finding.text)}")
         failed |= finding.state == "FAIL"
     if failed:
         typer.echo("Mend what failed, then run `nissist doctor`.")

@@ -61,6 +61,9 @@ def markdown_files(title: str, chapters: Sequence[Chapter], out: Path) -> dict[P
     return pictures | {out: ("\n\n".join(parts) + "\n").encode()}
 
 
+DOCUMENTS = {"html": html_files, "md": markdown_files}
+
+
 def notebook_files(reports: Sequence[Postmortem], out: Path) -> dict[Path, bytes]:
     """Only Markdown cells, so there is nothing to run or to trust. Each step's cell holds its events."""
     cells = [markdown_cell(f"# {literal(title_of(reports))}", metadata={GENERATED: True})]

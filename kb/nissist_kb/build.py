@@ -36,8 +36,8 @@ def build(
     guides = _existing(folders, "guides")
     if not guides:
         raise NissistError("No folder of guides was given. Name one: nissist build GUIDES")
-    quiet: Progress = lambda stage, done, total: None  # noqa: E731
-    return KnowledgeBase(*update(guides, _existing(history, "history"), _absolute(out), embedding, progress or quiet))
+    past = _existing(history, "history")
+    return KnowledgeBase(*update(guides, past, _absolute(out), embedding, progress or (lambda *_: None)))
 
 
 def load(out: Folder, *, embedding: BaseEmbedding | None = None) -> KnowledgeBase:

@@ -131,9 +131,8 @@ class KnowledgeBase:
             raise NissistError(f"k is how many runbooks to return, and must be at least 1, not {k}.")
         named = find_named(self.index, text, names, links, self._published_at)
         query = self.index.read(" ".join([*(name for name in names if name not in text), text]))
-        scores = {
-            n: score * self._trust(n) + (n in named.numbers) for n, score in self.index.rank(query, k, named.numbers)
-        }
+        found = self.index.rank(query, k, named.numbers)
+        scores = {n: score * self._trust(n) + (n in named.numbers) for n, score in found}
         best = sorted(scores, key=lambda n: (n not in named.numbers, -scores[n]))[:k]
         return [Hit(self.node(self.index.entries[n]), scores[n], named.by if n in named.numbers else "") for n in best]
 
@@ -154,9 +153,8 @@ class KnowledgeBase:
         """The past incidents that are like this one, most alike first."""
         if not self.learned.precedents:
             return []
-        return [
-            self.learned.precedents[n] for n, score in self._past.rank(self._past.read(text), k) if score >= SIMILAR
-        ]
+        found = self._past.rank(self._past.read(text), k)
+        return [self.learned.precedents[n] for n, score in found if score >= SIMILAR]
 
     def as_retriever(self, similarity_top_k: int = 5) -> NissistRetriever:
         """This knowledge base as a LlamaIndex retriever."""

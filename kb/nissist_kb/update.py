@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nissist_kb.errors import NissistError
+from nissist_kb.listing import list_sources
 from nissist_kb.reading import is_unchanged, read_files, stamp
 from nissist_kb.search.embedding import Embedder, choose_embedder
 from nissist_kb.store import AMENDMENTS, LOCK, File, Manifest, Row, Snapshot, latest, publish, start_draft
@@ -25,8 +26,16 @@ def update(
     folders: list[Path], history: list[Path], out: Path, embedding: BaseEmbedding | None, progress: Progress
 ) -> tuple[Snapshot, Embedder | None]:
     """The generation that matches the guides as they are now, and the model to search it with."""
-    wanted = Manifest(fingerprint(), "", list(map(str, folders)), list(map(str, history)), *_list_all(folders, history))
-    wanted = replace(wanted, amendments=stamp(str(out), AMENDMENTS))
+    files, past = list_sources(folders, history)
+    wanted = Manifest(
+        code=fingerprint(),
+        model="",
+        folders=list(map(str, folders)),
+        history=list(map(str, history)),
+        files=files,
+        past=past,
+        amendments=stamp(str(out), AMENDMENTS),
+    )
     if previous := latest(out):
         # With nothing else to do, a machine that has been offline is not made to wait for the download to fail again.
         embedder = choose_embedder(embedding, download=bool(previous.manifest.model))
@@ -41,7 +50,7 @@ def update(
         out.mkdir(parents=True, exist_ok=True)
         with FileLock(out / LOCK):
             # Another builder may have done the work, or the guides may have changed, while this one waited.
-            files, past = _list_all(folders, history)
+            files, past = list_sources(folders, history)
             previous, wanted = latest(out), replace(wanted, files=files, past=past)
             if previous and _is_current(previous.manifest, wanted, embedder):
                 return previous, embedder
@@ -65,37 +74,6 @@ def fingerprint() -> str:
     return digest.hexdigest()
 
 
-def _list_all(folders: list[Path], history: list[Path]) -> tuple[list[File], list[File]]:
-    """The guides and the files of history. A folder of history may lie among the guides, or the other way round."""
-    from nissist_kb.history import find_history
-
-    def lies_in(file: File, others: list[Path]) -> bool:
-        inner = [other for other in others if other.is_relative_to(file.folder) and other != Path(file.folder)]
-        return any(Path(file.folder, file.path).is_relative_to(other) for other in inner)
-
-    guides = [file for file in _list_files(folders) if not (history and lies_in(file, history))]
-    past = (File(str(folder), path, "", {}) for folder in history for path in find_history(folder))
-    return guides, [file for file in past if not lies_in(file, folders + history)]
-
-
-def _list_files(folders: list[Path]) -> list[File]:
-    from nissist_kb.guides import find_guides
-
-    files: list[File] = []
-    seen: set[str] = set()
-    taken: set[str] = set()
-    for number, folder in enumerate(folders):
-        paths = find_guides(folder)
-        if not paths:
-            raise NissistError(f"There are no guides in {folder}. Give a folder of Markdown, notebook or text files.")
-        for path in paths:
-            if (whole := f"{folder.as_posix()}/{path}") not in seen:  # one folder may lie inside another
-                files.append(File(str(folder), path, f"{folder.name}{number}" if path in taken else "", {}))
-                seen.add(whole)
-                taken.add(path)
-    return files
-
-
 def _key(file: File) -> tuple[str, str, str]:
     return file.folder, file.path, file.scope
 
@@ -112,8 +90,8 @@ def _is_current(built: Manifest, wanted: Manifest, embedder: Embedder | None) ->
 def _rebuild(
     out: Path, wanted: Manifest, previous: Snapshot | None, embedder: Embedder | None, progress: Progress
 ) -> Snapshot:
-    is_same_code = previous and previous.manifest.code == wanted.code
-    base = previous if previous and is_same_code and previous.manifest.amendments == wanted.amendments else None
+    same_code = previous if previous and previous.manifest.code == wanted.code else None
+    base = same_code if same_code and same_code.manifest.amendments == wanted.amendments else None
     with ThreadPoolExecutor() as beside:  # Neither job needs the interpreter, which reading keeps busy.
         drafted = beside.submit(start_draft, out, base)
         if embedder:
@@ -121,23 +99,26 @@ def _rebuild(
         files, rows = _changed_rows(wanted.files, base, out, progress)
     drafted.result()
     wanted = replace(wanted, model=embedder.name if embedder else "", files=files)
-    embedded = previous if previous and previous.manifest.model == wanted.model else None
+    same_model = previous if previous and previous.manifest.model == wanted.model else None
     parts: dict[str, bytes] = {}
     if wanted.past:
         from nissist_kb.history.building import learn_from
 
         guides = [base.row(n) if base and n not in rows else rows[n] for n in range(len(files))]
-        kept = previous if previous and is_same_code and previous.manifest.past else None
-        history = learn_from(wanted.past, guides, kept, out / AMENDMENTS, progress)
-        rows[len(files)], wanted = history.lessons, replace(wanted, past=history.files)
-        known = embedded.part("past/vectors") if embedded and embedded.manifest.past else None
-        parts = history.parts | _index("past/", [history.digest], embedder, known, progress)
+        history = learn_from(wanted.past, guides, _with_history(same_code), out / AMENDMENTS, progress)
+        rows[len(files)] = history.lessons  # They are stored as one more guide.
+        wanted = replace(wanted, past=history.files)
+        parts = history.parts | _index("past/", [history.digest], embedder, _with_history(same_model), progress)
     digests = (base.digests() if base else {}) | {number: row.digest for number, row in rows.items()}
     current = [digests[number] for number in range(len(files) + bool(wanted.past))]
-    parts |= _index("", current, embedder, embedded.part("vectors") if embedded else None, progress)
+    parts |= _index("", current, embedder, same_model, progress)
     if previous:
         previous.close()
     return publish(out, wanted, rows, parts)
+
+
+def _with_history(snapshot: Snapshot | None) -> Snapshot | None:
+    return snapshot if snapshot and snapshot.manifest.past else None
 
 
 def _changed_rows(
@@ -161,8 +142,10 @@ def _changed_rows(
 
 
 def _index(
-    prefix: str, digests: list[bytes], embedder: Embedder | None, known: bytes | None, progress: Progress
+    prefix: str, digests: list[bytes], embedder: Embedder | None, earlier: Snapshot | None, progress: Progress
 ) -> dict[str, bytes]:
+    """The parts of one index, under their names in the store. The vectors of `earlier` are not made again."""
     from nissist_kb.search.indexing import assemble
 
+    known = earlier.part(f"{prefix}vectors") if earlier else None
     return {prefix + name: part for name, part in assemble(digests, embedder, known, progress).items()}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from nissist_kb.errors import NissistError
+from nissist_kb.knowledge import Hit
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.assisted import answerer, doubts, drafter, judge, planner, selector, writer
 from nissist_kernel.agents.assisted.exhibits import Exhibit, exhibits
@@ -87,10 +88,10 @@ def on_guides(
     is_settled = rules.verdict == "chosen" if leaving else doubts.is_clear(rules)
     if world.model is None or world.model.resting or is_settled:
         return rules, ""
-    found = (*rules.hits, *world.kb.search(search, selector.TOP_K))
-    by_runbook = {hit.node.runbook: hit for hit in reversed(found) if hit.node.runbook != leaving}
-    ranked = dict.fromkeys(hit.node.runbook for hit in found if hit.node.runbook != leaving)
-    hits = [by_runbook[runbook] for runbook in ranked][: selector.TOP_K]
+    best: dict[str, Hit] = {}
+    for hit in (*rules.hits, *world.kb.search(search, selector.TOP_K)):
+        best.setdefault(hit.node.runbook, hit)
+    hits = [hit for runbook, hit in best.items() if runbook != leaving][: selector.TOP_K]
     runbooks = [world.kb.runbook(hit.node.runbook) for hit in hits]
     picked = selector.pick(world.model, report, runbooks, world.kb.runbook(leaving).title if leaving else None)
     if picked is None or (rules.verdict == "chosen" and picked.position == 0):

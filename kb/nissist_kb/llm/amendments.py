@@ -41,10 +41,9 @@ class Amendments(Frozen):
         return guide
 
     def incident(self, incident: PastIncident) -> PastIncident:
-        found = self.incidents.get(key_of(incident))
-        return (
-            incident.model_copy(update=dict(found) | {"title": f"{incident.title} ({BY_MODEL})"}) if found else incident
-        )
+        if (found := self.incidents.get(key_of(incident))) is None:
+            return incident
+        return incident.model_copy(update=dict(found) | {"title": f"{incident.title} ({BY_MODEL})"})
 
 
 def _amended(guide: Guide, runbook: Runbook, found: RunbookAmendment) -> Guide:
@@ -76,7 +75,8 @@ def runbook_key(guide: Guide, runbook: Runbook) -> str:
 
 
 def key_of(*read: Runbook | Node | PastIncident) -> str:
-    content = "".join(each.model_dump_json(exclude={"source"}) for each in read)
+    """Without defaults, so that a version which adds a field does not end every entry."""
+    content = "".join(each.model_dump_json(exclude={"source"}, exclude_defaults=True) for each in read)
     return hashlib.sha256(content.encode()).hexdigest()[:20]
 
 

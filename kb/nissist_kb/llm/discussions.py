@@ -49,11 +49,9 @@ def _attempt(incident: PastIncident, deed: Deed) -> Attempt | None:
         return None
     if known := next((attempt for attempt in incident.attempts if code and attempt.action.code == code), None):
         # What the rules saw fail did not work then, though it may be the advice from now on.
-        return (
-            None
-            if (known.verdict, deed.verdict) == ("failed", "worked")
-            else known.model_copy(update={"verdict": deed.verdict})
-        )
+        if (known.verdict, deed.verdict) == ("failed", "worked"):
+            return None
+        return known.model_copy(update={"verdict": deed.verdict})
     if code and not has_command(code, incident.prose):
         return None
     action = Action(language=guess_language(code) or "bash", code=code) if code else Action(text=words)

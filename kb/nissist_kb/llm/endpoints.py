@@ -46,5 +46,9 @@ def connect(url: str, name: str, timeout: float, key_variable: str) -> LLM:
 
 def _key(host: str, variable: str) -> str:
     """A vendor's usual variable is read only for that vendor's hosts."""
-    usual = "OPENAI_API_KEY" if host == "api.openai.com" else "AZURE_OPENAI_API_KEY" * host.endswith(_AZURE_HOSTS)
-    return os.environ.get(variable) or os.environ.get(usual) or _NO_KEY
+    key = os.environ.get(variable)
+    if host == "api.openai.com":
+        key = key or os.environ.get("OPENAI_API_KEY")
+    elif host.endswith(_AZURE_HOSTS):
+        key = key or os.environ.get("AZURE_OPENAI_API_KEY")
+    return key or _NO_KEY

@@ -5,16 +5,15 @@ import re
 from nissist_kb.masking import MASK
 
 _FEWEST_WORDS = 3
-_MARKUP = re.compile(r"[`*_\\]")
+_MARKUP = "`*_\\"
 _TYPOGRAPHY = str.maketrans("“”‘’", "\"\"''")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 def find_quote(quote: str, source: str) -> str | None:
     """The source's own words for a quotation, which may differ in case, spacing and Markdown emphasis."""
-    wanted = "".join(_letters(quote)[0])
-    letters, places = _letters(source)
-    at = "".join(letters).find(wanted) if wanted else -1
+    wanted, (letters, places) = _letters(quote)[0], _letters(source)
+    at = letters.find(wanted) if wanted else -1
     if at < 0:
         return None
     start, end = places[at], places[at + len(wanted) - 1] + 1
@@ -31,12 +30,13 @@ def is_passage(quote: str, source: str) -> bool:
 
 
 def says_the_same(one: str, other: str) -> bool:
-    return "".join(_letters(one)[0]).strip(".,:;") == "".join(_letters(other)[0]).strip(".,:;")
+    return _letters(one)[0].strip(".,:;") == _letters(other)[0].strip(".,:;")
 
 
-def _letters(text: str) -> tuple[list[str], list[int]]:
-    places = [n for n, sign in enumerate(text) if not sign.isspace() and not _MARKUP.match(sign)]
-    return [text[n].translate(_TYPOGRAPHY).lower()[0] for n in places], places
+def _letters(text: str) -> tuple[str, list[int]]:
+    """The text in lower case with no spaces or markup, and where in it each of those characters stood."""
+    places = [n for n, sign in enumerate(text) if not sign.isspace() and sign not in _MARKUP]
+    return "".join(text[n].lower()[0] for n in places).translate(_TYPOGRAPHY), places
 
 
 def has_whole(value: str, source: str) -> bool:

@@ -38,12 +38,13 @@ def read_outcome(draft: Draft, node: Node, found: Outcome) -> tuple[Link, Node |
     known = next((old for old in (link, *node.branches) if says_the_same(old.consequence, found.consequence)), link)
     is_known = (same or known.consequence) and says_the_same(known.consequence, found.consequence)
     consequence = known.consequence if is_known else draft.quoted(found.consequence)
-    way, own = _way(draft, found, known), None
+    way, added = _way(draft, found, known), None
     if found.command:
         step = _step_for(draft, node, found.command, consequence, way, known)
-        way, own = Link(outcome="", target=step.id), None if step in draft.steps else step
+        way = Link(outcome="", target=step.id)
+        added = None if step in draft.steps else step
     words = {"outcome": link.outcome, "consequence": consequence, "condition": link.condition, "title": link.title}
-    return way.model_copy(update=words | {"model_condition": _condition(found, draft.page)}), own
+    return way.model_copy(update=words | {"model_condition": _condition(found, draft.page)}), added
 
 
 def _way(draft: Draft, found: Outcome, before: Link) -> Link:
@@ -105,8 +106,6 @@ def _condition(found: Outcome, page: str) -> Condition | None:
     # 0 and 1 stand for "no" and "any". "Half" or "90%" may be written as a factor or as a share.
     spelt = (token.written for token in tokenize(" ".join(found.outcome)))
     figures = " ".join(f"{number * scale:f}" for number in spelt for scale in (1, 0.01, 100))
-    return (
-        condition.model_copy(update={"origin": "model"})
-        if is_quoted and numbers_are_from(text, f"{page} 0 1 {figures}")
-        else None
-    )
+    if not is_quoted or not numbers_are_from(text, f"{page} 0 1 {figures}"):
+        return None
+    return condition.model_copy(update={"origin": "model"})

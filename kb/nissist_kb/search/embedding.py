@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 TOKENIZER, WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
-MAX_TOKENS = 128
+MAX_TOKENS, DIMENSIONS = 128, 384
 THREADS = min(os.cpu_count() or 1, 4)  # for one short text, more only wait for each other
 SETTING = "NISSIST_EMBEDDING"
 
@@ -65,7 +65,7 @@ class MiniLM:
         session = _session(self.folder, threads=1)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             means = list(pool.map(lambda ids: _run(session, ids).mean(axis=0), pieces))
-        return _unit(np.reshape(means, (len(texts), 384)))
+        return _unit(np.reshape(means, (len(texts), DIMENSIONS)))
 
     def embed_query(self, text: str) -> Vectors:
         return _unit(_run(_session(self.folder, THREADS), self._pieces(text)).mean(axis=0))

@@ -37,6 +37,8 @@ class Evidence(NamedTuple):
 
 
 class Index:
+    """Runbooks are known here by number: their place in `entries`. `part` reads what `assemble` made."""
+
     def __init__(self, part: Callable[[str], bytes], embedder: Embedder | None) -> None:
         self._part = part
         # Choosing a guide searches, then weighs the evidence for the same text.
@@ -69,10 +71,12 @@ class Index:
         scores = self._keyword_scores(query)
         best = (-scores).argsort(kind="stable")[: max(k, CANDIDATES)]
         chosen = np.zeros(len(self), bool)
-        chosen[best[scores[best] > 0]] = chosen[list(including)] = True
+        chosen[best[scores[best] > 0]] = True
+        chosen[list(including)] = True
         if self._embed and (gist := query.gist):
             vector = self._embed(gist)
-            chosen[self._vectors.search(vector[None], min(len(self), max(k, CANDIDATES)))[1][0]] = True
+            _, nearest = self._vectors.search(vector[None], min(len(self), max(k, CANDIDATES)))
+            chosen[nearest[0]] = True
             scores[chosen] += MEANING * (self._vectors.reconstruct_batch(chosen.nonzero()[0]) @ vector)
         else:
             scores /= 1 - MEANING

@@ -32,7 +32,9 @@ def compare(request: str, intents: Sequence[Intent], index: Index, embedder: Emb
 
     def share(wanted: set[int], offered: set[int]) -> float:
         similar = words.alike(offered)
-        found = sum(weights[term] * (term in offered or SYNONYM * (term in similar)) for term in wanted)
+        found = sum(weights[term] for term in wanted & offered) + SYNONYM * sum(
+            weights[term] for term in wanted & similar
+        )
         return found / sum(weights[term] for term in wanted)
 
     by_words = []

@@ -44,12 +44,14 @@ def _called(index: Index, name: str) -> list[int]:
 def _linked(index: Index, link: str, behind: Callable[[str], list[int]]) -> list[int]:
     address, _, anchor = link.partition("#")
     address, _, options = address.partition("?")
-    page = next(iter(re.findall(r"(?:^|&)(?:pagePath|path|title)=([^&]+)", options)), "")
-    address = unquote_plus(page) if page else address
+    if page := re.search(r"(?:^|&)(?:pagePath|path|title)=([^&]+)", options):  # as wikis name a page
+        address = unquote_plus(page[1])
     if numbers := behind(f"{address}#{anchor}"):
         return numbers
-    slugs = anchor, EXTENSION.sub("", address.rstrip("/").rpartition("/")[2])
-    return next(filter(None, (_called(index, slug) for slug in slugs if len(loose(slug)) >= SHORTEST_SLUG)), [])
+    for slug in (anchor, EXTENSION.sub("", address.rstrip("/").rpartition("/")[2])):
+        if len(loose(slug)) >= SHORTEST_SLUG and (numbers := _called(index, slug)):
+            return numbers
+    return []
 
 
 def _sounds_like_an_alert(word: str) -> bool:

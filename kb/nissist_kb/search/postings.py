@@ -43,6 +43,7 @@ class Postings(NamedTuple):
         starts, ends = self._spans(list(weights))
         counts = ends - starts
         total = counts.cumsum()
+        # Every position of every span, with no loop in Python.
         at = (ends - total).repeat(counts) + np.arange(total[-1] if weights else 0)
         values = np.fromiter(weights.values(), float).repeat(counts)
         summed = np.bincount(self.documents[at], values * self.strengths[at] if graded else values, size)

@@ -31,10 +31,10 @@ def explain(model: LanguageModel, question: str, sources: Mapping[str, str]) -> 
     if reply is None or not reply.answer:
         return None
     names = dict(enumerate(sources, 1))
-    quotes = [
-        (names[q.source], find_quote(q.words, sources[names[q.source]])) for q in reply.quotes if q.source in names
-    ]
-    found = [(name, " ".join(words.split())) for name, words in quotes if words]
+    found = []
+    for quote in reply.quotes:
+        if (name := names.get(quote.source)) and (words := find_quote(quote.words, sources[name])):
+            found.append((name, " ".join(words.split())))
     cited = " ".join([question, *(sources[name] for name, _ in found)])
     if not found or len(found) < len(reply.quotes) or not numbers_are_from(reply.answer, cited):
         model.disbelieve("gave an answer that its sources do not bear out")

@@ -39,7 +39,9 @@ def _agree(one: Decision, other: Decision) -> bool | None:
     held = [at for at, judgement in enumerate(unsure.judgements) if judgement.holds]
     if sure.taken is None:
         return False if held else None
-    return False if unsure.judgements[sure.taken].holds is False else held == [sure.taken] or None
+    if unsure.judgements[sure.taken].holds is False:
+        return False
+    return True if held == [sure.taken] else None
 
 
 def match_as_model_read(node: Node, result: Result, now: datetime, code: str) -> Decision | None:
@@ -63,11 +65,10 @@ def is_taught(link: Link) -> bool:
 def plain_tests(branches: Sequence[Link], result: Result) -> list[bool]:
     """For each branch, whether it leaves the rules nothing to interpret, as "Depth is above 50" does."""
     columns = {column.name.casefold() for column in sheets(result)[0].columns}
-    rest = [link.condition is not None and link.condition.kind == "otherwise" for link in branches]
+    otherwise = [link.condition is not None and link.condition.kind == "otherwise" for link in branches]
     plain = [is_taught(link) or _is_plain(link.condition, columns) for link in branches]
     # "Otherwise" is as plain as its siblings are.
-    is_whole = all(map(or_, plain, rest))
-    return [is_plain or is_whole for is_plain in plain]
+    return [True] * len(plain) if all(map(or_, plain, otherwise)) else plain
 
 
 def _is_plain(condition: Condition | None, columns: Collection[str]) -> bool:

@@ -84,8 +84,9 @@ def _table(table: pd.DataFrame, vault: Vault, budget: int) -> dict[str, Line]:
     hidden = f"; {len(table.columns) - len(kept)} more columns are left out" if len(kept) < len(table.columns) else ""
     lines: dict[str, Line] = {"size": f"{len(table)} rows; the columns are {', '.join(names)}{hidden}"}
     lines |= _within(rows, len(table), budget, "")
-    for name, at in zip(names, kept, strict=True) if len(table) > COMMONEST else ():
-        lines[f"all.{name}"] = ", ".join(_figures(table.iloc[:, at], vault))
+    if len(table) > COMMONEST:
+        for name, at in zip(names, kept, strict=True):
+            lines[f"all.{name}"] = ", ".join(_figures(table.iloc[:, at], vault))
     return lines
 
 

@@ -77,16 +77,14 @@ def second_opinion(model: LanguageModel, case: Case, taken: int | None) -> bool 
 
 
 def rule(model: LanguageModel, case: Case) -> Ruling:
+    """Settled only if both readings pass their checks and agree."""
     orders = _orders(case)
     # With nothing listed there is mostly nothing to find, and one reading is enough to say so.
     is_idle = not case.options and second_opinion(model, case, None) is not False
     ballots = _ballots(model, case, orders[: 1 if is_idle else 2])
-    shown = "\n".join(f"{e.text} {e.step.code} {e.step.reading}" for e in case.exhibits)
-    shown += " ".join(option.outcome for option in case.options)
-    summaries = (b.summary for b in ballots if len(b.summary) <= LONGEST_SUMMARY and numbers_are_from(b.summary, shown))
-    unsettled = Ruling(summary=next(summaries, ""))
+    summary = _summary(case, ballots)
     if len(ballots) < len(orders) or not ballots or any(map(_abstains, ballots)):
-        return unsettled
+        return Ruling(summary=summary)
     try:
         index, link = _agreed(*(_vote(case, ballot, order) for ballot, order in zip(ballots, orders, strict=True)))
         _check_against_rules(case, index)
@@ -94,7 +92,15 @@ def rule(model: LanguageModel, case: Case) -> Ruling:
         model.disbelieve(str(why))
         return Ruling()
     cited = (f"{c.column} is {c.value}" if c.column else f"“{c.value}”" for c in ballots[0].citations[:CITED_ON_CARD])
-    return Ruling(True, link, index, f"{unsettled.summary} Cited: {'; '.join(cited)}".strip(), unsettled.summary)
+    return Ruling(True, link, index, f"{summary} Cited: {'; '.join(cited)}".strip(), summary)
+
+
+def _summary(case: Case, ballots: Sequence[Ballot]) -> str:
+    """The first that is short and makes up no figure."""
+    shown = [f"{each.text} {each.step.code} {each.step.reading}" for each in case.exhibits]
+    source = "\n".join([*shown, *(option.outcome for option in case.options)])
+    summaries = (ballot.summary for ballot in ballots if len(ballot.summary) <= LONGEST_SUMMARY)
+    return next((summary for summary in summaries if numbers_are_from(summary, source)), "")
 
 
 def _orders(case: Case) -> list[Order]:
@@ -164,5 +170,7 @@ def _agreed(first: Vote, second: Vote) -> Vote:
 
 def _check_against_rules(case: Case, index: int | None) -> None:
     """The rules may misread prose, but not a plain comparison or a condition that the team taught."""
-    if any(holds is False if at == index else holds and index is None for at, holds in enumerate(case.certain)):
+    found = dict(enumerate(case.certain))
+    is_contradicted = any(found.values()) if index is None else found.get(index) is False
+    if is_contradicted:
         raise ValueError("contradicted a comparison that the rules had made")

@@ -11,8 +11,9 @@ from nissist_kb.knowledge import Hit, KnowledgeBase
 from nissist_kb.search.intents import Intent, Likeness, compare
 from nissist_kb.search.words import ASKING, EVERYDAY, alike, spaced, split, terms
 from nissist_kernel.agents.lexicon import is_coined
+from nissist_kernel.agents.odds import with_odds
 from nissist_kernel.agents.pointers import Pointer, find_pointer
-from nissist_kernel.agents.selector import CLEAR_LEAD, RELATED, UNRELATED, Selection, distinct, with_odds
+from nissist_kernel.agents.selector import CLEAR_LEAD, RELATED, UNRELATED, Selection, distinct
 
 if TYPE_CHECKING:
     from nissist_kb.nodes import Link, Node, Runbook

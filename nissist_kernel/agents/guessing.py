@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
@@ -56,11 +57,12 @@ def guesses(node: Node, labels: Sequence[str], memory: Memory, used: Collection[
 
 
 def _candidates(want: Wanted, memory: Memory, used: Collection[str]) -> dict[str, _Sign]:
-    is_open = want.parameter.kind == "text" and not (
-        want.name.contrasts or want.name.generic or want.name.is_particular
-    )
-    if not is_open or any(lead.fit >= Fit.LOOSE for lead in leads(want, memory)):
+    if want.parameter.kind != "text" or want.name.contrasts or want.name.generic:
         return {}
+    if any(lead.fit >= Fit.LOOSE for lead in leads(want, memory)):
+        return {}
+    if want.name.is_particular:
+        return {value: _Sign.MARKED for value in _unqualified(want, memory) if value not in used}
     prose = "\n".join(read_report(text).prose[:PROSE_READ] for text in memory.reports)
     if re.search(rf"\bwhich (?:one|{_nouns(want)})\b", prose, re.I):
         return {}
@@ -73,6 +75,14 @@ def _candidates(want: Wanted, memory: Memory, used: Collection[str]) -> dict[str
         for value, sign in ranked
         if value not in used and want.could_be(value, False) and not _is_the_guides(value, sign, memory.guide)
     }
+
+
+def _unqualified(want: Wanted, memory: Memory) -> list[str]:
+    """The incident's namespace may well be `$SITE_NS`. Its pod is not likely to be `<osd pod>`."""
+    if want.name.head not in listed("places"):
+        return []
+    sure = (lead for lead in leads(replace(want, name=Name((want.name.head,))), memory) if lead.fit >= Fit.LOOSE)
+    return [value for lead in sure for value in lead.values]
 
 
 def _is_the_guides(value: str, sign: _Sign, guide: str) -> bool:
@@ -165,7 +175,7 @@ def _could_name(want: Wanted, code: str) -> bool:
         return want.name.head in ("region", "zone")
     shown = {prefix(example) for example in want.examples} - {"", "my", "your"}
     is_other = (
-        (is_thing(prefix(code)) and "_" not in code)
+        (is_thing(prefix(code)) and code.islower() and "_" not in code)
         or prefix(code) in listed("tickets")
         or _SOMETHING_ELSE.fullmatch(code)
     )

@@ -28,6 +28,7 @@ _LINE = re.compile(
 _ROW = re.compile(rf"\|\s*\**({_KEY}(?: \w{{1,20}}){{0,3}}):?\**\s*\|([^|]+)\|")
 _NEXT_PAIR = re.compile(r"(?:(?:\s[|·•/]|[,;.])\s+|\s\()(?=[A-Za-z][\w-]{0,30}(?: \w{1,20})?: )")
 _PAIR = re.compile(rf"""(?<![\w./?&=-])({_KEY})=(?![=~])("[^"\n]*"|'[^'\n]*'|[^\s,;)\]}}"']+)""")
+_TAG = re.compile(r"(?<![\w:/.-])([A-Za-z][\w.-]{1,40}):\"?(\w[\w./-]*(?<!\.))")
 _FIRING = re.compile(r"\[(?:FIRING|RESOLVED|ALERT|Alerting|Triggered)(?::\d+)?\]:?\s*", re.I)
 _TICKET = re.compile(
     r"^(?:ticket|incident|case|issue|icm)?\s*#?(?:[A-Z]{2,10}-?\d{2,}|(?<=[ #])\d{3,})(?:[:,]\s*|$)", re.I
@@ -99,8 +100,6 @@ def _from_json(value: object, key: str, labelled: bool, depth: int) -> Iterator[
         yield from _from_object(value, key, labelled or _plain(key) in listed("label_keys"), depth)
     elif isinstance(value, str) and ("\n" in value.strip() or value.startswith('{"')):
         yield from _pieces(value)
-    elif isinstance(value, str) and _plain(key) == "tags" and ":" in value:
-        yield from (Piece("label", tag, name) for name, tag in re.findall(r"([\w.-]+):([^\s,]+)", value))
     elif isinstance(value, str | int | float) and not isinstance(value, bool):
         for piece in _from_field(key, str(value)):
             if labelled or piece.role != "label" or piece.key != key:
@@ -124,9 +123,11 @@ def _from_object(fields: dict[str, object], key: str, labelled: bool, depth: int
 
 def _from_field(key: str, value: str) -> Iterator[Piece]:
     plain, value = _plain(key), value.strip()
-    if not value or plain in listed("noise_keys"):
+    if not value or plain in listed("noise_keys") - listed("label_keys"):
         return
-    if plain in listed("start_keys") and read_stamp(value):
+    if plain in listed("label_keys") and (tags := _TAG.findall(value) or _PAIR.findall(value)):
+        yield from (piece for name, tag in tags for piece in _from_field(name, tag.strip("\"'")))
+    elif plain in listed("start_keys") and read_stamp(value):
         yield Piece("time", value, plain)
     elif URL.fullmatch(value):
         if plain in listed("link_keys"):
@@ -170,7 +171,9 @@ def _from_words(words: str, role: Literal["title", "text"]) -> Iterator[Piece]:
         if name := re.match(r"\w+[A-Z_]\w+", words[firing.start() :]):
             yield Piece("name", name[0])
     prose = URL.sub("", words)
-    for key, value in _PAIR.findall(prose):
+    # "service:cart" is a tag, and "cart-api:v2" an image.
+    tags = (tag for tag in _TAG.findall(prose) if re.fullmatch(r"[a-z_]+", tag[0]) and not tag[1].isdigit())
+    for key, value in (*_PAIR.findall(prose), *tags):
         value = value[1:-1] if value[0] in "\"'" else value.rstrip(".:!?")
         if len(value) <= _LONGEST_VALUE and _plain(key) not in listed("title_keys") | listed("text_keys"):
             yield from (piece for piece in _from_field(key, value) if piece.role not in ("text", "title"))

@@ -1,44 +1,32 @@
-"""The selector: which of the retrieved runbooks applies, if any.
-
-Search always has a best hit. Whether that hit is any good is judged here, from evidence that means the same among
-three guides as among thousands.
-"""
+"""The selector: which of the retrieved runbooks applies, if any. Search always has a best hit."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from nissist_kb.search.intents import Intent, compare
-from nissist_kb.search.words import TROUBLE, alike, spaced, split, term, terms
-from nissist_kernel.agents.lexicon import is_coined, is_misspelt, is_ordinary, wording
-from nissist_kernel.agents.tokens import codes, prefix
+from nissist_kb.search.words import split, terms
+from nissist_kernel.agents.odds import OPENING, gives_its_subject, has_its_own_words, with_odds
+from nissist_kernel.agents.tokens import is_code
 
 if TYPE_CHECKING:
     from nissist_kb.knowledge import Hit, KnowledgeBase
-    from nissist_kb.nodes import Node, Runbook
-    from nissist_kb.search.index import Evidence
+    from nissist_kb.nodes import Node
 
-CANDIDATES = 5
+CANDIDATES = 8
 # In log-odds that a runbook is about the incident. Most reports have a guide, so the bars lie below even odds.
 UNRELATED, RELATED = -2.2, -1.0  # between the two, the engineer is asked
 UNPLACED = -1.4  # in place of UNRELATED, for a report that has no identifier
-NAME_AND_SYMPTOM, OWN_WORDS, NAME_ALONE, ANOTHER_SYSTEM, REQUEST = 2.0, 2.0, -2.5, -2.0, -7.0  # what each adds
 CLEAR_LEAD = 1.5
 ODDS_TO_SCORE = 0.01  # lets the evidence settle a near tie
 MARGIN = 0.02  # of score, within which two runbooks are close
 NAMED_MARGIN = 0.1  # of score: when both answer to the alert's name, their wording says little about which is meant
 CLEAR_STORY, STORY_MARGIN = 0.35, 0.12  # likeness to the opening of one of the stories on a page
-OPENING = 200  # characters
 SAME_WORDS = 0.85
 CLEAR_ANSWER = 0.7
-# Not that of a tracker, which a number follows, nor of whoever reports it.
-_PROPER = re.compile(r"(?<![Ff]rom )(?<![Cc]ustomer )(?<! at )\b[A-Z][a-z]+(?![a-z]|\W{1,2}\d)")
-_QUOTED = re.compile(r"[\"“`]([^\"”`\n]{10,80})[\"”`]")
-SYMPTOMS = (TROUBLE | alike(TROUBLE)) - set(terms("not no over cross reach much many"))
 
 
 @dataclass(frozen=True)
@@ -75,7 +63,7 @@ def _way_in(kb: KnowledgeBase, entry: Node, text: str) -> Node:
 
 def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequence[str]) -> Selection:
     found = kb.search(text, CANDIDATES, names=names, links=links)
-    hits = [hit for hit in found if hit.named_by or not _is_only_a_preface(kb, hit, found)]
+    hits = [hit for hit in found if hit.named_by or not _is_only_a_preface(hit, found)]
     if named := [hit for hit in hits if hit.named_by]:
         close = distinct(kb, [hit for hit in named if hit.score > named[0].score - NAMED_MARGIN])
         close = _from_the_named_folder(close, text)
@@ -83,8 +71,12 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
             return Selection("close", close, f"More than one guide answers to {named[0].named_by}.")
         return Selection("chosen", distinct(kb, [*close, *hits]), f"It is the guide for {named[0].named_by}.")
 
+    return _likeliest(kb, text, hits)
+
+
+def _likeliest(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> Selection:
     ranked = with_odds(kb, text, hits)
-    plausible = [(hit, odds) for hit, odds in ranked if odds > (UNRELATED if codes(text) else UNPLACED)]
+    plausible = [(hit, odds) for hit, odds in ranked if odds > (UNRELATED if _says_where(text, hit) else UNPLACED)]
     if not plausible:
         return Selection("none", tuple(hits), "No guide covers this.")
     standing = sorted(((_standing(kb, text, hit, odds), odds, hit) for hit, odds in plausible), key=lambda x: -x[0])
@@ -92,18 +84,21 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
     close = distinct(kb, [hit for score, _, hit in standing if score > lead - MARGIN])
     if len(close) > 1:
         return Selection("close", close, "More than one guide fits.")
-    # A report that says which one is affected is an incident, and if one guide stands out it is that guide's.
-    stands_out = bool(codes(text)) and all(odds - other > CLEAR_LEAD for hit, other in ranked if hit is not best)
+    stands_out = _says_where(text, best) and all(odds - other > CLEAR_LEAD for hit, other in ranked if hit is not best)
     if odds < RELATED and not stands_out:
         return Selection("close", distinct(kb, [best, hits[0]]), "No guide clearly fits, though some come near.")
-    return Selection(
-        "chosen", distinct(kb, [hit for _, _, hit in standing]), "It fits the incident clearly better than any other."
-    )
+    ordered = distinct(kb, [hit for _, _, hit in standing])
+    return Selection("chosen", ordered, "It fits the incident clearly better than any other.")
+
+
+def _says_where(text: str, hit: Hit) -> bool:
+    """A report that says which one is affected is an incident, and if one guide stands out it is that guide's."""
+    return any(map(is_code, re.findall(r"\w[\w.-]*\w", text))) or gives_its_subject(text, hit.node)
 
 
 def _standing(kb: KnowledgeBase, text: str, hit: Hit, odds: float) -> float:
     """Search is the better judge of which guide it is, and the odds of whether it is any."""
-    return hit.score + ODDS_TO_SCORE * odds + 4 * MARGIN * _has_its_own_words(text, kb.runbook(hit.node.runbook))
+    return hit.score + ODDS_TO_SCORE * odds + 4 * MARGIN * has_its_own_words(text, kb.runbook(hit.node.runbook))
 
 
 def _from_the_named_folder(hits: tuple[Hit, ...], text: str) -> tuple[Hit, ...]:
@@ -112,73 +107,16 @@ def _from_the_named_folder(hits: tuple[Hit, ...], text: str) -> tuple[Hit, ...]:
     return tuple(hit for hit in hits if hit.node.source.path.partition("/")[0].lower() in said) or hits
 
 
-def _is_only_a_preface(kb: KnowledgeBase, hit: Hit, hits: Sequence[Hit]) -> bool:
-    """Whether it is what is left of a page without its runbooks, of which one was found too."""
-    has_code = any(kb.node(id_).action.code for id_ in kb.runbook(hit.node.runbook).nodes)
-    page = hit.node.source
-    others = (other.node for other in hits if other is not hit and other.node.action.code)
-    return not has_code and any((node.source.folder, node.source.path) == (page.folder, page.path) for node in others)
+def _is_only_a_preface(hit: Hit, hits: Sequence[Hit]) -> bool:
+    """Whether it only opens a page and leads on to the page's runbooks, of which one was found too."""
+    onward = {link.target for link in hit.node.linker} if hit.node.action.code is None else set()
+    return any(other.node.id in onward for other in hits)
 
 
 def related(kb: KnowledgeBase, text: str) -> tuple[Hit, ...]:
     """The runbooks that fit the incident well, and nearly as well as the best."""
     ranked = with_odds(kb, text, kb.search(text, CANDIDATES))
     return distinct(kb, [hit for hit, odds in ranked if odds > max(0, ranked[0][1] - CLEAR_LEAD)])
-
-
-def with_odds(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> list[tuple[Hit, float]]:
-    """Each hit with the log-odds that its runbook is about the text, best first."""
-    query = kb.index.read(text)
-    evidence = kb.index.evidence(query, [hit.node.id for hit in hits]) if hits else []
-    is_request = bool(wording("request").search(text)) and not wording("complaint").search(text)
-    proper = set(filter(is_coined, _PROPER.findall(text)))
-    ranked = []
-    for hit, each in zip(hits, evidence, strict=True):
-        runbook = kb.runbook(hit.node.runbook)
-        odds = _log_odds(each, hit.score - bool(hit.named_by)) + REQUEST * is_request
-        odds += _weight_of_its_name(kb, query.text, runbook) + OWN_WORDS * _has_its_own_words(text, runbook)
-        ranked.append((hit, odds + ANOTHER_SYSTEM * _is_about_another(proper, runbook)))
-    return sorted(ranked, key=lambda pair: -pair[1])
-
-
-def _has_its_own_words(text: str, runbook: Runbook) -> bool:
-    """Whether the text quotes a message that the runbook has, or has a name that begins as its examples do."""
-    written = runbook.text.lower()
-    starts = {start for code in codes(text) if len(start := prefix(code)) > 1 and not is_ordinary(start)}
-    is_quoted = any(message.lower() in written for message in _QUOTED.findall(text))
-    return is_quoted or any(re.search(rf"(?<![\w-]){start}-(?:[\w-]*\d|xx|nn|<)", written) for start in starts)
-
-
-def _is_about_another(proper: set[str], runbook: Runbook) -> bool:
-    """Whether the text has made-up names, and the runbook knows none of them."""
-    written = f"{runbook.title} {runbook.source.path} {runbook.text}".lower()
-    return not any(name.lower() in written for name in proper) and not all(map(is_misspelt, proper))
-
-
-def _weight_of_its_name(kb: KnowledgeBase, text: str, runbook: Runbook) -> float:
-    """What it says that the text has the system's own name from the title.
-
-    With the title's trouble, or some trouble somewhere, chatter around them says nothing against the guide. With
-    nothing else of the title, the name makes the guide look likelier than it is: a system has more than one fault.
-    """
-    said = set(terms(text))
-    title = split(spaced(" ".join([runbook.title, *runbook.names[:1]])).lower())
-    names = {word for word in title if term(word) in said and kb.index.is_rare(term(word)) and is_coined(word)}
-    symptoms = [word for word in title if word not in names and (word.endswith("ing") or term(word) in SYMPTOMS)]
-    similar = said | alike(said)
-    is_its_trouble = any({term(word), term(word.removeprefix("re"))} & similar for word in symptoms)
-    is_located = said & SYMPTOMS and any(not code.isupper() for code in codes(text))
-    if names and (is_its_trouble or is_located):
-        return NAME_AND_SYMPTOM
-    is_alone = similar.isdisjoint(terms(" ".join(word for word in title if word not in names)))
-    return NAME_ALONE if names and is_alone and not wording("complaint").search(text) else 0.0
-
-
-def _log_odds(evidence: Evidence, score: float) -> float:
-    """A logistic fit on model-labelled incidents, each with its guide and with that guide left out."""
-    if evidence.meaning is None:
-        return 8.2 * evidence.explained + 4.7 * evidence.title + 3.6 * math.log1p(evidence.matches) - 11.4
-    return 9.5 * evidence.meaning + 1.0 * evidence.explained + 1.9 * evidence.title + 18.0 * score - 9.6
 
 
 def answer(kb: KnowledgeBase, question: str) -> Node | None:

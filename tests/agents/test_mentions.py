@@ -80,6 +80,8 @@ GIVEN = [
     ("app", "App Service app shop-web returns 502 after the swap", "shop-web"),
     ("version", "crashes on Android version 7.12.0", "7.12.0"),
     ("callee", "Basket is getting connection refused from Pricer", "Pricer"),
+    ("channel", "[Opsgenie] P2 Stalls\nTags: channel:arts-live, team:playback\nDescription: It buffers", "arts-live"),
+    ("title_id", "Licences refused for title_id:tt-771", "tt-771"),
     ("realm", "players can't log in to realm Frostmoor, queue is 9000 long", "Frostmoor"),
 ]
 

@@ -4,6 +4,7 @@ import datetime
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from nissist_kb.guides.words import content_words
 from nissist_kb.history.commands import shape, signature
@@ -45,11 +46,12 @@ def enhance(incidents: Iterable[PastIncident], library: Library) -> Experience:
 
 def _beside_its_runbook(incident: PastIncident, library: Library) -> Case:
     """A loose likeness will do if the incident also tells of an outcome of one of the runbook's checks."""
-    for book, is_plain in () if incident.uncovered else library.related(incident):
-        case = Case(incident, book)
-        if is_plain or any(map(case.locate, incident.fixes[-MOST_FIXES:])):
-            return case
-    return Case(incident, None)
+    related = [] if incident.uncovered else library.related(incident)
+    cases = [(Case(incident, book), is_plain) for book, is_plain in related]
+    named = (case for case, is_plain in cases[:1] if is_plain and case.book and case.book.is_named_in(incident))
+    located = (case for case, _ in cases if any(map(case.locate, incident.fixes[-MOST_FIXES:])))
+    plain = (case for case, is_plain in cases if is_plain)
+    return next(chain(named, located, plain), Case(incident, None))
 
 
 def _shelf(action: Action) -> str:

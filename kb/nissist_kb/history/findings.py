@@ -100,7 +100,7 @@ def _points(signs: set[str]) -> int:
 
 def when_it_applies(fix: Attempt) -> str:
     lead = fix.lead.replace(fix.action.code, ",") if fix.action.code else fix.lead
-    opening = rf"(?:^|[.,:;]\** |\n|so |and ){cue('whenever').pattern}"
+    opening = rf"(?:^|[.,:;]\** |\n| (?=so |and )){cue('whenever').pattern}"
     return " ".join(re.findall(rf"{opening} ((?:`[^`,]*`|[^,.;\n])+)", lead, re.I))
 
 

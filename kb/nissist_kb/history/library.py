@@ -87,9 +87,9 @@ class Book:
         )
 
     def is_named_in(self, incident: PastIncident) -> bool:
-        """Whether the incident opens with the name of this runbook's service, which its path has."""
+        """Whether the incident opens with the name of this runbook's service, which its path or title shows."""
         names = content_words(spaced(self.runbook.title)) & content_words(spaced(self.runbook.source.path))
-        names |= content_words(self._folder)
+        names |= content_words(" ".join([self._folder, *re.findall(r"^(\w+):", self.runbook.title)]))
         opening = " ".join([PurePosixPath(incident.source.path).stem, *incident.prose.split()[:OPENING_WORDS]])
         return bool(names & content_words(spaced(opening)))
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from nissist_kb.errors import NissistError
@@ -82,7 +83,14 @@ def _incident(events: Sequence[Event], source: Source) -> PastIncident:
     values |= {value: fact["name"] for fact in reversed(facts) for value in fact["values"]}
     used = "\n".join(action.code or "" for attempt in attempts for action in (*attempt.before, attempt.action))
     when = next((e.get("clock") or e.get("at") for e in events if e.get("clock") or e.get("at")), None)
-    reports = of("reported") or [{"summary": source.path, "text": ""}]
+    vague = [
+        before for before, after in pairwise(events) if (after["kind"], after.get("about")) == ("asked", "incident")
+    ]
+    reports = (
+        [event for event in of("reported") if event not in vague]
+        or of("reported")
+        or [{"summary": source.path, "text": ""}]
+    )
     return PastIncident(
         title=shorten(mask(reports[0]["summary"])),
         date=datetime.date.fromisoformat(when[:10]) if when else None,

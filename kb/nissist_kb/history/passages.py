@@ -19,6 +19,7 @@ _NICK = r"<@?(?P<nick>[\w.-]+)>"
 _TURNS = (
     re.compile(rf"{_TIME_FIRST}(?:{_NICK}|\**(?P<who>[\w@. -]{{1,30}}?)\**:\**(?= |$))? *(?P<said>.*)"),
     re.compile(rf"\**(?P<who>[\w@.][\w@. ()/-]{{0,40}}?)\**{_TIME_LAST}(?::\** *(?P<said>.*)|$)"),
+    re.compile(rf"(?!(?i:at|by|from|since|until|around) )\**(?P<who>[\w@.-]{{2,24}})\** +\(?{_CLOCK}\)? +(?P<said>.*)"),
     re.compile(
         rf"(?:\*\*(?P<who>[^*]{{2,40}}?)(?::\*\*|\*\*:)|{_NICK}|(?P<name>@?[a-z][\w.-]{{1,24}}):(?= )) *(?P<said>.*)"
     ),

@@ -68,7 +68,7 @@ def test_errors_fail_the_command_and_warnings_only_when_strict(write, tmp_path):
     file = write(GOOD.replace("--pool <pool>", "<thing>"))
     assert [run(file, *flags).exit_code for flags in ([], ["--strict"])] == [0, 1]
     assert run(file, "--strict", "--ignore", "unexplained-placeholder").exit_code == 0
-    write("# A\n\n[gone](gone.md)", "b.md")
+    write("# A\n\nSee [gone](gone.md)", "b.md")
     result = run(tmp_path)
     assert result.exit_code == 1
     assert f"{tmp_path.as_posix()}/b.md:3: error: gone.md leads to no file. [dead-link]" in result.output
@@ -93,3 +93,8 @@ def test_the_manuals_guide_is_clean_and_is_drawn_as_the_manual_shows(write, tmp_
 
 def test_the_manual_lists_every_rule():
     assert dict(re.findall(r"^\| `([\w-]+)` \| (error|warning) \|", MANUAL, re.M)) == RULES
+
+
+def test_a_page_with_nothing_to_do_is_pointed_out(tmp_path, write):
+    write("# About\n\nThese are our guides.")
+    assert [finding["rule"] for finding in json.loads(run(tmp_path, "--json").output)] == ["no-steps"]

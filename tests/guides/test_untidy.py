@@ -208,3 +208,33 @@ def test_a_run_of_orders_comes_before_the_command_of_a_later_item(read):
 )
 def test_a_step_is_named_by_what_it_is_for(read, before, after):
     assert read(page("## Diagnosis\n\n", before, fence("beltctl logs"), after)).entry.intent == "View the belt's faults"
+
+
+def test_a_diagnosis_that_only_describes_is_no_step(read):
+    guide = read(
+        page("## Diagnosis\n\nThe alert names the belt.\n\n## Mitigation\n\nReset it:", fence("beltctl reset"))
+    )
+    assert guide.entry.action.code == "beltctl reset"
+
+
+def test_a_fix_before_the_first_if_is_on_the_menu(read):
+    fixes = "You should preferably move the load.\n\nIf you are sure of the motor, raise the limit."
+    assert len(read(page("## Diagnosis", fence("beltctl show"), "## Mitigation\n\n", fixes)).menu) == 2
+
+
+def test_causes_with_their_fixes_below_them_are_a_menu(read):
+    fixes = "- A worn roller.\n  - Replace the roller.\n- A loose guard.\n  - Tighten it.\n"
+    guide = read(page("## Diagnosis", fence("beltctl show"), fence("beltctl logs"), "## Mitigation\n\n", fixes))
+    assert list(guide.menu) == ["A worn roller", "A loose guard"]
+
+
+def test_decision_points_after_a_run_of_steps_are_a_menu(read):
+    steps = (f"## Step {n}: Belt {n}{fence(f'beltctl show {n}')}It should run.\n\n" for n in (1, 2))
+    guide = read(page(*steps, "## Decision points\n\n- **Wear**: replace it.\n- **Dirt**: wait for the cleaner.\n"))
+    assert (list(guide.menu), guide.targets("show 2")) == (["Wear", "Dirt"], [])
+
+
+@pytest.mark.parametrize("opening", ["## Troubleshoot {}\n\n", "## The {}\n\n**Symptom:** it squeaks.\n\n"])
+def test_sections_that_each_set_out_a_problem_are_runbooks(read, opening):
+    guide = read(page(*(opening.format(part) + fence(f"beltctl show {part}") for part in ("motor", "roller"))))
+    assert len(guide.guide.runbooks) == 3

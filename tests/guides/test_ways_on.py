@@ -251,3 +251,20 @@ def test_outcomes_after_two_queries_go_to_the_one_that_they_name(read):
     queries = fence("Belts | summarize Jams = count()") + fence("Motors | summarize Hot = count()")
     guide = read(f"# Jam{queries}If Jams is 0, close it. If Hot is over 3, replace them. Otherwise wait.")
     assert [len(guide.step(table).branches) for table in ("Belts", "Motors")] == [1, 2]
+
+
+def test_a_check_below_the_outcomes_is_that_of_the_one_that_says_to_look(read):
+    guide = read(page("If Count is over 5, look for a spare. Otherwise file a report.", fence(SECOND)))
+    assert guide.targets(FIRST) == [SECOND, None]
+
+
+@pytest.mark.parametrize("words", ["reset it.", "use the command below."])
+def test_a_fix_below_the_outcomes_is_that_of_the_one_that_orders_it(read, words):
+    guide = read(page(f"If Count is over 5, {words} Otherwise close the alert.", fence("sortctl reset", "sh")))
+    assert guide.targets(FIRST) == ["sortctl reset", None]
+
+
+def test_an_item_may_read_the_check_in_the_branch_before_it(read):
+    items = f"1) Count.{fence(FIRST)}2) If Count is 0, close it. If it is over 0, look for a spare.{fence(SECOND)}"
+    guide = read(f"# Jam\n\n{items}3) Spares over 2: `sortctl fit --all`. Spares 2 or less: order more.")
+    assert guide.targets(SECOND) == ["sortctl fit --all", None]

@@ -38,7 +38,7 @@ _TABLE_HEADER = re.compile(r"[A-Z][A-Z()%_/ -]*[A-Z)] {2,}[A-Z][A-Z()%_/. -]+$|[
 _RULE = re.compile(r"-{2,}(?: +-{2,})+ *")
 _NOT_A_COMMAND = re.compile(
     r"[\w./\"-]+ ?:(?:\s|$)|[{}\"|+*-]|\[(?!\[? |[\w.]+(?:\] ?(?:\$|::|@)|\())|\d+[\s:./-]|[IWEF]\d{4} "
-    r"|(?:level|ts|time)=\S+ \w+=|\.\.\.|<\w+[^<>]*>\s*<"
+    r"|(?:Warning|Normal) +[A-Z]|(?:level|ts|time)=\S+ \w+=|\.\.\.|<\w+[^<>]*>\s*<"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]+,? [a-z]+ [a-z]+")
 _RUN_CUE = re.compile(r"\b(?:run|running|execute|executing|with|using|use|via|call|try|command)\W{0,4}$", re.I)

@@ -60,7 +60,8 @@ def _read_heading(heading: Heading, flow: Flow, outline: Outline) -> None:
     """Add a heading's parts. It is not cut up if, as a whole, it says how to read the check before it."""
     parts, whole = cut(heading, outline), Part(heading, heading.body, heading.end, heading.number)
     check = _unread_check(heading, flow) if len(parts) > 1 else None
-    if check and StepReader(outline, whole).is_reading_of(check, strictly=heading.kind == "mitigation"):
+    is_a_menu = any(is_conditional(part.outcome) for part in parts)
+    if check and StepReader(outline, whole).is_reading_of(check, strictly=is_a_menu):
         parts = [whole]
     check_steps(len(flow.parts) + len(parts))
     for part in parts:
@@ -74,11 +75,15 @@ def _unread_check(heading: Heading, flow: Flow) -> Draft | None:
     parts = (part for part in reversed(flow.parts) if part.heading.section != "background")
     before = (step for part in parts for step in reversed(part.steps))
     check = next(before, None)
+    while check and check.branches and (inner := check.branches[-1].target) and check.branches[-1].is_own:
+        check = onward_from(inner)[-1]
     if not (check and check.code) or check.is_fix or check.branches or check.part.heading.kind not in CHECKING:
         return None
     if len(check.reading) > _LONGEST_ASIDE or any(part.heading.is_hypothesis for part in flow.parts):
         return None
     if heading.kind == "mitigation":
+        if pattern("decisions").fullmatch(heading.title):
+            return None
         # After several checks, fixes are a menu for all the evidence.
         is_sole = not any(step.code and step.only_looks and step.part.heading.kind in DIAGNOSING for step in before)
         return check if heading.named and not heading.children and is_sole else None
@@ -171,7 +176,7 @@ def _is_step(part: Part, first_code: int | None) -> bool:
     asks = instructs(step.text) or "?" in step.text or is_instruction(heading.title) or heading.title.endswith("?")
     if part.number:
         return asks and heading.named != "symptoms"
-    return (asks or heading.named == "diagnosis") and heading.level > 0
+    return asks and heading.level > 0
 
 
 def _branch_on_headings(flow: Flow, outline: Outline) -> None:
@@ -248,7 +253,10 @@ def _flatten_closer_looks(flow: Flow) -> None:
 def _entry_without_checks(flow: Flow, outline: Outline) -> Draft:
     """With nothing to check, an incident starts at the only fix, or else at what the page has to say."""
     if len(flow.menu) == 1 and flow.menu[0].target and not is_conditional(flow.menu[0].branch.outcome):
-        return flow.menu[0].target
+        fix = flow.menu[0].target
+        told = [step.text for step in flow.drafts if step.part.heading.named == "diagnosis" and not step.code]
+        fix.label, fix.text = fix.label or (fix.text if told else ""), "\n\n".join([*told, fix.text]).strip()
+        return fix
     top = flow.parts[0]
     shown = [h for h in flow.heading.walk() if not flow.menu or h.kind in (*CHECKING, "symptoms")]
     text = "\n\n".join(outline.prose(h.body if h is flow.heading else h.start, h.end) for h in shown).strip()

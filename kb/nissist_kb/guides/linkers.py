@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from nissist_kb.conditions.cues import instructs as gives_an_order
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.branches import judgements
 from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
@@ -101,10 +102,11 @@ def _keep_signs_as_reading(step: Draft, flow: Flow) -> None:
     following = next_step(step, flow) if signs else None
     is_claimed = any(edge.target is following for other in flow.drafts for edge in other.branches)
     is_diagnosis = step.part.heading.kind in DIAGNOSING
-    goes_on = is_diagnosis and following is not None and not following.is_fix and not is_claimed
+    only_tells = not any(gives_an_order(edge.branch.consequence) for edge in signs)
+    goes_on = (is_diagnosis or only_tells) and following is not None and not following.is_fix and not is_claimed
     if signs and len(signs) == len(step.branches) and (flow.menu or goes_on or step.is_fix):
         step.reading, step.branches = step.passage, []
-    elif flow.menu and goes_on:
+    elif flow.menu and goes_on and is_diagnosis:
         for edge in signs:
             edge.target, edge.is_sign = following, True
 

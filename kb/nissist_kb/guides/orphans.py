@@ -30,6 +30,8 @@ def adopt_orphans(flow: Flow) -> None:
     """The surest signs are tried first, and each takes its branch and its step from those that follow."""
     if is_checklist(flow) or any(part.is_hypothesis for part in flow.parts):
         return  # every check is reached, whatever the others show
+    for fork in flow.drafts:
+        _return_code(fork)
     for sign in (_named, _described_next, _described_later, _only_way_on):
         for fork in [step for step in flow.drafts if step.branches and step.code and not step.is_fix]:
             edges = [edge for edge in fork.branches if _is_open(edge)]
@@ -40,6 +42,30 @@ def adopt_orphans(flow: Flow) -> None:
                 edge.target, edge.intent = orphan, None
                 if has_act or (not orphan.is_fix and orphan.effect == "reads" and _acts(". ".join(said[:-1]))):
                     flow.drafts.append(edge.act_first(fork))
+
+
+def _return_code(fork: Draft) -> None:
+    """Code below a run of outcomes is read as the last one's, but may be plainly an earlier one's."""
+    *earlier, last = fork.branches or [Edge.to(None)]
+    step, said = last.target, last.branch.consequence
+    if not (step and last.is_own and step.code) or said.endswith(":") or f"`{step.code}`" in said:
+        return
+    if _points_down(last) or _looks(last) or (step.is_fix and content_words(said) & content_words(step.code)):
+        return
+    edges = list(filter(_is_open, earlier))
+    if step.is_fix:
+        fitting = [
+            edge for edge in edges if _stems(edge.branch.consequence) & content_words(step.code.partition(" ")[2])
+        ]
+    else:
+        fitting = list(filter(_looks, edges)) if gives_an_order(said) or says_stop(said) else []
+    if len(ways := list(filter(_points_down, edges)) or fitting) == 1:
+        ways[0].target, ways[0].is_own, ways[0].intent = step, True, None
+        step.text, last.target, last.is_own = ways[0].branch.consequence, None, False
+
+
+def _points_down(edge: Edge) -> bool:
+    return pattern("onward").search("".join(clauses(edge.branch.consequence)[-1:])) is not None
 
 
 def _orphans(fork: Draft, flow: Flow) -> list[Draft]:
@@ -84,11 +110,11 @@ def _described_later(fork: Draft, edges: list[Edge], orphans: list[Draft], flow:
 def _only_way_on(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> Pairs:
     """The next step belongs to the one branch that points down the page, or that leaves the matter open."""
     following = next_step(fork, flow) or orphans[0]
-    ways = [edge for edge in edges if pattern("onward").search("".join(clauses(edge.branch.consequence)[-1:]))]
+    ways = list(filter(_points_down, edges))
     is_new_topic = following.part.heading is not fork.part.heading and states_a_problem(following.part.heading.title)
     if not (ways or is_new_topic) and _is_check(following) and _is_a_fork(fork, flow) and following in flow.spine:
         ways = list(filter(_looks, edges))
-        if not ways and not any(edge.leads_on for edge in fork.branches):
+        if not (ways or flow.menu or any(edge.leads_on for edge in fork.branches)):
             ways = [
                 edge
                 for edge in edges

@@ -7,9 +7,11 @@ from nissist_kb.guides.drafts import Part
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import check_steps
 from nissist_kb.guides.sections import Heading, kind_of
-from nissist_kb.guides.words import first_word, is_conditional, is_instruction, plain, sentences, words
+from nissist_kb.guides.words import first_word, instructs, is_conditional, is_instruction, plain, sentences, words
 
-_MENU_TITLE = re.compile(r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives)$", re.I)
+_MENU_TITLE = re.compile(
+    r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives|decision points)$", re.I
+)
 _ON_THE_RESULT = re.compile(r"(?:in|from) (?:the|its|this|that) (?:\w+ )?(?:output|result|response)s?\b", re.I)
 _END_OF_CONDITION = re.compile(
     r"[,:;.](?:\s|$)| then |(?<! or)(?<! and)(?<! that) you (?:can|may|should|must|need|will|could)\b"
@@ -35,7 +37,7 @@ def cut(heading: Heading, outline: Outline) -> list[Part]:
 
 def condition_of(text: str) -> str:
     """The "if ..." that a fix opens with, or else its first words."""
-    ending = _END_OF_CONDITION if is_conditional(text) else re.compile(r"[.:](?:\s|$)| \(")
+    ending = _END_OF_CONDITION if is_conditional(text) else re.compile(r"[.:](?:\s|$)| \(| (?:->|→) ")
     masked = re.sub(r"\]\([^()]*\)|`[^`]*`|\"[^\"]*\"", lambda span: "_" * len(span[0]), text)
     end = ending.search(masked)
     return text[: end.start()] if end else text
@@ -54,16 +56,26 @@ def _top_level(heading: Heading, outline: Outline) -> list[Block]:
 def _fixes(heading: Heading, outline: Outline) -> list[Block]:
     """The paragraphs or items that each open a fix. An "if" in the middle of a procedure is a branch of it instead."""
     blocks = [block for block in _top_level(heading, outline) if block.kind in ("paragraph", "item")]
+    bullets = [block for block in blocks if block.kind == "item" and not block.number and _words(block, outline)]
+    if outline.codes(heading.body, bullets[0].start if bullets else 0):
+        bullets = []
     conditional = [block for block in blocks if is_conditional(_words(block, outline))]
+    # Causes, each with its fix below it, unless they are the cases of an "if".
+    causes = [block for block in bullets if _is_a_cause(block, outline)]
+    causes = [block for block in causes if not conditional or block.start < conditional[0].start]
+    causes = causes if len(causes) > 1 else []
     if conditional:
         before = outline.between(heading.body, conditional[0].start)
         if not any(block.is_code or block.number for block in before):
             numbered = [block for block in blocks if block.number]
-            return [block for block in conditional if not block.number or all(b in conditional for b in numbered)]
-    bullets = [block for block in blocks if block.kind == "item" and not block.number]
-    if _MENU_TITLE.search(heading.title) and not outline.codes(heading.body, bullets[0].start if bullets else 0):
-        return [block for block in bullets if _words(block, outline)]
-    return []
+            return causes + [b for b in conditional if not b.number or all(item in conditional for item in numbered)]
+    return bullets if _MENU_TITLE.search(heading.title) else causes
+
+
+def _is_a_cause(item: Block, outline: Outline) -> bool:
+    opening = _words(item, outline)
+    rest = outline.text[item.start : item.end].partition(condition_of(opening)[-20:])[2]
+    return not instructs(condition_of(opening)) and instructs(rest, "acting")
 
 
 def _rows(heading: Heading, outline: Outline) -> list[Part]:

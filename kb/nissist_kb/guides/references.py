@@ -134,11 +134,9 @@ def says_stop(markdown: str) -> bool:
 def prescribes(markdown: str) -> bool:
     """Whether some words say what to do or where to go, and not only what a result means."""
     said = FENCED.sub("", markdown)
-    return (
-        instructs(said, "acting", "moving")
-        or says_stop(said)
-        or bool(inline_commands(said, is_advice=True) or _NUMBERED.search(plain_line(said)) or "](#" in said)
-    )
+    if instructs(said, "acting", "moving") or says_stop(said) or inline_commands(said, is_advice=True):
+        return True
+    return "](#" in said or _NUMBERED.search(plain_line(said)) is not None
 
 
 def inquiry(markdown: str) -> tuple[str, str] | None:

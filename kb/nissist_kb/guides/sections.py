@@ -26,6 +26,7 @@ DIAGNOSING = ("diagnosis", "hypotheses")
 CHECKING = ("", *DIAGNOSING)
 FIXING = ("mitigation", "escalation", "verification")
 ALERT_NAME = re.compile(r"(?=\w*[a-z])(?=(?:[a-z\d_]*[A-Z]){3}|[A-Z][a-z\d]+[A-Z][a-z]{2})[A-Za-z][A-Za-z\d_]{5,}")
+_MANY = 5  # whole problems, beside which a section such as "Diagnostic commands" is only an extra
 _OUTCOMES = re.compile(r"→|=>|->|^\||^\W*(?:if|when)\b", re.I | re.M)
 _HTML_ANCHOR = re.compile(r"<a (?:name|id)=[\"']([^\"']+)[\"'] ?/?>(?:</a>)?\s*")
 _FIVE_SECTIONS: dict[str, Section] = {
@@ -186,6 +187,10 @@ def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) 
     if previous.is_hypothesis and previous.level and is_below and heading.named != "mitigation":
         return True  # its signs and its tests stay together
     if heading.named == "reading":
+        is_read = only_comments and bool(outline.text[above[-1].end : heading.start].strip())
+        if is_read and not is_below and previous.number and pattern("decisions").fullmatch(heading.title):
+            heading.named = "mitigation"  # after a run of steps, it weighs them all
+            return False
         return is_below or only_comments
     if heading.named == "mitigation":
         # "What to do" under a step's one query holds that query's outcomes.
@@ -233,17 +238,21 @@ def _has_own_flow(heading: Heading) -> bool:
     return any(child.named in ("diagnosis", "mitigation", "hypotheses") for child in heading.children)
 
 
-def _is_complete(topic: Heading) -> bool:
-    """Whether a heading has both a problem and its fix below it."""
+def _is_complete(topic: Heading, outline: Outline) -> bool:
+    """Whether a heading has both a problem and its fix below it, or says that it sets out to solve one."""
     kinds = {child.named for child in topic.children}
-    return "mitigation" in kinds and bool(kinds & {"symptoms", "diagnosis", "background"})
+    if "mitigation" in kinds and kinds & {"symptoms", "diagnosis", "background"}:
+        return True
+    opens_with_one = re.match(r"\W*symptoms?\W*:", outline.text[topic.body : topic.body + 40], re.I)
+    return bool(opens_with_one) or topic.title.lower().startswith("troubleshoot ")
 
 
 def _holds_runbooks(parent: Heading, topics: list[Heading], outline: Outline, is_page: bool) -> bool:
-    if len(topics) < 2 or _has_own_flow(parent):
-        return False
     most = max(2, len(topics) / 2)
-    if sum(map(_is_complete, topics)) >= most:
+    complete = sum(_is_complete(topic, outline) for topic in topics)
+    if len(topics) < 2 or (_has_own_flow(parent) and complete < _MANY):
+        return False
+    if complete >= most:
         return True
     if any(topic.number or is_conditional(topic.title) for topic in topics) or outline.between(
         parent.body, parent.end, "chart"

@@ -67,7 +67,7 @@ class Targets:
         anywhere = (
             h for each in self.flows for h in each.heading.walk() if h.level and not h.start <= source.start < h.last
         )
-        text = re.sub(r"[\"“”]", "", plain(LINK.sub("", words)))
+        text = plain(re.sub(r"[\"“”]|\*\*?", '"', LINK.sub("", words)))
         quoted = [
             h for h in anywhere if _is_quoted(h, text) and (h.start > source.start or h not in flow.heading.walk())
         ]
@@ -152,10 +152,11 @@ def _fixes_under(heading: Heading, flow: Flow) -> list[Edge]:
 
 
 def _is_quoted(heading: Heading, words: str) -> bool:
-    """Whether the words hold a title as a name: with its capital in mid-sentence, or with nothing else."""
+    """Whether the words hold a title as a name: in quotes, with its capital in mid-sentence, or with nothing else."""
     title = heading.title
-    lead = r"^|[→>(] ?|\b(?:under|in|per|to|at|is|do|try|see|then|with|use|run|follow|that's|it's) (?:the )?"
-    name = rf"(?:{lead}){re.escape(title)}(?: section| steps| procedure| runbook)?(?: below| above)?(?:[.,;)]|$)"
+    lead = r"^|[→>(] ?|\b(?:under|in|per|to|at|is|do|try|see|then|with|use|run|follow|that's|it's|means) (?:the )?"
+    tail = r"(?: section| steps| procedure| runbook)?(?: below| above)?(?:[.,;)]|$)"
+    name = rf"(?:{lead}){re.escape(title)}{tail}|\"{re.escape(title)}\"{tail}"
     is_said = (title[:1].isupper() and re.search(name, words)) or (not heading.named and slug(words) == slug(title))
     return bool(is_said) and heading.named in ("", "mitigation", "appendix")
 

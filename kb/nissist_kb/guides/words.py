@@ -31,8 +31,8 @@ _CLAUSE = re.compile(
 )
 _EMPHASIS = re.compile(r"[`*]+|_(?<!\w_)_*(?=[^\W_])|_(?<=[^\s_]_)_*(?!\w)|\\(?=[^\w\s])")
 _FIRST_WORD = re.compile(
-    r"\W*(?:(?:first|next|then|now|also|finally|please|just|simply|always|manually|immediately"
-    r"|optionally),?\s+)*"
+    r"\W*(?:(?:first|next|then|now|also|finally|please|just|always"
+    r"|(?!apply|reply|supply)[a-z]{3,}ly),?\s+)*"
     r"(?:start (?=by |with |\w+ing ))?([a-z-]++)(?! (?:is|are|was|has)\b)"
 )
 

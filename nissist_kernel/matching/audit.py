@@ -56,7 +56,8 @@ def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:
     condition = whole.conditions[taken]
     is_rest = condition is not None and condition.kind == "otherwise"
     grounds = whole if is_rest else Reading([condition], [whole.verdicts[taken]], whole.sheet)
-    if whole.verdicts[taken].loose:
+    is_direction = any(claim.shape in ("rising", "falling") for claim in grounds.claims)  # true of a sudden move too
+    if whole.verdicts[taken].loose and not (is_direction and sum(not each.sure for each in whole.verdicts) == 1):
         yield "only in a wide sense"
     if condition and _NESTED.search(condition.wording):
         yield "it is not clear how its “and” and “or” nest"
@@ -80,7 +81,7 @@ def _rests_on_a_lookalike(grounds: Reading, whole: Reading, step: Step) -> bool:
 
 def _is_plain(part: str) -> bool:
     """Whether a part of a column's name would fit any quantity."""
-    generic = bool(concepts(part)) and concepts(part) <= kind("generic")
+    generic = bool(concepts(part) & kind("generic"))
     return (
         generic
         or part in units()

@@ -6,7 +6,7 @@ from nissist_kb.conditions.types import Claim
 from nissist_kb.conditions.vocabulary import concepts, kind, states, stem
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.naming import PART, is_thing, naming
-from nissist_kernel.matching.quantify import enough
+from nissist_kernel.matching.quantify import PLURAL, enough
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
@@ -17,8 +17,8 @@ def check_fraction(claim: Claim, sheet: Sheet) -> Verdict | None:
     if sheet.size != 1 or tested or not (claim.quantifier or claim.tally):
         return None
     words = [term.text for term in claim.nouns if not is_thing(term.text) and "desired" not in concepts(term.text)]
-    if claim.nouns and not words and claim.quantifier in ("any", "none") and not claim.level:
-        return None  # "no pods"
+    if not words and claim.quantifier in ("any", "none") and not claim.level:
+        return None  # "no pods", "any are listed"
     lacking = claim.level == "blank" or any(word in kind("lacking") for word in words)
     if found := _printed([word for word in words if word not in kind("lacking")], sheet):
         denied = claim.negated != lacking
@@ -42,9 +42,15 @@ def _printed(words: list[str], sheet: Sheet) -> tuple[Column, float, float] | No
 
 def _counted(claim: Claim, sheet: Sheet) -> tuple[Column, float, float] | None:
     counts = [column for column in sheet.measures if not column.unit and not column.blank[0]]
-    totals = [column for column in counts if "total" in column.parts or column.key == "desired"]
+    totals = [column for column in counts if kind("totals") & set(column.parts)]
     words = [term.text for term in claim.own if term.role != "subject"] or [term.text for term in claim.nouns[-1:]]
     named = [c for c in counts if c not in totals and any(naming(word, c) >= PART for word in words)]
-    if len(totals) != 1 or len(named) != 1 or claim.tally or named[0].amounts[0] > totals[0].amounts[0]:
+    if (
+        len(totals) != 1
+        or claim.quantifier in PLURAL
+        or len(named) != 1
+        or any(bound.unit for bound in claim.tally)
+        or named[0].amounts[0] > totals[0].amounts[0]
+    ):
         return None
     return named[0], named[0].amounts[0], totals[0].amounts[0]

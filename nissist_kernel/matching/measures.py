@@ -27,6 +27,8 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
     columns = [c for c in binding.sheet.columns if _holds_quantities(c, bound, binding) and not binding.contradicts(c)]
     read = cache(lambda column: readings(column, bound, binding))
     chosen = _best([column for column in columns if _is_named(column, binding) and read(column)], binding, unit)
+    if not chosen and bound and bound.op == "==" and not unit and bound.value >= 100:  # a bare 421 is a code
+        chosen = [column for column in columns if column.is_label and column.parts[-1] in kind("codes")]
     if not chosen and (sole := _sole([column for column in columns if read(column)], binding, unit)):
         return read(sole)
     if not chosen:

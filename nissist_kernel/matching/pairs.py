@@ -1,10 +1,11 @@
 """Find the two columns that a claim sets against each other."""
 
+from collections.abc import Sequence
 from itertools import combinations, permutations
 
 import numpy as np
 
-from nissist_kb.conditions.types import Claim, Relation
+from nissist_kb.conditions.types import Claim, Relation, Unit
 from nissist_kb.conditions.vocabulary import concepts, kind
 from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.binding import TIE, Binding
@@ -22,6 +23,13 @@ def alike(first: Column, second: Column) -> bool:
         second.times is None,
         second.unit,
     )
+
+
+def oriented(relation: Relation, columns: Sequence[Column]) -> Relation:
+    """The relation with "better" and "worse" the right way round for what the result measures."""
+    if relation.graded and columns and all(Measure("", column.amounts, column).more_is_better for column in columns):
+        return relation.reversed()
+    return relation
 
 
 def column_pairs(relation: Relation, subject: Binding, other: Binding) -> list[Pair]:
@@ -79,6 +87,8 @@ def gap(claim: Claim, binding: Binding) -> Measure | None:
     named = ours + other.best(column for column in other.named(columns) if column not in ours)
     rollout = [column for column in columns if column.key in ("desired", "ready")]
     pair = next((each for each in (named, rollout, columns) if len(each) == 2), None)
+    if not pair and sheet.size == 2 and len(sheet.measures) == 1:
+        return _between_two_rows(sheet.measures[0], relation, claim.bounds[0].unit)
     if not pair or not alike(*pair):
         if relation:
             raise CannotTell("it is not clear which two columns the difference is between", unread=True)
@@ -93,3 +103,14 @@ def gap(claim: Claim, binding: Binding) -> Measure | None:
     if wanted not in ("", unit):
         raise CannotTell(f"{name} is not in that unit", unread=True)
     return Measure(name, values, first, wanted)
+
+
+def _between_two_rows(column: Column, relation: Relation | None, unit: Unit) -> Measure:
+    """How far each of two rows is ahead of the other."""
+    name = f"the gap in {column.name}"
+    if unit not in ("", column.unit):
+        raise CannotTell(f"{name} is not in that unit", unread=True)
+    lead = column.amounts - column.amounts[::-1]
+    if not relation or relation.op in ("==", "!="):
+        return Measure(name, np.abs(lead), column)
+    return Measure(name, -lead if "<" in oriented(relation, [column]).op else lead, column)

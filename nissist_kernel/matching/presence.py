@@ -14,6 +14,7 @@ from nissist_kernel.matching.quantify import PLURAL, UNIVERSAL, RowTest, enough,
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.thresholds import check_bounds
 from nissist_kernel.matching.verdict import CannotTell, Verdict
+from nissist_kernel.wording import counted
 
 _ONE = (Bound(op="==", value=1),)
 _ABOVE_ZERO = (Bound(op=">", value=0),)
@@ -101,8 +102,8 @@ def _demand_plain_words(claim: Claim, binding: Binding) -> None:
         or (field and sheet.kind == "table" and sheet.size == 1 and claim.quantifier == "any")
     ):
         raise CannotTell("it is not clear what to look for", unread=True)
-    counted = binding.named(sheet.measures) and len(nouns) <= 2
-    if unknown := [term for term in binding.unknown if term.role != "subject" or not counted]:
+    is_a_count = binding.named(sheet.measures) and len(nouns) <= 2
+    if unknown := [term for term in binding.unknown if term.role != "subject" or not is_a_count]:
         raise CannotTell(f"nothing in the result stands for {quoted(unknown)}", unread=True)
 
 
@@ -235,7 +236,7 @@ def _demand_rows_that_count(claim: Claim, binding: Binding) -> None:
 
 
 def _size(count: int, sheet: Sheet) -> str:
-    return f"the result has {count:,} {'line' if sheet.kind == 'lines' else 'row'}{'s' * (count != 1)}"
+    return f"the result has {counted(count, 'line' if sheet.kind == 'lines' else 'row')}"
 
 
 def check_count(claim: Claim, binding: Binding, scope: Mask) -> Verdict:

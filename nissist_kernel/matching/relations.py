@@ -10,7 +10,7 @@ from nissist_kernel.matching.binding import Binding, quoted
 from nissist_kernel.matching.changes import ends
 from nissist_kernel.matching.columns import Column, Mask, Numbers
 from nissist_kernel.matching.measures import measures
-from nissist_kernel.matching.pairs import Pair, alike, column_pairs
+from nissist_kernel.matching.pairs import Pair, alike, column_pairs, oriented
 from nissist_kernel.matching.quantify import COMPARE, COMPARISON_WORDS, RowTest, quantify
 from nissist_kernel.matching.thresholds import AGGREGATES
 from nissist_kernel.matching.trends import check_trend
@@ -25,7 +25,8 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     other = bind(relation.other, sheet, binding.step, measuring=True)
     timed = any("latency" in column.concepts or column.unit == "seconds" for column in sheet.measures)
     if not timed and any(term.text in ("faster", "slower", "quicker") for term in claim.own):
-        relation = relation.model_copy(update={"op": relation.op.translate(str.maketrans("<>", "><"))})  # of a rate
+        relation = relation.reversed()  # of a rate
+    relation = oriented(relation, binding.best(sheet.measures) or sheet.measures)
     if all(any(value.found for value in side.values) for side in (binding, other)):
         return _between_rows(claim, relation, binding, other)
     if pairs := _with_derived(relation, binding, other, scope) or column_pairs(relation, binding, other):

@@ -6,6 +6,7 @@ from nissist_kb.conditions.types import Window
 from nissist_kb.conditions.vocabulary import concepts
 from nissist_kernel.matching.binding import Binding, quoted
 from nissist_kernel.matching.columns import Column, Numbers, show_quantity
+from nissist_kernel.matching.naming import WHOLE
 from nissist_kernel.matching.quantify import RowTest
 from nissist_kernel.matching.verdict import CannotTell
 
@@ -65,7 +66,8 @@ def _offsets(window: Window, binding: Binding) -> tuple[Column, Numbers]:
     columns = [c for c in times + ages if c.is_deadline == ahead] or (
         times if len(times + ages) == 1 or not ahead else []
     )
-    columns = [column for column in columns if not binding.contradicts(column)]
+    spelt = [column for column in times if binding.own.get(column, 0) >= WHOLE]
+    columns = spelt or [column for column in columns if not binding.contradicts(column)]
     columns = binding.best(columns) or columns
     if window.end == 0 and len(latest := [column for column in columns if "end" in column.concepts]) == 1:
         columns = latest  # of FirstSeen and LastSeen, the last says whether it was seen lately

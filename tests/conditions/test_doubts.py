@@ -4,6 +4,7 @@ import pytest
 
 from nissist_kb.nodes import Link
 from nissist_kernel.engines.result import Result
+from nissist_kernel.matching.evaluate import match
 from nissist_kernel.matching.menu import settle
 
 PODS = "NAME   READY   STATUS\na-1    1/1     Running\na-2    {}     Running\n"
@@ -95,3 +96,41 @@ def test_a_menu_takes_evidence_about_nodes_only_from_nodes(bench, listed, taken)
 )
 def test_words_that_played_no_part_in_the_test_lead_to_a_question(bench, passage, rows):
     assert bench.decide(passage, rows).taken is None
+
+
+@pytest.mark.parametrize(("code", "taken"), [("Refunds | summarize RefundPct = avg(Pct)", 0), ("Report", None)])
+def test_other_words_for_a_column_are_trusted_only_if_the_guides_query_names_it(bench, code, taken):
+    node = bench.node("If chargebacks are over 1%, hold the payouts. Otherwise close it.", code=code)
+    assert match(node, bench.table("RefundPct | 1.4"), bench.now, code).taken == taken
+
+
+@pytest.mark.parametrize(
+    ("second", "taken"), [("it has held up", 1), ("it is `muted`", None), ("the owner agrees", None)]
+)
+def test_a_second_outcome_that_brings_nothing_of_its_own_is_the_other_side(bench, second, taken):
+    passage = f"If the bitrate is below 4 Mbps, switch encoders. If {second}, check the player."
+    assert bench.decide(passage, "BitrateKbps | 6100").taken == taken
+
+
+@pytest.mark.parametrize(
+    ("rows", "taken"), [("Region,Result | a,Pass | b,Pass | c,Pass", 0), ("Region,Result | a,Pass | b,Pass", None)]
+)
+def test_all_three_needs_three_rows(bench, rows, taken):
+    assert bench.decide("If all three regions pass, lift the freeze. Otherwise extend it.", rows).taken == taken
+
+
+def test_not_found_is_an_answer_only_to_a_branch_that_expects_it(bench):
+    result = Result(text='Error from server (NotFound): namespaces "pr-1" not found')
+    passage = "If it is `Terminating`, clear its finalizers. If {}, close the ticket."
+    assert [bench.decide(passage.format(words), result).taken for words in ("it is not found", "it is empty")] == [
+        1,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(("logged", "taken"), [("block 7: index is truncated", 1), ("listening on :80", None)])
+def test_a_quoted_message_points_at_the_fix_that_the_guide_names_beside_it(bench, logged, taken):
+    reading = "* Disk full: it logs `no space left`.\n* Corruption: it logs `block ...: index is truncated`."
+    check = bench.node("", code="kubectl logs compactor").model_copy(update={"reading": reading})
+    menu = [Link(outcome="Halted by a full disk"), Link(outcome="Halted by corruption")]
+    assert settle(menu, [(check, Result(text=f"level=error {logged}"))], bench.now).taken == taken

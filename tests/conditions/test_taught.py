@@ -124,6 +124,17 @@ def test_a_lesson_lapses_when_its_sentence_changes(bench, tmp_path):
     assert with_taught(bench.node(VAGUE.replace("too far", "a little")), file).branches[0].condition is None
 
 
+@pytest.mark.parametrize(
+    ("sentence", "origin"), [("If lag is over 30 s, reseed", "taught"), ("If lag is over 30 s today", "grammar")]
+)
+def test_a_lesson_outlives_a_change_in_where_its_outcome_is_cut(bench, tmp_path, sentence, origin):
+    file = tmp_path / "t.toml"
+    file.write_text(
+        f'[[taught]]\nguide = "team/guide.md"\nstep = "Check"\nsentence = "{sentence}"\ncondition = "rows > 0"'
+    )
+    assert with_taught(bench.node("If lag is over 30 s, reseed it."), file).branches[0].condition.origin == origin
+
+
 def test_a_lesson_for_if_not_lapses_with_the_words_it_denies(bench, tmp_path):
     passage = "If lag is over 30 s, reseed it. If not, wait."
     teach(tmp_path / "t.toml", bench.node(passage), 1, "LagSeconds <= 30")

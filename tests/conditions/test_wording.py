@@ -3,6 +3,10 @@
 import pytest
 
 PODS = "Name,Status | a,Running | b,{}"
+DAYS = "Day,ReadPct | 2026-03-08,{} | 2026-03-09,{}"
+WINDOW = "Starts,Ends | 2026-03-10T10:00Z,2026-03-10T{}:00Z"
+TIMES = "DeployedAt,FirstError | 2026-03-10T10:00Z,2026-03-10T{}:00Z"
+USERS = "User,Downloads | a,22 | b,31 | c,{}"
 FLAGS = "Name,Available,Degraded | a,True,{}"
 
 
@@ -24,6 +28,31 @@ FLAGS = "Name,Available,Degraded | a,True,{}"
         ("the count has not reached zero", "Count | 3", "Count | 0"),
         ("the version differs between nodes", "Node,Version | a,1.2.0 | b,1.3.0", "Node,Version | a,1.2.0 | b,1.2.0"),
         ("heartbeats are missing", "Computer,Heartbeats | a,0", "Computer,Heartbeats | a,60"),
+        ("the most recent rate is over 97%", DAYS.format(50, 99), DAYS.format(99, 50)),
+        ("the latest day is more than double the day before", DAYS.format(10, 30), DAYS.format(10, 15)),
+        ("peak CPU is above 90%", "CpuPct | 95", "CpuPct | 50"),
+        ("the signal is between -70 and -95", "SignalDbm | -83", "SignalDbm | -60"),
+        ("the 1h burn rate is over 14", "BurnRate1h | 18", "BurnRate1h | 3"),
+        ("CPU is under 100m", "Name,CPU(cores) | a,40m", "Name,CPU(cores) | a,340m"),
+        ("it has waited 10+ minutes", "WaitMinutes | 17", "WaitMinutes | 3"),
+        ("fewer than 16 addresses are left", "UsedIps,UsableIps | 1010,1019", "UsedIps,UsableIps | 900,1019"),
+        ("the table is over 90% full", "Entries,MaxEntries | 99,100", "Entries,MaxEntries | 30,100"),
+        ("all of them are silent", "Silent,Total | 4,4", "Silent,Total | 2,4"),
+        ("some but not all are silent", "Silent,Total | 2,4", "Silent,Total | 4,4"),
+        ("one replica is missing", "NAME,READY | a,5/6", "NAME,READY | a,6/6"),
+        ("fewer are ready than wanted", "NAME,READY | a,1/2", "NAME,READY | a,2/2"),
+        ("both are running", "IoRunning,SqlRunning | Yes,Yes", "IoRunning,SqlRunning | Yes,No"),
+        ("we are inside the window right now", WINDOW.format(13), WINDOW.format(11)),
+        ("the first error came after the deploy", TIMES.format(11), TIMES.format("09")),
+        ("any user is above ten times the median", USERS.format(900), USERS.format(90)),
+        ("`b` is worse than `a` by more than 2%", "Arm,ErrorPct | a,6 | b,9", "Arm,ErrorPct | a,6 | b,6.8"),
+        ("the address is in `10.40.0.0/16`", "Address | 10.40.2.1", "Address | 52.168.14.9"),
+        ("they are all from one address", "Ip | 192.0.2.1 | 192.0.2.1", "Ip | 192.0.2.1 | 192.0.2.9"),
+        ("there are over 1,000 keys from one channel", "Channel,Keys | a,2000", "Channel,Keys | a,20"),
+        ("any partition has fewer than 2 replicas", "Partition,Replicas | 0,3 | 1,1", "Partition,Replicas | 0,3 | 1,2"),
+        ("DKIM is pass", "Dkim,Spf | pass,fail", "Dkim,Spf | fail,pass"),
+        ("it has not been seen for over 15 minutes", "LastSeen | 2026-03-10T11:00Z", "LastSeen | 2026-03-10T11:59Z"),
+        ("it says `Column 'Id' does not exist here`", "Error | Column 'Age' does not exist here", "Error | Too slow"),
     ],
 )
 def test_a_phrase_is_read_both_ways(bench, outcome, fits, does_not):

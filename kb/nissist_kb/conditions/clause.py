@@ -105,6 +105,8 @@ def _verb(cursor: Cursor, token: Token) -> None:
     if noun and cursor.peek().tag not in ("literal", "number"):
         cursor.add(token.text, "word")  # "reads over 20 ms"
         return
+    if token.text.startswith("there "):
+        cursor.draft.marks.add("there")
     if token.text in kind("auxiliaries"):
         cursor.draft.marks.add("auxiliary")
     if token.value == "share":
@@ -171,18 +173,25 @@ def _negation(cursor: Cursor, token: Token) -> None:
         cursor.role = "predicate" if token.value == "except" else cursor.role
 
 
-def _quantifier(cursor: Cursor, token: Token) -> None:
+def _note_quantifier(cursor: Cursor, token: Token) -> None:
+    """What its very wording says, besides how many."""
     draft, following = cursor.draft, cursor.peek()
-    if token.text == "both":
-        draft.expected = 2
+    notes = {
+        "cell": cursor.previous.text == ":" and not draft.tests,  # "errors: several"
+        "pair": token.text in ("both", "neither", "either"),
+        "never": token.text == "never",
+        "thing": token.text.endswith("thing"),
+    }
+    draft.marks.update(note for note, applies in notes.items() if applies)
     if token.value == "all" and following.tag == "number" and not following.unit and following.number > 1:
         draft.expected = int(cursor.take().number)  # "all three"
-    if token.text in ("both", "neither", "either"):
-        draft.marks.add("pair")
-    if token.text == "never":
-        draft.marks.add("never")
-    if token.text.endswith("thing"):
-        draft.marks.add("thing")
+    elif token.text == "both":
+        draft.expected = 2
+
+
+def _quantifier(cursor: Cursor, token: Token) -> None:
+    draft = cursor.draft
+    _note_quantifier(cursor, token)
     if token.text == "no" and not cursor.rest and cursor.at > 2 and cursor.previous.tag == "verb":
         if draft.tests:
             draft.negated = not draft.negated  # "CPU above 80%: no"
@@ -194,7 +203,7 @@ def _quantifier(cursor: Cursor, token: Token) -> None:
         draft.quantifier, draft.negated = "not_all", False
     elif token.value == "any" and draft.negated and "except" not in draft.marks:
         draft.quantifier, draft.negated = "none", False
-    elif token.value == "none" and draft.window and cursor.previous.tag == "verb" and following.tag in NOUNS:
+    elif token.value == "none" and draft.window and cursor.previous.tag == "verb" and cursor.peek().tag in NOUNS:
         cursor.at = len(cursor.tokens)  # "in the next hour there is no time to debug"
     elif token.value == "none" and draft.quantifier and draft.nouns:
         draft.negated = True  # "every pod has no restarts"

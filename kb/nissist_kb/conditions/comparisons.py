@@ -60,7 +60,10 @@ def _is_adjective(token: Token, first: bool) -> bool:
 def read_number(cursor: Cursor, token: Token) -> None:
     previous = cursor.previous
     described = previous.tag in NOUNS and any(t.text in ("the", "a", "an") for t in cursor.tokens[: cursor.at][-4:])
-    if token.text == "one" and (_is_determiner(previous) or (described and cursor.peek().tag not in NOUNS)):
+    tested = cursor.draft.bounds or cursor.draft.tally
+    if token.text == "one" and tested and previous.tag == "preposition" and cursor.peek().tag in NOUNS:
+        cursor.role = "scope"  # "over 1,000 from one channel" is said of any one row
+    elif token.text == "one" and (_is_determiner(previous) or (described and cursor.peek().tag not in NOUNS)):
         cursor.draft.marks.add("pronoun")  # "the last one", "the desired one"
     elif cursor.peek().value == "latest" and not token.unit and token.number > 1:
         cursor.take()
@@ -130,7 +133,9 @@ def read_quantity(cursor: Cursor, number: Token, op: str = "", between: bool = F
     named = previous.tag in NOUNS and cursor.role == "subject"  # "exit code 1 appears"
     if share:
         draft.hint("share")
-    if not draft.tally and (share or (whole and not named and (before_noun or alone or of_all))):
+    tested = any(bound.op != "==" for bound in draft.bounds)
+    answers = tested and any(token.text == ":" for token in cursor.tokens[: cursor.at])  # "over 5 s: two"
+    if not draft.tally and (share or (whole and (answers or (not named and (before_noun or alone or of_all))))):
         values = [bound.value for bound in bounds]
         draft.tally = [Bound(op=">=", value=min(values)), Bound(op="<=", value=max(values))] if either else bounds
         if number.text == "one" and not op and [bound.op for bound in bounds] == ["=="]:

@@ -103,6 +103,7 @@ class Draft:
                 other=tuple(self.other),
                 factor=self.factor,
                 roughly=self.roughly or self.op == "~",
+                graded=self.op in ("better", "worse"),
                 tolerance=self.tolerance,
             )
         return Claim(

@@ -12,6 +12,22 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     """The nearest sibling lends first. The prose before them all lends numbers and hints, but never a whole test."""
     leading = earlier + (setting.expected.drafts if setting.expected else [])
     siblings, everything = leading + later, leading + later + setting.prose
+    _complete_comparison(draft, siblings, everything)
+    _borrow_definition(draft, setting.prose)
+    _deny_threshold(draft, everything)
+    _complete_test(draft, siblings, everything)
+    _borrow_units(draft, siblings)
+    _borrow_direction(draft, siblings)
+    # Of siblings that share a number, the first says what it is of.
+    values = {bound.value for bound in draft.bounds}
+    sharing = [other for other in earlier if values and values == {bound.value for bound in other.bounds}]
+    if source := next((other for other in sharing[-1:] + everything if _subject(other)), None):
+        _borrow_subject(draft, source, binding=source in (siblings if earlier else leading))
+    _borrow_aggregate(draft, siblings, setting)
+    draft.extend(setting.topic)
+
+
+def _complete_comparison(draft: Draft, siblings: list[Draft], everything: list[Draft]) -> None:
     unfinished = draft.op and draft.factor == 1 and all(term.text in kind("thresholds") for term in draft.other)
     if unfinished and "capacity" not in draft.marks:
         lenders = sorted(everything, key=lambda other: (not _fits(draft, other), "borrowed" in other.marks))
@@ -22,8 +38,9 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
         )
     if draft.level in ("high", "low") and not draft.bounds:
         _borrow_meaning(draft, everything)
-    _borrow_definition(draft, setting.prose)
-    _deny_threshold(draft, everything)
+
+
+def _complete_test(draft: Draft, siblings: list[Draft], everything: list[Draft]) -> None:
     if "same" in draft.marks and not draft.window:
         draft.window = next((other.window for other in everything if other.window), None)
     if (
@@ -39,15 +56,6 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
             _borrow_test(draft, siblings)
     if draft.quantifier in ("all", "not_all") and not draft.expected:
         draft.expected = next((other.expected for other in siblings if other.expected > 2), 0)
-    _borrow_units(draft, siblings)
-    _borrow_direction(draft, siblings)
-    # Of siblings that share a number, the first says what it is of.
-    values = {bound.value for bound in draft.bounds}
-    sharing = [other for other in earlier if values and values == {bound.value for bound in other.bounds}]
-    if source := next((other for other in sharing[-1:] + everything if _subject(other)), None):
-        _borrow_subject(draft, source, binding=source in (siblings if earlier else leading))
-    _borrow_aggregate(draft, siblings, setting)
-    draft.extend(setting.topic)
 
 
 def widen_one(draft: Draft, siblings: list[Draft]) -> None:
@@ -63,11 +71,15 @@ def widen_one(draft: Draft, siblings: list[Draft]) -> None:
 def _is_whole(draft: Draft) -> bool:
     """ "If the count is zero" and "if they are on several nodes" are, where "if two are" lacks its test."""
     counts_rows = draft.tally and any(term.text in ("count", "number") for term in draft.own)
-    return bool(counts_rows or (draft.aggregate == "distinct" and draft.nouns))
+    return bool(counts_rows or "cell" in draft.marks or (draft.aggregate == "distinct" and draft.nouns))
 
 
 def _names_a_value(draft: Draft) -> bool:
-    return any(term.kind == "literal" or term.role == "predicate" or is_state(term.text) for term in draft.nouns)
+    return any(term.role == "predicate" or _is_a_value(term) for term in draft.nouns)
+
+
+def _is_a_value(term: Term) -> bool:
+    return term.kind == "literal" or is_state(term.text)
 
 
 def _shares_a_subject(draft: Draft, other: Draft) -> bool:
@@ -127,7 +139,7 @@ def _borrow_number(draft: Draft, other: Draft) -> None:
         return
     if (
         (op in ("==", "!=") and len(known) > 1)
-        or (op == "!=" and edge.op != "==")
+        or (op in ("==", "!=") and edge.op != "==" and (op == "!=" or draft.nouns))
         or (draft.tally and not other.bounds)
     ):
         return
@@ -188,11 +200,15 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     if "be" in marks and "auxiliary" not in marks and not (draft.nouns or draft.tally):
         marks.add("human")  # "any still going" has a verb of its own
     listing = any("row" in other.marks and other.counts and not (other.tests or other.nouns) for other in siblings)
-    about_rows = ("row" in marks and "be" not in marks) or (listing and "see" in marks)
+    about_rows = (marks & {"row", "thing"} and not (marks & {"be", "other"} or draft.negated)) or (
+        listing and "see" in marks
+    )
     sees_things = "see" in marks and (draft.nouns or marks & {"row", "thing"}) and not marks & {"pronoun", "other"}
     candidates = [other for other in siblings if other.tests or other.nouns]
     if about_rows or sees_things or not candidates:
         return
+    if "there" in marks and not any(other.tests or any(map(_is_a_value, other.nouns)) for other in candidates):
+        return  # "if there is none", after "look for a match"
     kin = [other for other in candidates if _shares_a_subject(draft, other)]
     source = (kin or candidates)[0]
     if draft.tally and source.bounds and not source.counts and not marks & {"be", "bare one"}:

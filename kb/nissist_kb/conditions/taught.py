@@ -17,6 +17,7 @@ _HEADER = """\
 # Conditions taught to Nissist. An entry applies for as long as its guide has that sentence in that step.
 # Of two entries for one sentence, the later counts.
 """
+_WORD = re.compile(r"\w+(?:[.,]\d+)*|[<>=%]")
 _KEYS = ("guide", "step", "sentence")
 
 
@@ -43,7 +44,7 @@ def with_taught(node: Node, file: Path) -> Node:
     entries = _entries(file) if node.branches else {}
     taught: dict[int, Link] = {}
     for at, link in enumerate(node.branches):
-        if (text := entries.get(_key(node, at))) is not None:
+        if (text := entries.get(_key(node, at)) or _cut_otherwise(node, at, entries)) is not None:
             try:
                 context = link.condition.context if link.condition else ""  # keeps the key the same
                 condition = read_condition(text).model_copy(update={"context": context})
@@ -51,6 +52,25 @@ def with_taught(node: Node, file: Path) -> Node:
             except NissistError as error:
                 raise NissistError(f"{file}: {error}") from error
     return node.model_copy(update={"linker": tuple(taught.get(id(link), link) for link in node.linker)})
+
+
+def _cut_otherwise(node: Node, at: int, entries: dict[tuple[str, ...], str]) -> str | None:
+    """The entry for the same words of the guide, where another release ended the outcome earlier or later."""
+    keys = [_key(node, each) for each in range(len(node.branches))]
+    said = (f"{link.outcome} {link.consequence}" for link in node.branches)
+    prose = " ".join([node.reading, *said])
+    for key, text in reversed(entries.items()):
+        if key[:2] != keys[at][:2] or key in keys:
+            continue
+        # A shorter entry may be of a sentence that has since gained a condition, so only a longer one counts.
+        holders = [each for each in keys if _is_within(each[2], key[2])]
+        if holders == [keys[at]] and _is_within(key[2], prose):
+            return text
+    return None
+
+
+def _is_within(words: str, text: str) -> bool:
+    return f" {' '.join(_WORD.findall(words))} " in f" {' '.join(_WORD.findall(text))} "
 
 
 def _key(node: Node, at: int) -> tuple[str, ...]:

@@ -58,7 +58,11 @@ class Relation(Frozen):
     other: tuple[Term, ...] = ()
     factor: float = 1.0
     roughly: bool = False
+    graded: bool = False  # it says "better" or "worse", which are "<" and ">" only where less is better
     tolerance: float = 0.0  # how near counts as equal, as a share of the other
+
+    def reversed(self) -> "Relation":
+        return self.model_copy(update={"op": self.op.translate(str.maketrans("<>", "><"))})
 
 
 class Claim(Frozen):

@@ -1,5 +1,6 @@
 """Signs that some words describe a result, give an order, or only go on from the sentence before."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 from nissist_kb.conditions.lexer import Token
@@ -46,6 +47,7 @@ def is_concrete(words: str) -> bool:
     return any(_is_test(token) or _is_value(token) for token in tokenize(words[:_ENOUGH]))
 
 
+@lru_cache(maxsize=2048)
 def likeness(words: str) -> int:
     """How much like an outcome some words are, with no "if" to say so: 2 for a test, 1 for a bare value, else 0."""
     tokens = tokenize(words[:_ENOUGH])

@@ -12,6 +12,7 @@ from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import is_state, pattern
 
 PAUSES = ("", ",", ";", ".", "!", "then")  # any other mark sets off a label
+_LONGEST = 50  # words to search for a clause that no mark sets off
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def ending(sentence: Sentence, start: int, conditional: bool) -> Ending:
     stop = next((at for at in range(start, len(sentence)) if clause.closes(at)), len(sentence))
     marked = stop < len(sentence) - 1
     whole = sentence[stop].text == "?" or (not conditional and any(map(clause.explains, range(start + 1, stop))))
-    for at in () if whole else range(start + 1, stop):
+    for at in () if whole else range(start + 1, min(stop, start + _LONGEST)):
         if clause.leads_on(at, marked):
             return Ending(at, at + 1)
         if clause.is_complete(at, marked) and (clause.has_new_subject(at, marked) or clause.has_order(at, marked)):
@@ -148,12 +149,10 @@ class _Clause:
     def has_new_subject(self, at: int, marked: bool) -> bool:
         """In "the port the container listens on" and "one volume that is full" there is none."""
         sentence, word = self.sentence, self.sentence[at]
-        if word.of("modal"):  # "only if it is approved may you send it"
-            return sentence[at + 1].text in ("you", "we") and not sentence[at - 1].of("subject")
+        if not word.of("subject", "article"):  # but "only if it is approved may you send it"
+            return word.of("modal") and sentence[at + 1].text in ("you", "we") and not sentence[at - 1].of("subject")
         verb, *more = [*sentence.verbs(at, sentence.next_mark(at))] or [0]
-        opens = verb == sentence.past_adverbs(at + 1) if word.of("subject") else word.of("article")
-        tested = likeness(sentence.said(self.start, at)) > (not sentence[self.start].of("preposition"))
-        if not (verb and opens and (tested or self._is_stated(at) or sentence[self.start].text == "its")):
+        if not verb or (word.of("subject") and verb != sentence.past_adverbs(at + 1)) or not self._is_a_test(at):
             return False
         explains = word.of("subject") and sentence[verb].of("evidential")
         if word.text == "that":
@@ -191,6 +190,15 @@ class _Clause:
         verbs = (at for at in range(self.start + 2, stop) if sentence[at].of("ordering") and sentence.is_order(at))
         orders = (at for at in verbs if sentence[at - 1].of("name", "plain") and self._is_stated(at))
         return next(orders, None) if sentence[stop].text == "." else None
+
+    def _is_a_test(self, at: int) -> bool:
+        first = self.sentence[self.start]
+        hurried = first.text == "its"  # for "it's"
+        return (
+            hurried
+            or self._is_stated(at)
+            or likeness(self.sentence.said(self.start, at)) > (not first.of("preposition"))
+        )
 
     def _is_stated(self, at: int) -> bool:
         return any(self.sentence.is_finite(each) or self.sentence[each].of("sign") for each in range(self.start, at))

@@ -10,6 +10,7 @@ from nissist_kb.conditions.vocabulary import pattern
 
 Rows = list[list[str]]
 
+_SENTENCE_END = re.compile(r"(?<=\w\w\.) (?=[A-Z\d](?:[^`]*`[^`]*`)*[^`]*$)")
 _TEST = re.compile(r"\W*(?:[<>≥≤=]|\d|(?:any\w*|either|yes|no|true|false|over|under|above|below)\b)", re.I)
 
 
@@ -32,14 +33,14 @@ def decision_rows(prose: str, table: Piece, caption: str, code: str) -> list[Spa
     seen = _tested_columns(headings, rows, code)
     if not any(_advises(headings[at], [row[at] for row in rows]) for at in range(len(headings)) if at not in seen):
         return []
-    return [
-        Span(
-            _outcome([headings[at] for at in seen], _spelt_out(row, rows, seen)),
-            _consequence([cell for at, cell in enumerate(row) if at not in seen]),
-            *line.span(),
-        )
-        for line, row in zip(lines, rows, strict=True)
-    ]
+    spans = []
+    for line, row in zip(lines, rows, strict=True):
+        *tests, last = _spelt_out(row, rows, seen)
+        test, *remarks = _SENTENCE_END.split(last)
+        outcome = _outcome([headings[at] for at in seen], [*tests, test.removesuffix(".")])
+        advice = [cell for at, cell in enumerate(row) if at not in seen]
+        spans.append(Span(outcome, _consequence(advice + remarks), *line.span()))
+    return spans
 
 
 def _cells(line: str) -> list[str]:
@@ -64,7 +65,7 @@ def _column_values(lines: list[re.Match[str]], rows: Rows) -> list[Span]:
 
 def _described_values(line: re.Match[str], row: list[str]) -> list[Span]:
     """A field whose description says what its values mean: "0 means that queries are refused"."""
-    sentences = re.split(r"(?<=\.) (?=\S)", row[-1]) if len(row) == 2 else []
+    sentences = _SENTENCE_END.split(row[-1]) if len(row) == 2 else []
     values = ((pattern("<value_means>").match(sentence), sentence) for sentence in sentences)
     return [Span(f"{row[0]}: {value[1]}", sentence, *line.span()) for value, sentence in values if value]
 

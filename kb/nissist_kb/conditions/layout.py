@@ -43,26 +43,26 @@ def _leads_up(pieces: list[Piece], found: Openings, at: int) -> bool:
         return True
     if not this.said and any(piece.kind == "table" for piece in pieces[at + 1 : at + 2]):
         return True
-    if any(other.explicit or _advises(pieces[before]) for before, other in found.items() if before < at):
-        return False
     bare = this.form == "statement" and (likeness(this.outcome) < 2 or not _advises(pieces[at]))
     bare = bare and not (
         likeness(this.outcome) == 2 and instructs(text) and not pattern("one |each |every ").match(text)
     )
     expects = bare and pattern("<should_be>").match(masked(text), len(this.outcome))
-    return bool(expects or pattern("<should>").search(this.outcome) or pattern("<sets_the_test>").match(text))
+    sets = expects or pattern("<should>").search(this.outcome) or pattern("<sets_the_test>").match(text)
+    earlier = (other.explicit or _advises(pieces[before]) for before, other in found.items() if before < at)
+    return bool(sets) and not any(earlier)
 
 
 def _is_sequel(found: Openings, at: int) -> bool:
     """ "If it still fails" follows from a fix, unless it is the first of several outcomes."""
-    this = found[at]
-    explicit = [other for other, each in sorted(found.items()) if each.explicit]
-    leads = explicit[:1] == [at] and any(not pattern("<afterwards>").search(found[o].outcome) for o in explicit[1:])
-    return (
-        this.form in ("if", "when", "trailing")
-        and not leads
-        and bool(pattern("<afterwards>").search(masked(this.outcome)))
-    )
+    if not _is_about_afterwards(found[at]):
+        return False
+    explicit = sorted(other for other, each in found.items() if each.explicit)
+    return explicit[:1] != [at] or all(_is_about_afterwards(found[other]) for other in explicit)
+
+
+def _is_about_afterwards(this: Opening) -> bool:
+    return this.form in ("if", "when", "trailing") and bool(pattern("<afterwards>").search(masked(this.outcome)))
 
 
 def _advises(piece: Piece) -> bool:

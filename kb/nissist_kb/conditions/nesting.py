@@ -60,8 +60,8 @@ def flattened(pieces: list[Piece], found: Openings, taken: Openings) -> Openings
     for at, parent in found.items():
         if inner := _listed_outcomes(pieces, found, taken, at) or _scoped_outcomes(pieces, taken, at):
             above = joined.pop(at, parent)
-            stated = parent.explicit or (parent.form != "question" and likeness(parent.outcome))
-            if stated and (at in taken or pieces[at].is_item):
+            stated = parent.form != "question" and (at in taken or pieces[at].is_item) and likeness(parent.outcome)
+            if parent.explicit or stated:
                 joined |= {child: _under(above, each) for child, each in inner.items()}
     return dict(sorted(joined.items()))
 
@@ -81,19 +81,19 @@ def _listed_outcomes(pieces: list[Piece], found: Openings, taken: Openings, at: 
 
 def _scoped_outcomes(pieces: list[Piece], taken: Openings, at: int) -> Openings:
     """After "if it is degraded, look at the lag", the outcomes that do not name their subject are about the lag."""
-    look = pattern("<only_looks_at>").fullmatch(taken[at].said) if at in taken else None
-    run = takewhile(lambda later: pieces[later].runs_on, range(at + 1, len(pieces)))
+    look = pattern("<only_looks_at>").fullmatch(taken[at].said) if at in taken and at + 1 in taken else None
+    if not look:
+        return {}
     inner: Openings = {}
-    for later in (later for later in run if later in taken) if look and at + 1 in taken else ():
+    run = takewhile(lambda later: pieces[later].runs_on, range(at + 1, len(pieces)))
+    for later in filter(taken.__contains__, run):
         this = taken[later]
-        test = pattern("<subjectless>").match(this.outcome)
         if this.form == "otherwise":
             return inner | {later: this} if inner else {}
-        if not (test and look):
+        if not (opener := pattern("<subjectless>").match(this.outcome)):
             break
-        inner[later] = replace(
-            this, outcome=f"{look['subject']} is {this.outcome[test.end() :] if test.end() else this.outcome.lower()}"
-        )
+        test = this.outcome[opener.end() :]
+        inner[later] = replace(this, outcome=f"{look['subject']} is {test[0].lower()}{test[1:]}")
     return inner if len(inner) > 1 else {}
 
 

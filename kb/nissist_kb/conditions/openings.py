@@ -42,6 +42,11 @@ class Opening:
         return self.form in ("if", "otherwise")
 
     @property
+    def build(self) -> str:
+        """What it shares with its siblings: "... means" and "... is" are one way to write them."""
+        return "statement" if self.form == "means" else self.form
+
+    @property
     def is_reply(self) -> bool:
         """Whether it is a bare "yes", "if not" or "it does"."""
         return pattern("<reply>").fullmatch(self.outcome) is not None
@@ -65,7 +70,10 @@ def opening(text: str) -> Opening | None:
 
 def _is_no_outcome(found: Opening) -> bool:
     words = re.sub(r"\b_|_\b", "", parsed(found.outcome).masked)
-    unrelated = found.form in ("if", "when", "trailing") and pattern("<unrelated>").search(words)
+    sentence = parsed(words)
+    doer, verb = sentence[1], sentence[sentence.past_adverbs(2)]
+    acts = doer.text == "you" and verb.of("ordering") and not pattern("<perceiving>").fullmatch(verb.text)
+    unrelated = found.form in ("if", "when", "trailing") and (acts or pattern("<unrelated>").search(words))
     return bool(unrelated or pattern(r"[\W_]*$|<setting_out>|<no_outcome>$").match(words))
 
 
@@ -77,10 +85,10 @@ def _read(sentence: Sentence, start: int) -> Opening | None:
     leading, trailing = _leading(sentence, start), _trailing(sentence, start)
     if not (leading and trailing):
         return leading or trailing
-    overlaps = trailing.outcome.split()[0] in leading.outcome.split() and leading.form != "means"
+    overlaps = trailing.outcome.partition(" ")[0] in leading.outcome.split() and leading.form != "means"
     vague = (leading.form in ("statement", "fragment") and likeness(leading.outcome) < 2) or goes_on(leading.outcome)
     ordered = is_order(leading.outcome) and leading.form != "arrow"
-    return trailing if ordered or (trailing.form == "trailing" and (overlaps or vague)) else leading
+    return trailing if ordered or (trailing.form != "qualified" and (overlaps or vague)) else leading
 
 
 def _words(sentence: Sentence, start: int, end: int) -> str:
@@ -179,7 +187,7 @@ def _leading(sentence: Sentence, start: int) -> Opening | None:
 def _may_be_a_noun(sentence: Sentence, first: int, end: Ending) -> bool:
     """Whether words that start like an order are as short as a label: "Spread over builds, it is the backend"."""
     words = sentence.words[first : end.end]
-    short = len(words) <= _LONGEST_NOUN and not any(word.of("object", "auxiliary") for word in words)
+    short = len(words) <= _LONGEST_NOUN and not any(word.of("object", "auxiliary") for word in words[:3])
     return short and end.rest == end.end + 1 and sentence.said(end.rest, len(sentence))[:1].islower()
 
 
@@ -214,6 +222,10 @@ def _trailing(sentence: Sentence, start: int) -> Opening | None:
         marker = pattern("<trailing_limit>").search(sentence.masked, start)
     if not marker or sentence.text.endswith("?") or pattern("for (?:example|instance)").match(sentence.text, start):
         return None
+    if pattern("<gives_a_value>").fullmatch(sentence.text, start, marker.start()) and not is_order(
+        sentence.text[start:]
+    ):
+        return Opening(_words(sentence, start, marker.start()), 0, "means")
     stop = pattern("<trailing_end>").search(sentence.masked, marker.end())
     end = stop.start() if stop else len(sentence.text)
     clause = sentence.text[marker.end() : end]
@@ -221,4 +233,5 @@ def _trailing(sentence: Sentence, start: int) -> Opening | None:
         return None
     # In "do not publish unless all are ready", the two denials cancel.
     cancels = marker["word"].lower() == "unless" and pattern("<forbidding>").match(sentence.text, start)
-    return Opening(_words(sentence, marker.end() if cancels else marker.start("word"), end), 0, form)
+    outcome = _words(sentence, marker.end() if cancels else marker.start("word"), end)
+    return Opening(pattern(r"^except \w+").sub("unless", outcome), 0, form)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from nissist_kb.conditions.passage import masked
 from nissist_kb.conditions.vocabulary import _data, pattern, units
@@ -17,11 +17,11 @@ _WORD = r"""(?x: \(x*\)
 _IDENTIFIER = re.compile(r".+[a-z][A-Z]|.*[\d./]|\w+_\w|[A-Z]{3}")
 _CLOSED = ("determiner", "subject", "object", "preposition", "joiner", "subordinator", "modal", "auxiliary", "adverb")
 _ALLOWING = ("to", "can", "may", "could", "might")
+_MOST_ADVERBS = 5
 _LONGEST_SUBJECT = 14  # words
 
 
-@dataclass(frozen=True)
-class Word:
+class Word(NamedTuple):
     text: str  # in lower case
     start: int
     end: int
@@ -39,7 +39,6 @@ def _lexicon() -> dict[str, frozenset[str]]:
     return {name: frozenset(words.split()) for name, words in _data("english").items()}
 
 
-@lru_cache(maxsize=20_000)
 def _classes(word: str) -> frozenset[str]:
     lexicon = _lexicon()
     found = {name for name, words in lexicon.items() if word in words}
@@ -67,6 +66,7 @@ class Sentence:
         evidential = {found.start() for found in pattern("<evidential_verb>").finditer(self.masked)}
         found = pattern(_WORD).finditer(self.masked)
         self.words = [_word(each, each.start() in evidential) for each in found if each.lastgroup]
+        self._finite: dict[int, bool] = {}
 
     def __len__(self) -> int:
         return len(self.words)
@@ -88,15 +88,11 @@ class Sentence:
         return next((later for later in range(at, len(self)) if self[later].of("mark")), max(at, len(self)))
 
     def past_adverbs(self, at: int) -> int:
-        while self[at].of("adverb"):
-            at += 1
-        return at
+        return next((later for later in range(at, at + _MOST_ADVERBS) if not self[later].of("adverb")), at)
 
     def first_adverb(self, at: int) -> int:
         """Where the adverbs before a word start, or the word itself."""
-        while self[at - 1].of("adverb"):
-            at -= 1
-        return at
+        return next((first for first in range(at, at - _MOST_ADVERBS, -1) if not self[first - 1].of("adverb")), at)
 
     def before(self, at: int) -> Word:
         """The word before, adverbs aside."""
@@ -104,12 +100,17 @@ class Sentence:
 
     def is_finite(self, at: int) -> bool:
         """Whether a word is a verb that has a subject."""
+        if at not in self._finite:
+            self._finite[at] = self[at].of("plain", "modal", "auxiliary") and self._has_a_subject(at)
+        return self._finite[at]
+
+    def _has_a_subject(self, at: int) -> bool:
         word, before, after = self[at], self.before(at), self[at + 1]
         if before.of("modal", "auxiliary", "article") or before.text in ("to", "of"):
             return False
         if word.of("modal", "auxiliary"):
             return True
-        if not word.of("plain") or word.of("no verb") or after.of("modal", "auxiliary"):
+        if word.of("no verb") or after.of("modal", "auxiliary"):
             return False
         if before.of("object") and self[self.first_adverb(at) - 2].of("preposition") and not word.of("stating"):
             return False
@@ -205,17 +206,22 @@ def _agrees(pronoun: Word, verb: Word) -> bool:
 
 
 def _word(found: re.Match[str], evidential: bool) -> Word:
-    kind, text = str(found.lastgroup), found[0].replace("’", "'").rstrip("_")
-    text = "'s" if text == "s" and found.string[found.start() - 1 : found.start()].isalpha() else text
-    classes = _classes(text.lower()) if kind == "word" else frozenset({kind})
-    lettered = text == "A" and found.string[max(0, found.start() - 2) : found.start()].rstrip(" ").isalpha()
-    if lettered or ("plain" in classes and _IDENTIFIER.match(text)):
-        classes = frozenset({"name"})
-    return Word(
-        text.lower(), found.start(), found.end(), classes | {"evidential", "stating"} if evidential else classes
-    )
+    text, classes = _classified(found[0], str(found.lastgroup))
+    if found[0] in ("s", "A") and (before := found.string[max(0, found.start() - 2) : found.start()]):
+        if text == "s" and before.isalpha():  # of "thats"
+            text, classes = "'s", _classes("'s")
+        elif before.rstrip(" ").isalpha():  # "an A record"
+            classes = frozenset({"name"})
+    return Word(text, *found.span(), classes | {"evidential", "stating"} if evidential else classes)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=20_000)
+def _classified(written: str, kind: str) -> tuple[str, frozenset[str]]:
+    text = written.replace("’", "'").rstrip("_").lower()
+    classes = _classes(text) if kind == "word" else frozenset({kind})
+    return text, frozenset({"name"}) if "plain" in classes and _IDENTIFIER.match(written) else classes
+
+
+@lru_cache(maxsize=2048)
 def parsed(text: str) -> Sentence:
     return Sentence(text)

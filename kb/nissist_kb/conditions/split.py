@@ -17,7 +17,6 @@ from nissist_kb.conditions.types import Branch, Claim, Condition
 from nissist_kb.conditions.vocabulary import is_state, pattern
 
 _NEAR = 400  # characters of the lead, or of the passage, that a branch may lean on
-_FIRST = 4  # characters before a branch that opens the passage
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     question = "\n\n".join([lead[-_NEAR:], *_lead_up(before)]).strip()
     spans = _expected_side(prose, before, spans) + spans
     conditions = parse_outcomes([span.outcome for span in spans], question)
-    if len(spans) == 1 and not notes and not _stands_alone(spans[0], conditions[0], f"{question} {code}"):
+    if len(spans) == 1 and not notes and not _stands_alone(spans[0], conditions[0], before, f"{question} {code}"):
         return ()
     found = [
         Found(
@@ -96,7 +95,7 @@ def _body(prose: str, parts: list[Piece], rest: int, closing: bool) -> list[Piec
 
 
 def _tidied(words: str) -> str:
-    first, _, others = re.sub(r"^\s*(?::\s|→|[-=]>|(?:whereas|and|or|but) )", "", words).partition("\n")
+    first, _, others = re.sub(r"^\s*(?::\s|→|[-=]>|(?:whereas|while|and|or|but) )", "", words).partition("\n")
     words = f"{first}\n{textwrap.dedent(others)}".strip().rstrip(";,")
     return words.replace("**", "", 1).strip() if masked(words).count("**") % 2 else words
 
@@ -134,12 +133,14 @@ def _expected_side(prose: str, before: list[Piece], spans: list[Span]) -> list[S
     return []
 
 
-def _stands_alone(span: Span, condition: Condition | None, step: str) -> bool:
+def _stands_alone(span: Span, condition: Condition | None, before: list[Piece], step: str) -> bool:
     """Whether an "if" with no siblings is about the result."""
     if condition is None:
         return span.start < _NEAR and bool(pattern(r"\W*<otherwise>\W*").fullmatch(span.outcome))
     shared = set(re.findall(r"\w{4,}", span.outcome.lower())) & set(re.findall(r"\w+", step.lower()))
-    refers = span.start < _FIRST or len(shared) > 1 or bool(pattern("<about_the_result>").search(span.outcome))
+    first = not any(part.kind == "sentence" and not part.text.rstrip("*").endswith(":") for part in before)
+    opens = first and pattern(r"(?:if|when)\b").match(span.outcome)
+    refers = bool(opens) or len(shared) > 1 or bool(pattern("<about_the_result>").search(span.outcome))
     return refers or any(map(_is_checkable, condition.claims))
 
 

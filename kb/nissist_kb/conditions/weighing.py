@@ -24,7 +24,7 @@ def likely_openings(pieces: list[Piece], found: Openings) -> Openings:
     scales = _Scales(pieces, found)
     taken = {at for at, this in found.items() if this.explicit}
     for at in [*scales.own, *reversed(scales.own)]:  # a sibling may come before or after
-        if _total(scales.own[at] | scales.company(at, taken)) >= _data("points")["enough"]:
+        if at not in taken and _total(scales.own[at] | scales.company(at, taken)) >= _data("points")["enough"]:
             taken.add(at)
     return {at: found[at] for at in sorted(taken)}
 
@@ -46,6 +46,8 @@ def _wording(this: Opening, text: str) -> set[str]:
             "value": likeness(outcome) > 0,
             "test": likeness(outcome) > 1,
             "reply": this.is_reply,
+            "of_the_result": this.form == "trailing" and pattern("<names_the_result>").search(outcome),
+            "named_value": this.form == "pause" and pattern("(?:with|for|on) `[^`]+`").fullmatch(outcome),
             "remainder": pattern("<remainder>").match(outcome),
             "narrowed": this.form in ("statement", "means")
             and any(w.of("preposition", "subordinator", "name") for w in parsed(outcome).words),
@@ -146,14 +148,14 @@ class _Scales:
         earlier = [other for other in peers if other < at][-1:]
         later = [other for other in peers if other > at][:1]
         near = [other for other in earlier + later if self._are_neighbours(*sorted((at, other)))]
-        parallel = [o for o in near if self.found[o].form == this.form and self.pieces[o].level == piece.level]
+        parallel = [o for o in near if self.found[o].build == this.build and self.pieces[o].level == piece.level]
         last = max((other for other in taken if other < at), default=None)
-        interrupts = last is not None and self._is_unfinished(last, at)
+        interrupts = last is not None and at - last <= 2 * _NEAR and self._is_unfinished(last, at)
         # A branch usually gives one order, so the next in the same breath is another's.
         in_a_run = last is not None and not interrupts and all(p.runs_on for p in self.pieces[last + 1 : at + 1])
         fit = last is None and (this.form == "label" or own.isdisjoint(("only_a_fact", "description")))
         pair = sorted(other for other in taken if other < at)[-2:]
-        unlike = len(pair) == 2 and self.found[pair[0]].form == self.found[pair[1]].form != this.form
+        unlike = len(pair) == 2 and self.found[pair[0]].build == self.found[pair[1]].build != this.build
         midway = unlike and piece.runs_on and not any(self.pieces[other].runs_on for other in pair)
         return _shown(
             {
@@ -166,7 +168,7 @@ class _Scales:
                 "after_the_end": not piece.runs_on and last is not None and self.found[last].form == "otherwise",
                 "out_of_step": unlike and not piece.runs_on,
                 "mid_paragraph": midway,
-                "remark": "only_a_verdict" in own and sum(each.explicit for each in self.found.values()) > 1,
+                "remark": "only_a_verdict" in own and len(self.found) - len(self.own) > 1,
                 "interrupts": interrupts and last not in parallel,
             }
         )

@@ -63,7 +63,7 @@ class Session:
         self.cell = ""  # the key of the notebook cell that new events belong to
         self.on_start: Callable[[], None] = lambda: None
         self.on_print: Callable[[str], None] | None = None
-        self.user = os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
+        self.user = _user()
         self.journal = Journal(settings.journal, incident or secrets.token_hex(4))
         self.schemas = Schemas(settings, engines)
         self.model = model_for(settings, "model", llm, mask=engines.vault.mask)
@@ -234,3 +234,10 @@ class Session:
             self.journal.append(stamped)
         for event in stamped:
             self.record = self.record.then(event)
+
+
+def _user() -> str:
+    try:
+        return os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a user id that has no name.
+        return "unknown"

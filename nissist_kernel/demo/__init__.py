@@ -8,6 +8,7 @@ from nissist_kb.errors import NissistError
 from nissist_kernel.demo.telemetry import write_telemetry
 from nissist_kernel.record.notebook import code_cell, markdown_cell, notebook_bytes
 
+SAMPLE = Path(__file__).with_name("sample")
 INCIDENT = "Storefront cannot reach Inventory in cluster fir-02. Why?"
 WELCOME = """\
 # A sample incident
@@ -20,7 +21,10 @@ def lay_out(folder: Path, regional: bool = False) -> Path:
     """Fill an empty folder with the sample, and return its notebook."""
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
         raise NissistError(f"{folder} is not empty. Name a new folder for the sample, so that nothing is overwritten.")
-    shutil.copytree(Path(__file__).parent / "sample", folder, dirs_exist_ok=True, ignore=lambda *_: ["__pycache__"])
+    try:
+        shutil.copytree(SAMPLE, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    except OSError as error:
+        raise NissistError(f"Cannot write the sample in {folder} ({error}). Name another with --dir.") from error
     now = datetime.now(UTC).replace(second=0, microsecond=0)
     write_telemetry(folder / "telemetry", now, regional)
     (folder / "nissist.toml").write_text(f'guides = ["guides"]\ndata = "telemetry"\nnow = {now.isoformat()}\n')

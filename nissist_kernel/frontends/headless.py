@@ -48,6 +48,8 @@ def run(
     if out is not None and (Path(out).is_dir() or not Path(out).parent.is_dir()):
         raise NissistError(f"Cannot write the notebook {out}. Name a file in a folder that exists.")
     if kb is not None and not isinstance(kb, KnowledgeBase):
+        if not Path(kb).expanduser().is_dir():
+            raise NissistError(f"There is no knowledge base in {kb}. Make one: nissist build GUIDES --kb {kb}")
         settings |= {"kb": Path(kb), "guides": []}
     chosen = load_settings(**settings)
     if chosen.data:

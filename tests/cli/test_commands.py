@@ -55,6 +55,16 @@ def test_run_opens_no_incident_on_a_missing_file_or_no_text(tmp_path, argument, 
     assert (done.returncode, message in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["run", "slow", "--kb", "typo"], "no knowledge base in typo"), (["demo", "--dir", "file/x"], "Cannot write")],
+)
+def test_a_bad_folder_is_named(tmp_path, arguments, message):
+    (tmp_path / "file").touch()
+    done = nissist(*arguments, cwd=tmp_path)
+    assert (done.returncode, message in done.stderr) == (2, True)
+
+
 def test_it_tells_its_version(tmp_path):
     assert nissist("--version", cwd=tmp_path).stdout == f"nissist {version('nissist')}\n"
 

@@ -51,6 +51,14 @@ def test_a_failure_costs_a_bounded_wait_one_notice_and_no_further_calls(server, 
     assert (len(server.calls), model.take_notice()) == (1, "")
 
 
+def test_one_request_that_is_refused_does_not_turn_structured_output_off(server):
+    server.script["*"] = [Status(400), Status(400), FINE]
+    model = LanguageModel(Endpoint(server.url, "tiny", "NISSIST_MODEL_KEY"), patience=2)
+    assert model.ask(PROMPT, account="too long") is None
+    assert model.ask(PROMPT, account="short")
+    assert ["response_format" in call.body for call in server.calls] == [True, False, True]
+
+
 def test_an_absent_server_is_a_notice():
     with socket.socket() as bound_but_not_listening:
         bound_but_not_listening.bind(("127.0.0.1", 0))

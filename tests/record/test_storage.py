@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from nissist_kb import NissistError
@@ -48,3 +50,11 @@ def test_copies_merge_in_order_without_repeats():
 def test_stored_data_is_checked(data, message):
     with pytest.raises(NissistError, match=message):
         read_stored(data)
+
+
+def test_an_incident_opens_under_a_user_id_that_has_no_name(team, monkeypatch):
+    for name in ("JUPYTERHUB_USER", "LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(os, "getuid", lambda: 1_000_650_000)
+    team.guide("# Jobs are stuck\n\nPage the batch team.")
+    assert team.run("jobs are stuck", guide="guide.md").events[0].by == "unknown"

@@ -67,7 +67,7 @@ class LanguageModel:
         name = f"{source.url} {source.name}" if isinstance(source, Endpoint) else str(getattr(source, "model", ""))
         self._cache = Cache(f"{type(source).__name__} {name}", cache)
         self._llm = None if isinstance(source, Endpoint) else source
-        self._takes_options = isinstance(source, Endpoint)  # an object of the user's is used as they set it up
+        self._takes_schema = True
         self._failures, self._resting_until = 0, 0.0
         self._notice = ""
         self._lock = threading.Lock()
@@ -142,9 +142,9 @@ class LanguageModel:
             ChatMessage(role="system", content=request.instructions),
             ChatMessage(role="user", content=request.material),
         ]
-        retries = 0
+        retries, with_schema = 0, self._takes_schema
         while True:
-            options = self._options(prompt)
+            options = self._options(prompt, with_schema)
             with self._lock:
                 self.usage.calls += 1
             try:
@@ -153,20 +153,22 @@ class LanguageModel:
             except Exception as error:
                 status, pause = getattr(error, "status_code", None), _retry_after(error, 2**retries)
                 if status in (400, 422) and "response_format" in options:
-                    self._takes_options = False
+                    with_schema = False
                 elif status == 429 and retries < _RETRIES and time.monotonic() + pause < deadline:
                     retries += 1
                     time.sleep(pause)
                 else:
                     raise
         with self._lock:
+            # Only now is it known that the schema was what it refused, and not the length of this one request.
+            self._takes_schema &= with_schema
             self.usage.tokens += response.additional_kwargs.get("total_tokens") or 0
         return response.message.content or ""
 
-    def _options(self, prompt: Prompt[R]) -> dict[str, Any]:
+    def _options(self, prompt: Prompt[R], with_schema: bool) -> dict[str, Any]:
         if not isinstance(self._source, Endpoint):
-            return {}
-        if not self._takes_options:
+            return {}  # An object of the user's is used as they set it up.
+        if not with_schema:
             return {"temperature": 1}  # the only one that reasoning models take
         schema = {"name": prompt.template.stem, "schema": prompt.schema(), "strict": True}
         return {"response_format": {"type": "json_schema", "json_schema": schema}}

@@ -9,6 +9,7 @@ from functools import reduce
 from itertools import pairwise
 from typing import Any, Literal, TypeVar
 
+from nissist_kb.guides.words import instructs, sentences
 from nissist_kb.masking import is_secret_name
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.advice import advise
@@ -175,8 +176,8 @@ def _waits_for(step: StepRecord) -> Status:
         return "failed"
     if step.clearance.caution:
         return "question"
-    if step.missing:  # Getting the credentials for a person's act is that person's job, and no decision is open.
-        return "manual" if step.orders_an_act and any(is_secret_name(v.name) for v in step.missing) else "question"
+    if step.missing:
+        return "manual" if _is_a_persons_work(step) else "question"
     if step.awaits_an_act:
         return "manual"
     # A command that changes things waits for consent first, whether or not its tool is installed here.
@@ -184,3 +185,11 @@ def _waits_for(step: StepRecord) -> Status:
     if not step.by_hand or unapproved:
         return "approval"
     return "question" if step.branches else "manual"
+
+
+def _is_a_persons_work(step: StepRecord) -> bool:
+    """Whether its words leave a person work to do that comes before any value: getting credentials, or several acts."""
+    if not step.orders_an_act:
+        return False
+    acts = sum(instructs(sentence, "acting") for sentence in sentences(step.text))
+    return acts > 1 or any(is_secret_name(value.name) for value in step.missing)

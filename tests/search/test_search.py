@@ -140,3 +140,9 @@ def test_any_text_can_be_searched_for(kb, text):
 
 def test_a_huge_text_is_searched_by_its_beginning(kb):
     assert first(kb, "the read replica lags " + "x-" * 2_000_000) == REPLICA
+
+
+def test_slow_finds_a_guide_that_only_says_slowly(no_model, write, out):
+    guides = write({"a.md": "# A service answers slowly\n\nWait.", "b.md": "# The disk is full\n\nPrune it."}, "two")
+    hit = nissist_kb.build(guides, out).search("slow")[0]
+    assert hit.node.source.path == "a.md"

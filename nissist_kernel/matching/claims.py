@@ -12,6 +12,7 @@ from nissist_kernel.matching.columns import Mask
 from nissist_kernel.matching.fractions import check_fraction
 from nissist_kernel.matching.groups import check_distinct, check_spread
 from nissist_kernel.matching.mentions import check_values
+from nissist_kernel.matching.naming import names_any
 from nissist_kernel.matching.presence import check_count, check_presence
 from nissist_kernel.matching.quantify import PLURAL, UNIVERSAL, quantify
 from nissist_kernel.matching.relations import check_dominance, check_relation
@@ -50,7 +51,7 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
     claim = reread(claim, sheet)
     if not claim.exact and (fraction := check_fraction(claim, sheet)):
         return fraction
-    if claim.expected and sheet.size == 1 and not claim.measures and (each := _of_each_column(claim, sheet, step)):
+    if claim.expected and (each := _of_each_column(claim, sheet, step)):
         return each
     if has_two_measures(claim, sheet):
         return _of_two_measures(claim, sheet, step)
@@ -62,12 +63,17 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
 
 
 def _of_each_column(claim: Claim, sheet: Sheet, step: Step) -> Verdict | None:
-    """ "Both are running", of one row with two columns of states."""
-    columns = [column for column in sheet.columns if column.truths is not None or health(column)]
-    if len(columns) != claim.expected or claim.quantifier != "all":
+    """ "Both are running" and "both are at zero", where the two are columns and not rows."""
+    graded = [column for column in sheet.columns if column.truths is not None or health(column)]
+    columns = sheet.measures if claim.measures else graded
+    is_named = claim.relation or any(names_any(term.text, columns) for term in claim.nouns if claim.measures)
+    if len(columns) != claim.expected or sheet.size == claim.expected or claim.quantifier != "all" or is_named:
         return None
-    alone = claim.but(quantifier="", expected=0)
-    each = [check_on(alone, Sheet(sheet.kind, (column,), 1), step) for column in columns]
+    each = []
+    for column in columns:
+        named = (Term(text=column.name),) if claim.measures else claim.terms
+        alone = Sheet(sheet.kind, (*filter(None, [sheet.clock]), column), sheet.size)
+        each.append(check_on(claim.but(terms=named, expected=0), alone, step))
     evidence = " and ".join(verdict.evidence for verdict in each)
     return replace(min(each, key=lambda verdict: (bool(verdict.holds), not verdict.sure)), evidence=evidence)
 

@@ -34,7 +34,7 @@ def measures(binding: Binding, bound: Bound | None = None) -> list[Measure]:
     if not chosen:
         chosen = _implied([column for column in columns if read(column)], binding, bound)
         _demand_a_column(chosen, binding, bound)
-    if lacking := [term for term in binding.left if _lacks(term, chosen)]:
+    if lacking := [term for term in binding.left if _lacks(term, chosen) and not _is_room(term, chosen)]:
         raise CannotTell(f"no column of the result is about {quoted(lacking)}", unread=True)
     return [reading for column in chosen for reading in read(column)]
 
@@ -53,7 +53,7 @@ def _specific(meant: frozenset[str]) -> frozenset[str]:
 
 def _demand_a_column(chosen: list[Column], binding: Binding, bound: Bound | None) -> None:
     rival = any(_specific(column.concepts) - {"free"} for column in chosen)
-    for term in binding.left:
+    for term in (term for term in binding.left if not _is_room(term, chosen)):
         measured = concepts(term.text) & kind("measures") if bound or term.role != "predicate" else frozenset()
         timed = bound and bound.unit == "seconds" and measured & {"latency", "lag", "age", "request"}
         if measured and not timed and (rival or not binding.step.mentions(term.text)):
@@ -66,6 +66,11 @@ def _demand_a_column(chosen: list[Column], binding: Binding, bound: Bound | None
             else "it is not clear which column is meant"
         )
         raise CannotTell(reason, unread=True)
+
+
+def _is_room(term: Term, chosen: list[Column]) -> bool:
+    """ "Free space" need not be on a disk."""
+    return term.text.lower() == "space" and any(column.concepts & {"free", "used"} for column in chosen)
 
 
 def _lacks(term: Term, chosen: list[Column]) -> bool:

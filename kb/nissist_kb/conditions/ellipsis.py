@@ -29,7 +29,9 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
 
 def _complete_comparison(draft: Draft, siblings: list[Draft], everything: list[Draft]) -> None:
     unfinished = draft.op and draft.factor == 1 and all(term.text in kind("thresholds") for term in draft.other)
-    if unfinished and "capacity" not in draft.marks:
+    if unfinished and draft.expected == 2 and sum(bool(other.bounds) for other in siblings) == 2:
+        draft.marks.add("neither")  # "both under", after "if A is over 5 or B over 9"
+    elif unfinished and "capacity" not in draft.marks:
         lenders = sorted(everything, key=lambda other: (not _fits(draft, other), "borrowed" in other.marks))
         any(_borrow_comparison(draft, other) for other in lenders)
     if draft.op and not draft.other and draft.factor != 1:  # "one is above double", after "double its baseline"
@@ -210,7 +212,7 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     if "there" in marks and not any(other.tests or any(map(_is_a_value, other.nouns)) for other in candidates):
         return  # "if there is none", after "look for a match"
     kin = [other for other in candidates if _shares_a_subject(draft, other)]
-    source = (kin or candidates)[0]
+    source = min(kin or candidates, key=lambda other: "echo" in other.marks and other.negated)
     if draft.tally and source.bounds and not source.counts and not marks & {"be", "bare one"}:
         if not draft.nouns:
             draft.bounds, draft.tally = draft.tally, []  # "with 1 or more", after "if it is 0"
@@ -220,6 +222,7 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
         negated = draft.negated != ("other" in marks)
         draft.take_test(source)
         draft.negated ^= negated
+        marks.add("echo")
         draft.expected = draft.expected or source.expected * (draft.quantifier in ("all", "not_all"))
         draft.tally = draft.tally or (list(source.tally) if source.quantifier else [])
         present = {stem(term.text) for term in draft.terms}

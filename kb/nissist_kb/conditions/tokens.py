@@ -85,7 +85,7 @@ def _ends_a_quantity(pieces: list[Token], at: int, length: int) -> bool:
 def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
     if text.lower() in names.values and (tag in _YIELDS_TO_VALUES or (text.isupper() and len(text) > 2)):
         return True
-    if tag == "shape" and text.lower().split()[-1] in names.values:
+    if tag in ("shape", "time") and text.lower().split()[-1] in names.values:
         return True  # "has passed", of a check
     if (
         tag in ("op", "shape")

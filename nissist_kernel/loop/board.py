@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from nissist_kb.guides.words import is_conditional
+from nissist_kb.guides.words import instructs, is_conditional
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words, plan
@@ -148,11 +148,13 @@ def _siblings_after(world: World, node: Node) -> Iterator[Node]:
 def obstacle(record: Record, world: World) -> str:
     """Why autopilot should set the pending check aside and go on to its siblings; "" if it should stop at it."""
     step = record.pending
-    if not step or not step.sibling or step.clearance.caution:
+    if not step or not (step.sibling or _only_looks(step)) or step.clearance.caution:
         return ""
     if any(earlier.node == step.node and _reason(earlier) for earlier in record.steps):
         return ""  # The engineer has come back for it.
-    has_findings = any(s.runbook == step.runbook and s.sibling and s.id in world.results for s in record.steps)
+    has_findings = step.sibling and any(
+        s.runbook == step.runbook and s.sibling and s.id in world.results for s in record.steps
+    )
     if not has_findings and not any(runs_unasked(later) for later in coming(record, world)):
         return ""
     if step.failed:
@@ -160,6 +162,11 @@ def obstacle(record: Record, world: World) -> str:
     if step.missing:
         return f"It needs {', '.join(value.name for value in step.missing)}."
     return BY_HAND if step.by_hand else "It needs approval."
+
+
+def _only_looks(step: StepRecord) -> bool:
+    """A check in words alone, on which nothing depends, and which no branch has asked for."""
+    return step.role == "check" and not (step.code or step.branches or step.why or instructs(step.text, "acting"))
 
 
 def coming(record: Record, world: World) -> Iterator[ev.Step]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # One plain word, so that no language's quoting alters it.
 _REFERENCE = re.compile(r"__secret_([A-Z0-9]+(?:_[A-Z0-9]+)*)__")
+_NAMING = ("name", "key", "setting", "variable")
 _SHORTEST_MASKED = 4  # hiding every "1" or "ab" would ruin the output, and give the secret away
 
 
@@ -73,14 +74,23 @@ class Vault:
             safe = self._hidden if column.dtype.kind == "O" and is_secret_name(str(name)) else self._masked
             cells = zip(column.tolist(), column.array.isna(), strict=True)
             columns.append([None if is_null else safe(cell) for cell, is_null in cells])
-        return list(zip(*columns, strict=True))
+        names, rows = list(map(str, table.columns)), zip(*columns, strict=True)
+        return [self._as_setting(names, row) for row in rows]
+
+    def _as_setting(self, names: list[str], cells: tuple[object, ...]) -> tuple[object, ...]:
+        """In a listing of settings, it is the name beside a value that tells a secret."""
+        pairs = [(name.lower(), cell) for name, cell in zip(names, cells, strict=True)]
+        if not any(name in _NAMING and is_secret_name(str(cell)) for name, cell in pairs):
+            return cells
+        return tuple(self._hidden(cell) if name == "value" else cell for name, cell in pairs)
 
     def _hidden(self, value: object) -> object:
         return MASK if value else value
 
     def _masked(self, value: object) -> object:
         if isinstance(value, dict):
-            return {k: self._hidden(v) if is_secret_name(str(k)) else self._masked(v) for k, v in value.items()}
+            cells = tuple(self._hidden(v) if is_secret_name(str(k)) else self._masked(v) for k, v in value.items())
+            return dict(zip(value, self._as_setting(list(map(str, value)), cells), strict=True))
         if isinstance(value, list):
             return [self._masked(item) for item in value]
         return self.mask(value) if isinstance(value, str) else value

@@ -116,3 +116,10 @@ def test_a_preview_is_masked_by_column_key_and_value():
     table = pd.DataFrame({"Password": ["x"], "Note": ["was hunter22"], "Bag": [{"k": [{"token": "y"}]}], "N": [1]})
     assert list(vault.mask_rows(table)[0]) == ["***", "was ***", {"k": [{"token": "***"}]}, 1]
     assert table["Password"][0] == "x"
+
+
+def test_the_value_beside_a_secrets_name_is_hidden():
+    setting = {"name": "DB_PASSWORD", "value": "hunter22"}
+    table = pd.DataFrame([{**setting, "more": [setting]}, {"name": "PORT", "value": "8080", "more": []}])
+    hidden = {"name": "DB_PASSWORD", "value": "***"}
+    assert Vault().mask_rows(table) == [("DB_PASSWORD", "***", [hidden]), ("PORT", "8080", [])]

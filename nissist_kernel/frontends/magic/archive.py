@@ -56,7 +56,7 @@ class Archive:
         found = [record for name in others if _is_open(record := Archive()._record(name, saved, journals))]
         if len(found) == 1:
             return found[0]
-        listed = "".join(f"\n%nissist --resume {r.id}    {r.reports[0].summary}" for r in found)
+        listed = "".join(f"\n%nissist --resume {r.id}    {r.symptom}" for r in found)
         raise NissistError(f"This notebook, as saved, has no incident. {listed and 'Name one:'}{listed}")
 
     def _record(self, incident: str, saved: list[SavedCell], journals: Path) -> Record:

@@ -74,8 +74,7 @@ def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - 
             blocks_ = (c.Folded("Code", (c.Code(event.code),)), *output_blocks(event.output))
             return c.Card("Outside the guide", f"Your own {event.language} code", blocks_, "quiet", footer=signed)
         case ev.Resumed():
-            title = record.reports[0].summary if record.reports else ""
-            return c.Card(f"Incident {record.id} resumed", title, footer=f"{signed} · nothing was run")
+            return c.Card(f"Incident {record.id} resumed", record.symptom, footer=f"{signed} · nothing was run")
         case ev.Resolved():
             return summary_card(Record.of(record.events[: position + 1], record.id))
     return None

@@ -148,9 +148,11 @@ def _done_already(record: Record, world: World) -> list[Row]:
 
 
 def _marks(record: Record) -> list[Row]:
-    if not (isinstance(record.head, ev.Asked) and record.head.about == "fix"):
-        return []
+    """While the board is the last thing to have happened, but for the step or the question under it."""
     board = record.all(ev.Surveyed)[-1:]
+    acts = (*record.all(ev.Started)[-1:], *record.all(ev.Performed)[-1:])
+    if not board or any(act.n > board[0].n for act in acts):
+        return []
     subjects: dict[str, list[StepRecord]] = {}
     for step in (record.step(step) for each in board for step in each.steps):
         if step and (step.succeeded or step.code is None):

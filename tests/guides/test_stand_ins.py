@@ -75,3 +75,36 @@ def test_the_prose_may_say_that_a_literal_is_a_sample(prose):
 def test_a_column_in_capitals_is_a_hole_in_a_later_command(read):
     guide = read("# Jam\n\n```kusto\nBelts | project Motor\n```\n\nIf there is one, run `beltctl set MOTOR --to OFF`.")
     assert [parameter.name for parameter in guide.step("beltctl").action.parameters] == ["MOTOR"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        *(
+            ("@belt", "@motor"),
+            ("~belt~", "~motor~"),
+            ("#BELT#", "#MOTOR#"),
+            (":belt:", ":motor:"),
+            ("|belt|", "|motor|"),
+        ),
+        *(("[Belt ID]", "[Motor ID]"), ("%(belt)s", "%(motor)s"), ("xxBELTxx", "xxMOTORxx"), ("BLT", "A_MOTOR")),
+        *(("$1", "<motor>"), ("{0}", "<motor>"), ("b-NNNN", "<motor>")),
+    ],
+)
+def test_later_commands_have_holes_that_are_written_as_the_first_was(read, first, second):
+    command = f"sorter swap {first} {second}"
+    guide = read(f'# Jam\n\n```kusto\nBelts | where Belt == "{first}"\n```\n\nIf there is one, it is worn. `{command}`')
+    found = guide.step("sorter swap").action.parameters
+    assert [command[slice(*parameter.spans[0])] for parameter in found] == [first, second]
+    assert found[0].name == guide.entry.action.parameters[0].name
+
+
+def test_a_sample_is_a_sample_wherever_it_recurs(read):
+    query = 'let belt = "b-000"; // change me\nBelts | where Belt == belt'
+    guide = read(f"# Jam\n\n```kusto\n{query}\n```\n\nIf there is one, run `sorter reset b-000`.")
+    assert [(p.name, p.example) for p in guide.step("sorter reset").action.parameters] == [("belt", "b-000")]
+
+
+def test_a_declared_parameter_is_a_hole():
+    code = 'declare query_parameters(belt:string = "BELT-CODE");\nBelts | where Belt == belt'
+    assert list(holes("kusto", code).values()) == ["BELT-CODE"]

@@ -268,3 +268,42 @@ def test_an_item_may_read_the_check_in_the_branch_before_it(read):
     items = f"1) Count.{fence(FIRST)}2) If Count is 0, close it. If it is over 0, look for a spare.{fence(SECOND)}"
     guide = read(f"# Jam\n\n{items}3) Spares over 2: `sortctl fit --all`. Spares 2 or less: order more.")
     assert guide.targets(SECOND) == ["sortctl fit --all", None]
+
+
+@pytest.mark.parametrize(
+    ("opening", "words"),
+    [
+        ("## [3] Rollers", "it is worn, [3]."),
+        ("(3) Rollers", "(3)."),
+        ("## III. Rollers", "go to III."),
+        ("## 3. Rollers", "go on to 3, with that belt."),
+        ("**Step three.** Rollers", "something changed: step three."),
+        ("**c.** Rollers", "it is worn → **c**."),
+        ("## C. Rollers", "it is worn, and C tells you why."),
+    ],
+)
+def test_steps_are_numbered_in_many_ways(read, opening, words):
+    guide = read(page(f"If Count is over 5, go to step 2. Otherwise {words}\n\n", SPARE, opening, fence(THIRD)))
+    assert guide.targets(FIRST) == [SECOND, THIRD]
+
+
+def test_words_that_are_not_understood_are_a_question_while_a_step_is_out_of_reach(read):
+    guide = read(page("If Count is over 5, go to step 2. Otherwise go to γ.\n\n", SPARE, "## Rollers", fence(THIRD)))
+    assert guide.targets("go to γ") == [THIRD, None]
+
+
+def test_a_check_that_says_it_comes_afterwards_follows_the_fix_before_it(read):
+    guide = read(page(fork("stop it:"), fence("sortctl stop", "sh"), "**Then read the dump**", fence(SECOND)))
+    assert guide.after("sortctl stop") == SECOND
+
+
+def test_outcomes_may_be_an_html_table(read):
+    rows = "<tr><td>0</td><td>Close it.</td></tr>\n<tr><td>over 0</td><td>Run <code>sortctl reset</code>.</td></tr>"
+    guide = read(page(f"<table>\n<tr><th>Count</th><th>What to do</th></tr>\n{rows}\n</table>\n"))
+    assert guide.targets(FIRST) == [None, "sortctl reset"]
+
+
+def test_outcomes_may_be_a_list_of_definitions(read):
+    outcomes = "Count is 0\n   Close it.\n\nCount is over 0\n   Run ``sortctl reset``.\n"
+    guide = read(f"Jam\n===\n\n.. code:: kusto\n\n   {FIRST}\n\n{outcomes}", "guide.rst")
+    assert guide.targets(FIRST) == [None, "sortctl reset"]

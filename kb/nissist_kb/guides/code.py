@@ -196,9 +196,9 @@ def inline_commands(markdown: str, is_advice: bool = False) -> list[tuple[int, i
             continue
         cue = _RUN_CUE.search(before)
         language = guess_language(code)
-        stands_apart = is_advice and _SET_APART.search(before) and code.count(" ") > 1
-        stands_apart = stands_apart and _AFTER_A_COMMAND.match(markdown, span.end())
-        if not language and (cue or stands_apart) and _could_be_a_command(code):
+        stands_apart = _SET_APART.search(before) and _AFTER_A_COMMAND.match(markdown, span.end())
+        takes_a_value = re.search(r" .*(?:[^A-Za-z -]|[A-Z]{2})", code) and span.start() > 0
+        if not language and (cue or (is_advice and (stands_apart or takes_a_value))) and _could_be_a_command(code):
             language = "bash"
         told_to_run = cue is not None and cue[0].lower().startswith(("run", "exec", "call"))
         if language and not _ASSIGNMENT.match(code) and (" " in code or told_to_run or language == "promql"):
@@ -207,7 +207,9 @@ def inline_commands(markdown: str, is_advice: bool = False) -> list[tuple[int, i
 
 
 def _could_be_a_command(code: str) -> bool:
-    return " " in code and _has_command_shape(code) and not (words("stop") - {"all", "on"}) & set(code.split())
+    """A program and its arguments, and no phrase or setting."""
+    is_phrase = (words("stop") - {"all", "on"} | {"no", "not"}) & set(re.sub(r"<.*?>|\[.*?\]", "", code).split())
+    return re.match(r"[a-z][\w.-]* +(?![=!<>]=? )[^\s=]", code) is not None and not is_phrase
 
 
 def orders_a_change(lead: str) -> bool:

@@ -1,7 +1,8 @@
 """What MkDocs, Microsoft Learn, Docusaurus and Azure DevOps add to Markdown, rewritten as CommonMark."""
 
+import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
 from nissist_kb.guides.page import Line
@@ -12,6 +13,9 @@ _INDENTED_BOX = re.compile(r"( *)(?:(?:!!!|\?\?\?\+?) +([\w-]+)|===)(?: +\"(.*)\
 _COLON_BOX = re.compile(r"( *):{3,} *([\w-]*)(.*)")
 _MIGHT_CHANGE = re.compile(r"[<~#•●▪◦]|:::|\[\[|\[TOC")
 _WIKI_LINK = re.compile(r"`[^`]*`|(?<![\"'])\[\[(?P<page>[\w#][^\[\]|]*)(?:\|(?P<words>[^\[\]]+))?\]\](?![(\"'])")
+_TABLE = re.compile(r" *<table(?:(?!```|<pre|<table).)*?</table>", re.S)
+_CELL = re.compile(r"<t[hd]\b[^<>]*>(.*?)</t[hd]>", re.S)
+_LONGEST_TABLE = 100  # lines
 _REWRITES = [
     (re.compile(r"\[\[_TO(?:C|SP)_\]\]|^\[TOC\]$|</?details[^<>]*>|~~[^~]+~~", re.I), ""),
     (re.compile(r"<summary>(?:<\w+>)*([^<>]*)(?:</\w+>)*</summary>", re.I), r"**\1:**"),
@@ -20,6 +24,29 @@ _REWRITES = [
     (re.compile(r"^(#{2,6})(?=[A-Z])"), r"\1 "),
     (re.compile(r"^( *)[•●▪◦] *"), r"\1- "),
 ]
+
+
+def unfold_tables(lines: Sequence[Line]) -> Iterator[Line]:
+    """Short HTML tables of plain cells, as Markdown ones."""
+    in_fence = False
+    index = 0
+    while index < len(lines):
+        number, text = lines[index]
+        in_fence ^= text.lstrip().startswith(("```", "~~~"))
+        opens = not in_fence and text.lstrip().startswith("<table")
+        table = _TABLE.match("\n".join(text for _, text in lines[index : index + _LONGEST_TABLE])) if opens else None
+        rows = [_CELL.findall(row) for row in table[0].split("<tr")[1:]] if table else []
+        if table and rows and all(rows):
+            yield from ((number, _row(cells)) for cells in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
+            index += table[0].count("\n")
+        else:
+            yield number, text
+        index += 1
+
+
+def _row(cells: list[str]) -> str:
+    plain = (" ".join(html.unescape(re.sub(r"</?code>", "`", cell)).split()) for cell in cells)
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in plain) + " |"
 
 
 def to_commonmark(lines: Iterable[Line]) -> Iterator[Line]:

@@ -9,7 +9,7 @@ import yaml
 
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import DOCUMENTS, SUFFIXES
-from nissist_kb.guides.dialects import to_commonmark
+from nissist_kb.guides.dialects import to_commonmark, unfold_tables
 from nissist_kb.guides.notebooks import read_notebook
 from nissist_kb.guides.page import (
     MAX_FILE_BYTES,
@@ -56,7 +56,7 @@ def load_page(folder: Path, path: str) -> Page:
         lines = list(fence_tagged_code(lines))
     if not any(text.strip() for _, text in lines):
         raise NissistError("It holds no text. Write the guide, or export it again.")
-    return replace(page, lines=tuple(to_commonmark(lines)))
+    return replace(page, lines=tuple(to_commonmark(unfold_tables(lines))))
 
 
 def _check_size(size: int, limit: int) -> None:

@@ -8,12 +8,13 @@ from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.branches import judgements
 from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
 from nissist_kb.guides.orders import is_checklist, offer_alternatives, run_side_by_side
-from nissist_kb.guides.orphans import adopt_orphans
+from nissist_kb.guides.orphans import adopt_orphans, ask_where_unclear
 from nissist_kb.guides.references import prescribes, says_stop
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.targets import Targets, next_step
-from nissist_kb.guides.words import LINK, content_words, first_word, instructs, is_conditional, sentences, words
+from nissist_kb.guides.words import LINK, content_words, first_word, instructs, is_conditional, plain, sentences, words
 
+_AFTERWARDS = re.compile(r"(?:step \w+\W+)?(?:then|after\w*|once|when (?:the|it|that)\b[^,.]*:$)", re.I)
 _MOVES_ON = re.compile(
     r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return)\b", re.I
 )
@@ -42,6 +43,7 @@ def link(flow: Flow, targets: Targets) -> None:
     _part_alternatives(flow)
     for step in flow.drafts:
         _follow_closing_words(step, flow, targets)
+    ask_where_unclear(flow)
     _mark_siblings(flow)
     run_side_by_side(flow)
     _offer_written_fixes(flow)
@@ -156,7 +158,9 @@ def _rejoin(flow: Flow) -> None:
     for fork in flow.spine:
         for edge in fork.branches:
             steps = onward_from(edge.target) if edge.is_own else []
-            if steps and all(step.only_looks for step in steps):
+            following = fork.onward.target if fork.onward and edge is fork.branches[-1] else None
+            is_sequel = following and _AFTERWARDS.match(plain(following.text) or following.part.heading.title)
+            if steps and (all(step.only_looks for step in steps) or (is_sequel and not steps[-1].branches)):
                 steps[-1].onward = steps[-1].onward or fork.onward
 
 

@@ -86,7 +86,7 @@ def menu_entry(fix: list[Part], flow: Flow, outline: Outline) -> Edge:
     steps = [step for part in fix for step in part.steps]
     chain(steps)
     for step in steps:
-        step.is_fix = True
+        step.is_fix = not (step.effect == "reads" and len(step.branches) > 1)  # a fork within a fix is a check
     own = [part for part in fix if part.heading.kind != "verification"]
     summary = "\n\n".join(filter(None, (part.cell or outline.prose(part.start, part.end) for part in own)))
     if any(edge.is_own for step in steps for edge in step.branches) or len(summary) > _LONGEST_SUMMARY_OF_A_FIX:

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from nissist_kb.conditions.cues import instructs as gives_an_order
+from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.drafts import Draft, Edge, Flow
 from nissist_kb.guides.orders import is_checklist
 from nissist_kb.guides.references import says_stop
@@ -19,6 +20,7 @@ from nissist_kb.guides.words import (
     is_instruction,
     pattern,
     plain,
+    shorten,
     words,
 )
 
@@ -42,6 +44,29 @@ def adopt_orphans(flow: Flow) -> None:
                 edge.target, edge.intent = orphan, None
                 if has_act or (not orphan.is_fix and orphan.effect == "reads" and _acts(". ".join(said[:-1]))):
                     flow.drafts.append(edge.act_first(fork))
+
+
+def ask_where_unclear(flow: Flow) -> None:
+    """Words that order no act are no verdict while a later step is out of reach: the engineer says where they lead."""
+    if flow.menu or is_checklist(flow):
+        return
+    for fork in [step for step in flow.drafts if step.code and _is_a_fork(step, flow)]:
+        reached = {step.onward.target for step in flow.drafts if step.onward and len(step.branches) < 2}
+        orphans = [s for s in _orphans(fork, flow) if s.code and s.part.heading.section == "flow" and s not in reached]
+        for edge in fork.branches if orphans else ():
+            if _is_open(edge) and not edge.intent and _is_in_doubt(edge):
+                said = edge.branch.consequence
+                ways = [Edge.offering(step.part.heading.title or shorten(step.text), step) for step in orphans]
+                ways.append(Edge(Branch(outcome="No further step: these words are the advice", consequence=said)))
+                edge.target, edge.is_own = Draft(fork.part, fork.start + 1, said, branches=ways), True
+                flow.drafts.append(edge.target)
+
+
+def _is_in_doubt(edge: Edge) -> bool:
+    """Whether a branch says nothing that could be the end of the matter."""
+    said = edge.branch.consequence
+    rest = ". ".join(clause for clause in clauses(said) if first_word(clause) not in words("going", "noting"))
+    return not (says_stop(said) or pattern("closing").search(plain(said)) or instructs(rest) or gives_an_order(rest))
 
 
 def _return_code(fork: Draft) -> None:
@@ -87,7 +112,8 @@ def _named(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> 
         orders = _stems(" ".join(filter(is_instruction, said)))
         for orphan in orphans:
             title = _title(orphan)
-            told = orders if orders and orphan.effect == "reads" else _stems(" ".join(said))
+            is_final = orders and not _is_in_doubt(edge)
+            told = orders if is_final and orphan.effect == "reads" else _stems(" ".join(said))
             is_named = title <= told or (len(title & orders) > 1 and len(title & orders) >= 0.6 * len(title))
             adds = orphan.code or (not orphan.part.is_item and not _acts(edge.branch.consequence))
             if is_named and adds and (_is_a_fork(fork, flow) or (orders and orphan.is_fix)):

@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from nissist_kb.guides.code import Snippet, read_block
 from nissist_kb.guides.page import MAX_NESTING, MAX_PASSAGE, Page, check_nesting, check_steps
-from nissist_kb.guides.words import LIST_MARKER, is_instruction, pattern, plain
+from nissist_kb.guides.words import LABEL, LIST_MARKER, as_number, is_instruction, pattern, plain
 
 BOLD_LINE = 7  # the level of a heading that is only a bold line
 
@@ -24,7 +24,11 @@ _RUN_IN = re.compile(
 )
 _POINTING = r"(?:\b(?:[Ss]ee|(?:[Gg]o|[Ss]kip|[Jj]ump) to|[Ff]ollow|[Aa]pply|[Dd]o|under)|→|[-=]>|\w[\[({])"
 _LAYOUT = re.compile(r"(?P<ticks>`+).*?(?P=ticks)|(?P<tag> ?</?(?:br|sub|sup|small|center) ?/?> ?)", re.I | re.S)
-_STEP = re.compile(r"[*_]*step (\d{1,3})[*_]* ?[:.)–—-]", re.I)
+_STEP = re.compile(  # unless it numbers an outcome
+    rf"(?:[*_]*(?:step|task) ({LABEL})[*_]* ?[:.)–—-]|[\[(](\d\d?)[\])] |\*\*([a-h]|\d\d?)[.)]\*\*)"
+    r"(?! *(?:if|when|where)\b[^?\n]*(?:\n|$))",
+    re.I,
+)
 _WARNING = re.compile(rf"[\s>*_\[!]*(?:{pattern('warning').pattern})(?:[*_]*[:!\]]|\*\*|\s*$|(?<=[⚠️]))", re.I | re.M)
 
 Kind = Literal["heading", "paragraph", "item", "table", "code", "chart", "warning"]
@@ -225,7 +229,9 @@ def _paragraph(text: str, start: int, end: int, depth: int, nested: bool) -> lis
         return [Block("paragraph", start, end, depth, text)]
     if not _is_heading(first.strip()):
         step = _STEP.match(text)
-        return [Block("paragraph", start, end, depth, text, number=step[1] if step else "")]
+        return [
+            Block("paragraph", start, end, depth, text, number=as_number(step[step.lastindex or 0]) if step else "")
+        ]
     middle = start + len(first) + 1 if rest else end
     heading = Block("heading", start, middle, depth, first, BOLD_LINE)
     return [heading, *_paragraph(rest, middle, end, depth, nested=not _STEP.match(rest))] if rest else [heading]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from nissist_kb.guides.explanations import describe, exemplify, name_words
 from nissist_kb.guides.placeholders import Hole, find_placeholders, find_shouted, find_variables
-from nissist_kb.guides.samples import DATE, FLAGS, find_samples
+from nissist_kb.guides.samples import DATE, FLAGS, find_habits, find_samples
 from nissist_kb.guides.words import pattern
 from nissist_kb.links import loose
 from nissist_kb.nodes import Parameter
@@ -36,6 +36,25 @@ class Assigned:
     comment: str = ""
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What the steps so far tell of later ones' holes."""
+
+    assigned: dict[str, Assigned] = field(default_factory=dict)
+    holes: dict[str, Hole] = field(default_factory=dict)  # by their spelling
+    columns: frozenset[str] = frozenset()  # the letters of their names, which a command may write in capitals
+
+    def after(self, language: str, code: str, parameters: tuple[Parameter, ...]) -> "Earlier":
+        listed = re.findall(r"\b(?:project|by|distinct) ([\w, ]+)", code) if language == "kusto" else []
+        names = [*re.findall(r"\w+", " ".join(listed)), *(parameter.name for parameter in parameters)]
+        holes = [Hole(each.name, *each.spans[0], each.example) for each in parameters]
+        return Earlier(
+            self.assigned | _assignments(language, code),
+            self.holes | {code[hole.start : hole.end]: hole for hole in holes if _may_recur(hole, code)},
+            self.columns.union(map(loose, names)),
+        )
+
+
 def only_assigns(language: str, code: str) -> bool:
     """Whether a block does nothing but give variables literal values, for later steps to use."""
     lines = [line for line in code.split("\n") if line.strip() and not line.lstrip().startswith(("#", "//"))]
@@ -49,7 +68,7 @@ def _literal(line: str, language: str) -> re.Match[str] | None:
     return found
 
 
-def assignments(language: str, code: str) -> dict[str, Assigned]:
+def _assignments(language: str, code: str) -> dict[str, Assigned]:
     """The variables that a block leaves behind for later ones."""
     if language == "kusto" and not only_assigns(language, code):
         return {}
@@ -60,32 +79,37 @@ def assignments(language: str, code: str) -> dict[str, Assigned]:
     return found
 
 
-def names_in(language: str, code: str, parameters: tuple[Parameter, ...]) -> frozenset[str]:
-    """The letters of a step's holes and of its result's columns, which a later command may write in capitals."""
-    listed = re.findall(r"\b(?:project|by|distinct) ([\w, ]+)", code) if language == "kusto" else []
-    columns = re.findall(r"\w+", " ".join(listed))
-    return frozenset(map(loose, [*columns, *(parameter.name for parameter in parameters)]))
-
-
 def find_parameters(
-    language: str,
-    code: str,
-    words: tuple[str, ...] = (),
-    assigned: dict[str, Assigned] | None = None,
-    named: frozenset[str] = frozenset(),
+    language: str, code: str, words: tuple[str, ...] = (), earlier: Earlier | None = None
 ) -> tuple[Parameter, ...]:
-    """`words` is the prose that may explain them, nearest first. `assigned` and `named` come from earlier steps."""
-    assigned = assigned or {}
-    holes = _apart(
+    """`words` is the prose that may explain them, nearest first."""
+    earlier = earlier or Earlier()
+    computed = {name for name, assigned in earlier.assigned.items() if assigned.value is None}
+    marked = _apart(
         *find_placeholders(language, code),
-        *find_variables(language, code, {name for name, earlier in assigned.items() if earlier.value is None}),
+        *find_variables(language, code, computed),
         *find_samples(language, code, words),
-        *find_shouted(language, code, named),
     )
+    known = earlier.holes | {code[hole.start : hole.end]: hole for hole in marked if _may_recur(hole, code)}
+    shouts = "\n" not in code and any(re.fullmatch(r"[A-Z][A-Z_-]+", spelling) for spelling in known)
+    holes = _apart(*marked, *find_habits(language, code, known), *find_shouted(language, code, earlier.columns, shouts))
     by_name: dict[str, list[Hole]] = {}
     for hole in holes:
         by_name.setdefault(hole.name, []).append(hole)
-    return tuple(_parameter(holes, code, words, assigned.get(name)) for name, holes in by_name.items())
+    return tuple(_parameter(holes, code, words, earlier.assigned.get(name)) for name, holes in by_name.items())
+
+
+def _may_recur(hole: Hole, code: str) -> bool:
+    """Whether the same characters elsewhere are surely the same hole, as a plain word, a blank or a date is not."""
+    spelling = code[hole.start : hole.end]
+    is_plain = re.fullmatch(r"[a-z]*|\W*|x+|\$\{?[A-Za-z_]\w*\}?|[<{].*[A-Za-z].*", spelling) or _DATE.fullmatch(
+        spelling
+    )
+    return (
+        not is_plain
+        and code[hole.start - 1 : hole.start] in "\"' ="
+        and not re.fullmatch(r"(?!xx)[a-z]+[A-Z]\w*", spelling)
+    )
 
 
 def _apart(*holes: Hole) -> list[Hole]:
@@ -125,7 +149,7 @@ def _parameter(holes: list[Hole], code: str, words: tuple[str, ...], earlier: As
 
 
 def _is_sample(name: str, value: str) -> bool:
-    if not value or _DATE.fullmatch(value) or re.search(r"<.*>|\{.*\}|YOUR_|xxx", value):
+    if loose(value) in ("", loose(name)) or _DATE.fullmatch(value) or re.search(r"<.*>|\{.*\}|YOUR_|xxx", value):
         return True
     return bool(
         pattern("made_up").search(value) or pattern("blank").fullmatch(value) or pattern("identity").search(name)

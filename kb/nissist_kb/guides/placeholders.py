@@ -34,7 +34,7 @@ _SHOUTED = re.compile(
     r"|your[_-][a-z_-]*[a-z]|[a-z][a-z_-]*[_-]here|[xX]{3,}(?:-[xX]{2,})*)"
     r"|(?<![\])])\[([A-Z][A-Z_ -]{2,40})\])(?![\w=])"
 )
-_BARE_ARGUMENT = re.compile(r"(?<=[ /=])[A-Z][A-Z\d]+(?:[_-][A-Z\d]+)*(?=\s|$)")
+_BARE_ARGUMENT = re.compile(r"(?<=[ /=])[A-Z](?:[_-]?[A-Z\d])+(?=\s|$)")
 _LET = re.compile(r"\blet +(\w+) *= *([A-Za-z_]\w*) *;")
 _SET_BY_BASH = re.compile(
     r"(?<![\w$-])(\w+)(?:\[\w*\])?\+?=|\b(?:for|select) +(\w+) +in\b|\bread(?: +-\w+(?: +\"[^\"]*\")?)*((?: +\w+)+)"
@@ -44,7 +44,7 @@ _SET_BY_POWERSHELL = re.compile(
     re.I,
 )
 _TOKENS = {
-    "bash": re.compile(r"\\.|\"(?:\\.|[^\"\\])*\"|(?P<literal>'[^']*')|(?P<comment>(?<!\S)#[^\n]*)", re.S),
+    "bash": re.compile(r"\\.|\"(?:\\.|[^\"\\])*\"|(?P<literal>'[^']*')|(?P<comment>(?<!\S)#(?!\w+#)[^\n]*)", re.S),
     "powershell": re.compile(r"(?P<comment><#.*?#>|(?<!\S)#[^\n]*)|\"(?:`.|[^\"`])*\"|(?P<literal>'[^']*')", re.S),
     "kusto": re.compile(r"@\"[^\"\n]*\"|@'[^'\n]*'|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'|(?P<comment>//[^\n]*)"),
     "python": re.compile(r"\"\"\".*?\"\"\"|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'|(?P<comment>#[^\n]*)", re.S),
@@ -79,8 +79,11 @@ def find_placeholders(language: str, code: str) -> Iterator[Hole]:
             yield Hole(found[1] or found[2], *found.span())
 
 
-def find_shouted(language: str, code: str, named: frozenset[str]) -> Iterator[Hole]:
-    """Holes that only their capitals give away. `named` holds the letters of earlier steps' holes and columns."""
+def find_shouted(language: str, code: str, named: frozenset[str], is_habit: bool) -> Iterator[Hole]:
+    """Holes that only their capitals give away.
+
+    `named` holds the letters of earlier steps' columns, and `is_habit` says that the guide writes its holes so.
+    """
     code = without_comments(language, code)
     for found in _SHOUTED.finditer(code):
         is_syntax = found[2] and (
@@ -91,7 +94,11 @@ def find_shouted(language: str, code: str, named: frozenset[str]) -> Iterator[Ho
     unquoted = re.sub(r"'[^']*'|\"[^\"]*\"|<<.*", lambda text: "_" * len(text[0]), code, flags=re.S)
     for found in _BARE_ARGUMENT.finditer(unquoted) if language in ("bash", "powershell") else ():
         is_name = loose(found[0]) in named or pattern("shouted_name").fullmatch(found[0])
-        is_name = is_name or pattern("identity").fullmatch(found[0])
+        is_name = (
+            is_name
+            or pattern("identity").fullmatch(found[0])
+            or (is_habit and found[0].lower() not in words("constants"))
+        )
         if is_name and not re.search(r"\b(?:e?grep|env|printenv|unset|export|read|for|echo)\b[^|\n]*$", _before(found)):
             yield Hole(found[0], *found.span())
 

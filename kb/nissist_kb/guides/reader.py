@@ -14,7 +14,7 @@ from nissist_kb.guides.formats import load_page
 from nissist_kb.guides.intents import intents, name_of
 from nissist_kb.guides.linkers import link, offer_runbooks
 from nissist_kb.guides.outline import Outline
-from nissist_kb.guides.parameters import Assigned, assignments, find_parameters, names_in
+from nissist_kb.guides.parameters import Earlier, find_parameters
 from nissist_kb.guides.sections import Heading, find_runbooks
 from nissist_kb.guides.shell import Whereabouts, only_leaves
 from nissist_kb.guides.targets import Targets
@@ -148,8 +148,7 @@ class _Freezer:
 
     def _nodes(self, flow: Flow, runbook: str) -> list[Node]:
         whereabouts = Whereabouts()
-        assigned: dict[str, Assigned] = {}
-        named: frozenset[str] = frozenset()
+        earlier = Earlier()
         blocks = [
             block for part in flow.parts for block in self.outline.between(part.start, part.end, "paragraph", "table")
         ]
@@ -162,15 +161,12 @@ class _Freezer:
                     language=draft.language,
                     code=draft.code,
                     text=draft.text,
-                    parameters=find_parameters(
-                        draft.language, draft.code, (draft.text, draft.reading, prose), assigned, named
-                    ),
+                    parameters=find_parameters(draft.language, draft.code, (draft.text, draft.reading, prose), earlier),
                     place=whereabouts.place(draft.language, draft.code, draft.text, draft.prompt)
                     if draft.type == "step" or only_leaves(draft.code)
                     else "",
                 )
-                assigned |= assignments(draft.language, draft.code)
-                named |= names_in(draft.language, draft.code, action.parameters)
+                earlier = earlier.after(draft.language, draft.code, action.parameters)
             nodes.append(self._node(draft, action, runbook))
         return nodes
 

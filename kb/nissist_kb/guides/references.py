@@ -8,22 +8,38 @@ from urllib.parse import unquote, urlsplit
 
 from nissist_kb.guides import SUFFIXES
 from nissist_kb.guides.code import inline_commands
-from nissist_kb.guides.words import FENCED, LINK, STEP_NUMBER, instructs, plain, plain_line, sentences, slug
+from nissist_kb.guides.words import (
+    FENCED,
+    LABEL,
+    LINK,
+    STEP_NUMBER,
+    as_number,
+    instructs,
+    plain,
+    plain_line,
+    sentences,
+    slug,
+)
 
 _GO = (
     r"(?:go|going|skip|jump|proceed|continue|move on|carry on|head|return|see|follow"
     r"|work through|start|use|take|refer|repeat|run|do)"
 )
-_STEP = rf"(?:\b(?:step|section|check|part|item) #?|§ ?)({STEP_NUMBER})\b"
+_STEP = rf"(?:\b(?:step|section|check|part|item|task|stage) #?|§ ?)({LABEL})\b"
 _NUMBERED = re.compile(
     rf"(?:\b{_GO}\b[^.;]{{0,40}}?|^\W*|[:→>] *|\b(?:in)?to )"
     rf"(?<!from )(?<!of )(?<!ed in )(?<!found in )(?<!saw in ){_STEP}"
     rf"|(?:^\W*|[.;→>] +|\b{_GO} (?:\w+ )?to |\b(?:goto|see|then|do|on to) )"
     rf"(?:\(?({STEP_NUMBER})(?:\)|\.?$)|#(\d+)\b)"
-    rf"|\b(?:go|skip|jump) to ({STEP_NUMBER})(?=[.,;]| (?:with|and|below)\b)",
+    rf"|\b(?:go|skip|jump|proceed|continue|on|ahead) (?:\w+ )?to "
+    rf"({STEP_NUMBER}|[a-h]|[ivx]+)(?=[.,;]|$| (?:with|and|for|below)\b)",
     re.I,
 )
-_MENTIONED = re.compile(rf"{_STEP}|\(({STEP_NUMBER})\)|[:,] ({STEP_NUMBER})\.?$", re.I)
+_MENTIONED = re.compile(
+    rf"{_STEP}|[\[(]({STEP_NUMBER}|[a-h])[\])]|(?:^|[:,→>] )({STEP_NUMBER}|[a-h])\.?$"
+    r"|(?-i:\b([B-H]|I{2,3}|IV)(?=[ .,]|$))",
+    re.I,
+)
 _LABELLED = re.compile(rf"\b((?!(?:step|section|check|part|to)\b)[a-z]{{3,}} (?:{STEP_NUMBER}))\b", re.I)
 _UNQUOTED = re.compile(
     r"\b(?:(?:go|skip|jump|proceed|continue|move on|head|refer) (?:\w+ )?(?:to|with)|see|follow) (?:the )?(?:section )?"
@@ -49,7 +65,7 @@ _CONTINUE = re.compile(
     r"(?:^|[.,;:] |\b(?:and|then|so|otherwise|can|just) )"
     r"(?:continue|carry on|proceed|go on|move on|keep going|keep reading|read on)"
     r"(?= *(?:[.,;!]|$|below|(?:with|to) the (?:next|following|rest|steps? below)))"
-    r"|\b(?:to|with|into|try) the next (?:step|check|query|one|cell)\b",
+    r"|\b(?:to|with|into|try|tick|do) the next (?:step|check|query|one|cell|box|item|task|question)\b",
     re.I,
 )
 _STOP = re.compile(
@@ -109,7 +125,7 @@ def find_references(markdown: str, path: str) -> list[Reference]:
     for kind, shape, words in shapes:
         for match in shape.finditer(words):
             if not _REFUSED.search(words[: match.start()]) and not _NEGATION.search(match[0]):
-                found.append(Reference(kind, next(filter(None, match.groups()), "").lower(), words[: match.start()]))
+                found.append(Reference(kind, as_number(next(filter(None, match.groups()), "")), words[: match.start()]))
     return found
 
 

@@ -52,6 +52,11 @@ def _blocks(parent: nodes.Element, indent: str, level: int) -> Iterator[Line]:
             yield from [(number, indent + _inline(node)), (number, "")]
         elif isinstance(node, nodes.bullet_list | nodes.enumerated_list):
             yield from _list(node, indent, level)
+        elif isinstance(node, nodes.definition_list_item | nodes.field):
+            label, *body = (" ".join(_inline(child).split()) for child in node.children)
+            is_brief = all(isinstance(child, nodes.paragraph) for child in node.children[-1].children)
+            yield number, f"{indent}- {label}: {body[-1] if is_brief else ''}".rstrip()
+            yield from [(number, "")] if is_brief else _blocks(node.children[-1], indent + "  ", level)  # type: ignore[arg-type]
         elif isinstance(node, nodes.table):
             yield from _table(node, indent, number)
         elif isinstance(node, nodes.Admonition):

@@ -1,7 +1,7 @@
 """Literals that stand in for the incident's value: blanks, descriptions of the value, and samples of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from nissist_kb.guides.explanations import calls_a_sample, name_words
@@ -12,7 +12,9 @@ DATE = r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?"
 FLAGS = {"n": "namespace", "g": "resource-group", "c": "container"}
 _QUOTED = r"@?\"(?P<double>[^\"\n`]*)\"|@?'(?P<single>[^'\n]*)'"
 _ASSIGNED = re.compile(
-    rf"(?:^[ \t]*(?:export +|\$)?|\blet +)(?P<name>\w+) *= *(?:{_QUOTED}|(?P<bare>[\w./:?-]+))(?=[ \t]*(?:;|$))", re.M
+    rf"(?:^[ \t]*(?:export +|\$)?|\blet +|(?<=[(,]) *(?=\w+ ?: ?string))(?P<name>\w+)(?: ?: ?string)? *= *"
+    rf"(?:{_QUOTED}|(?P<bare>[\w./:?-]+))(?=[ \t]*(?:[;),]|$))",
+    re.M,
 )
 _COMPARED = re.compile(
     rf"\b(?P<name>\w+)[)\]]? *(?P<test>[=!]=|=~|=|(?:has|contains|startswith|endswith)\b|in~? *\() *(?:{_QUOTED})"
@@ -21,7 +23,10 @@ _PASSED = re.compile(
     rf"(?<!\S)(?:--?(?=[\w-]+[ =])|(?=[\w-]+=))(?!(?:not|c)?(?:like|match|eq|ne)\b)"
     rf"(?P<name>[A-Za-z][\w-]*)[ =](?:{_QUOTED}|(?P<bare>[\w.?…-]+))(?=\s|$)"
 )
-_WRAPPED = re.compile(r"(?:[\[(%#@~:$_]+ ?)([A-Za-z][\w -]*?) ?(?:\)s|[\])%#@~_]*)")
+# Signs that no real value is wrapped in, unlike those of a path, a pattern or a number.
+_WRAPPED = re.compile(
+    r"(?P<open>xx(?=[A-Z])|(?:[^\w\s./\\*+^-]|_)+) ?(?P<name>[^\W_][\w -]*?) ?(?P<close>xx|\)s|[\W_]*)"
+)
 _DATETIME = re.compile(rf"datetime\( *[\"']?({DATE})[\"']? *\)")
 _GENERATED_POD = re.compile(  # Kubernetes ends the name with five random characters, none of them a vowel
     r"\b(?:kubectl|oc)\b[^|\n]* (?:logs|exec|rsh|pods?|po)(?: +-[nc] +\S+| +-\S+)*[ /]+(?<!-[nc] )"
@@ -48,7 +53,7 @@ def find_samples(language: str, code: str, passages: tuple[str, ...]) -> Iterato
     is_example = language == "kusto" and bool(passages) and _EXAMPLE_FOLLOWS.search(passages[0][-40:]) is not None
     for slot in _slots(language, code, visible):
         span = slot.start, slot.start + len(slot.value)
-        if name := _stands_for(slot, visible):
+        if name := _stands_for(slot, language, visible):
             yield Hole(name, *span)
         elif _is_sample(slot, language, is_example) or calls_a_sample(slot.value, passages):
             yield Hole(slot.name, *span, slot.value)
@@ -60,19 +65,38 @@ def find_samples(language: str, code: str, passages: tuple[str, ...]) -> Iterato
         yield from (Hole(found[1], *found.span(2), found[2]) for found in passed)
 
 
+def find_habits(language: str, code: str, known: Mapping[str, Hole]) -> Iterator[Hole]:
+    """Holes that are written as others of the same guide are. `known` holds those, by their spelling."""
+    code = without_comments(language, code)
+    for spelling, hole in known.items():
+        if len(spelling) > 3 or not spelling.isalnum():
+            for found in re.finditer(rf"(?<![\w$-]){re.escape(spelling)}(?![\w-])", code):
+                yield Hole(hole.name, *found.span(), hole.example)
+    marks = {(found["open"], found["close"]) for found in map(_WRAPPED.fullmatch, known) if found}
+    for opening, closing in sorted(marks) if language == "kusto" or "\n" not in code else ():
+        # Brackets and dollars mean other things too, and are judged on their own.
+        if opening[0] not in "<{$":
+            shape = rf"(?<=[\s=\"']){re.escape(opening)}([A-Za-z][\w -]*?){re.escape(closing)}(?=[\s\"']|$)"
+            is_quoted = language == "kusto"
+            for found in re.finditer(rf"(?<=[\"']){shape}(?=[\"'])" if is_quoted else shape, code):
+                yield Hole(found[1], *found.span())
+
+
 def _slots(language: str, code: str, visible: str) -> Iterator[_Slot]:
     shapes = (_ASSIGNED, _PASSED, _COMPARED) if language in ("bash", "powershell") else (_ASSIGNED, _COMPARED)
     for shape in shapes:
         for found in shape.finditer(visible):
             group, test = found.lastgroup or "", found.groupdict().get("test", "==")
             is_expression = group == "bare" and shape is _ASSIGNED and language != "bash"
-            is_made_here = language == "kusto" and (test == "=" or (shape is _ASSIGNED and "let" not in found[0]))
+            is_made_here = language == "kusto" and (
+                test == "=" or (shape is _ASSIGNED and not re.search("let |string", found[0]))
+            )
             is_local = shape is _ASSIGNED and not found[group] and found[0][0].isspace()
             if not (
                 is_expression
                 or is_local
                 or is_made_here
-                or re.search(r"\$[\w{(]|\.(?:ya?ml|json|txt|log)$", found[group])
+                or re.search(r"\$[A-Za-z_{(]|\.(?:ya?ml|json|txt|log)$", found[group])
             ):
                 end = f"{code}\n".index("\n", found.end())
                 line = visible[visible.rfind("\n", 0, found.start()) + 1 : end]
@@ -83,7 +107,7 @@ def _slots(language: str, code: str, visible: str) -> Iterator[_Slot]:
                 yield _Slot(name, found[group], found.start(group), shape is _ASSIGNED, is_exact, comment)
 
 
-def _stands_for(slot: _Slot, code: str) -> str:
+def _stands_for(slot: _Slot, language: str, code: str) -> str:
     """The name of the value that a literal only leaves room for, if it does."""
     if not slot.value:
         is_set_once = len(re.findall(rf"\b{slot.name} *\+?=(?![=~])", code)) == 1
@@ -92,10 +116,13 @@ def _stands_for(slot: _Slot, code: str) -> str:
     if pattern("blank").fullmatch(slot.value) and (slot.is_exact or "x" in slot.value.lower()):
         return slot.name
     wrapped = _WRAPPED.fullmatch(slot.value)
-    said = wrapped[1] if wrapped else slot.value
+    said = wrapped["name"] if wrapped else slot.value
+    if wrapped and re.fullmatch(r"\d", said):
+        return slot.name if language == "kusto" and wrapped["open"] in "${%?:" else ""
     if not re.fullmatch(r"[A-Za-z]+(?:[_ -][A-Za-z]+){0,3}", said):
         return ""
-    is_bracketed = bool(wrapped) and slot.value[-1] in "])%#@" and said.lower() not in words("nothings")
+    is_script = language not in ("kusto", "sql") and (" " in said or "{" in slot.value)
+    is_bracketed = wrapped and wrapped["close"] and not is_script and said.lower() not in words("nothings")
     return said if (is_bracketed and slot.is_exact) or _describes(said, slot.name, bool(wrapped)) else ""
 
 
@@ -107,8 +134,11 @@ def _describes(said: str, name: str, is_marked: bool) -> bool:
         return True
     if core and core <= set(wanted):
         return core != set(told) or ((is_marked or said.isupper()) and set(wanted) - core <= {"id", "name"})
-    is_label = said.isupper() and len(told) == 2 and told[-1] in ("id", "name", *wanted[-1:])
-    return is_label and not (words("states") & {*told, *wanted[-1:]} or pattern("problem").search(" ".join(told)))
+    is_constant = words("states") & {*told, *wanted[-1:]} or pattern("problem").search(" ".join(told))
+    if is_constant or not (said.isupper() or is_marked) or len(told) > 2:
+        return False
+    is_short_for = len(said) > 2 and re.match(".*".join(told[-1]), "".join(wanted)) is not None
+    return is_short_for or told[-1].endswith(wanted[-1]) or (len(told) == 2 and told[-1] in ("id", "name"))
 
 
 def _is_sample(slot: _Slot, language: str, is_example: bool) -> bool:

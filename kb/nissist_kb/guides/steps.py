@@ -168,7 +168,8 @@ class StepReader:
         """Give the words after some code to its commands, and return where the next step's words start."""
         stop = self._passage_end(code, end)
         found = self._outcomes(code.end, stop, commands[0].text, code.snippet.code)
-        if commands[0].part.heading.kind == "mitigation" or all(command.is_fix for command in commands):
+        in_a_fix = commands[0].part.heading.kind == "mitigation" and commands[-1].language != "kusto"
+        if in_a_fix or all(command.is_fix for command in commands):
             # What follows a step of a fix is a remark, unless it is plainly an "if".
             found = [outcome for outcome in found if is_conditional(outcome.branch.outcome)]
         edges: list[Edge] = []
@@ -220,7 +221,8 @@ class StepReader:
         following = self.outline.text[max(item.end, inner.end) : end].strip().partition("\n")[0].partition(",")[0]
         is_last = _OTHERWISE.match(plain(self.outline.text[item.start : inner.start]))
         is_about_it = _speaks_of(following, inner.snippet.code) and not _speaks_of(following, outer.snippet.code)
-        return bool(following and item.number and (is_last or is_about_it))
+        is_outside = inner.start >= item.end and self.outline.text[item.start : item.end].rstrip().endswith(":")
+        return bool(following) and (is_outside or bool(item.number and (is_last or is_about_it)))
 
     def _checks(self, code: Block) -> bool:
         lead = self.outline.text[max(self.part.start, code.start - 400) : code.start]
@@ -241,7 +243,8 @@ class StepReader:
         """A wish, a list of values, advice on the code's own parts and a tip on the guide's example are no outcomes."""
         text, said = self.outline.text, outcome.branch.outcome
         name = said.strip("`")
-        if f"{{{name}}}" in code or f"<{name}>" in code or _ON_FILTERING.match(text, outcome.start, outcome.end):
+        is_a_hole = f"{{{name}}}" in code or f"<{name}>" in code or (name[:1] in "${<" and name in code)
+        if is_a_hole or _ON_FILTERING.match(text, outcome.start, outcome.end):
             return True
         if _NO_OUTCOME.match(text, outcome.start) or _NO_OUTCOME.match(said):
             return True

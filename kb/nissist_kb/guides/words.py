@@ -15,10 +15,12 @@ LINK = re.compile(r"(?<!!)\[([^\[\]]{0,300})\]\(\s*<?((?:[^()\s>]|\([^()\s]*\)){
 CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^`\n]|\n(?!\s*\n)){1,1000})\1(?!`)")
 FENCED = re.compile(r"^[ \t>]*(`{3,}|~{3,}).*?(?:^[ \t>]*\1[ \t]*$|\Z)", re.M | re.S)
 LIST_MARKER = re.compile(r"^[ \t>]*(?:[-*+]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?", re.M)
-STEP_NUMBER = r"\d{1,3}[a-z]?(?:\.\d+)*|(?-i:[A-H])"
+_COUNTING = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+STEP_NUMBER = r"\d{1,3}[a-z]?(?:\.\d+)*|(?-i:[A-H]|(?:I{1,3}|I?V|VI{1,3}|I?X)(?:-[a-z])?)"
+LABEL = rf"{STEP_NUMBER}|{'|'.join(_COUNTING)}"  # what may follow the word "step"
 _NUMBER = re.compile(
-    rf"(?:(?:step|section|check|part|phase)\s*#?({STEP_NUMBER})\b"
-    rf"|(?!\d{{3}})({STEP_NUMBER})(?=[.):](?!\w)| [-–—]|(?<=\d\.\d) ))"
+    rf"(?:(?:step|section|check|part|phase|task|stage)\s*#?({LABEL})\b|[\[(]({STEP_NUMBER})[\])]"
+    rf"|(?!\d{{3}})({STEP_NUMBER}|[a-h])(?=[.):](?!\w)| [-–—]|(?<=\d\.\d) ))"
     r"[\s.):–—-]*",
     re.I,
 )
@@ -80,7 +82,11 @@ def slug(heading: str) -> str:
 def split_number(heading: str) -> tuple[str, str]:
     """ "Step 2: Look" gives "2" and "Look"."""
     found = _NUMBER.match(heading)
-    return ((found[1] or found[2]).lower(), heading[found.end() :]) if found else ("", heading)
+    return (as_number(found[found.lastindex or 0]), heading[found.end() :]) if found else ("", heading)
+
+
+def as_number(label: str) -> str:
+    return str(_COUNTING.index(label.lower()) + 1) if label.lower() in _COUNTING else label.lower()
 
 
 def sentence_spans(markdown: str) -> list[tuple[int, int]]:

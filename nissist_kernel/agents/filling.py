@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from nissist_kernel.agents.memory import Memory
 
 MOST_CANDIDATES = 12
+NOT_GIVEN = "neither the incident nor an earlier step gives it"
 _REFERENCE = re.compile(r"__secret_\w+__")
 _SPAN_UNITS = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
 
@@ -82,7 +83,7 @@ def _filling(want: Wanted, memory: Memory, window: tuple[str, str] | None) -> Fi
     if parameter.default is not None:
         origin = "the guide's own value" if parameter.default else "an optional filter, left empty"
         return Filling(parameter, _value(want, _hidden(parameter, parameter.default, memory), origin))
-    return _question(want, "neither the incident nor an earlier step gives it", _offers(found, Fit.HINT))
+    return _question(want, NOT_GIVEN, _offers(found, Fit.HINT))
 
 
 def _eligible(parameter: Parameter, found: list[Lead], is_window: bool) -> list[Lead]:

@@ -12,9 +12,10 @@ from nissist_kernel.agents.gleaning import messages
 from nissist_kernel.agents.lexicon import is_misspelt, is_ordinary, is_word, listed
 from nissist_kernel.agents.mentions import mentions
 from nissist_kernel.agents.names import Fit, Name, kin, read_name, spellings
+from nissist_kernel.agents.recall import choose
 from nissist_kernel.agents.reports import read_report
 from nissist_kernel.agents.sources import PROSE_READ, leads
-from nissist_kernel.agents.tokens import START, codes, is_code, is_denied, is_thing, prefix, word_before
+from nissist_kernel.agents.tokens import START, codes, is_code, is_denied, is_thing, prefix, word_after, word_before
 from nissist_kernel.agents.wanted import Wanted, wanted
 
 if TYPE_CHECKING:
@@ -23,10 +24,11 @@ if TYPE_CHECKING:
 
 # A pod, a version or an address, a link or a path, a metric.
 _SOMETHING_ELSE = re.compile(
-    r".*-[a-z\d]{5,10}-[b-df-hj-np-tv-z\d]{5}|v[\d.]+|\d+(?:\.\d+)+|.*[/:@].*|\w+_(?:total|seconds|bytes|count)"
+    r".*-[a-z\d]{5,10}-[b-df-hj-np-tv-z\d]{5}|v[\d.]+|\d+(?:\.\d+)+|/.*|.*/.*/.*|.+[:@].*|\w+_(?:total|seconds|bytes|count)"
 )
-_LONG_NUMBER = re.compile(r"(?<![\w.,:=/$€£-])\d{5,}(?![\w%/-]|:\d|[.,]\d| (?:ms|[a-z]+s)\b)")
-_TITLE_IN_QUOTES = re.compile(r"[\"“]((?:[A-Z]\w* ?){1,5})[\"”]")
+_LONG_NUMBER = re.compile(r"(?<![\w.,:=/$€£#-])\d{5,}(?![\w%/-]|:\d|[.,]\d| (?:ms|[a-z]+s)\b)")
+_HANDLE = re.compile(r"(?<!\S)(?:@[\w-]+/[\w.-]*\w|[A-Za-z]\w+#\d+)")  # a scoped package, a player's tag
+_PROPER = re.compile(r"(?<=[\"“])(?:[A-Z]\w* ?){1,5}(?=[\"”])|(?<=[a-z] )[A-Z][a-z'’]+(?:(?: &| of)? [A-Z][a-z]+){1,3}")
 _LONGEST_ACRONYM = 4
 _REGION = re.compile(r"(?:us|eu|ap|sa|ca|uk)-(?:north|south|east|west|central)\w*(?:-\d\w?)?", re.I)
 
@@ -81,8 +83,9 @@ def _unqualified(want: Wanted, memory: Memory) -> list[str]:
     """The incident's namespace may well be `$SITE_NS`. Its pod is not likely to be `<osd pod>`."""
     if want.name.head not in listed("places"):
         return []
-    sure = (lead for lead in leads(replace(want, name=Name((want.name.head,))), memory) if lead.fit >= Fit.LOOSE)
-    return [value for lead in sure for value in lead.values]
+    plain = replace(want, name=Name((want.name.head,)))
+    lead = choose(plain, leads(plain, memory))
+    return list(lead.values) if lead else []
 
 
 def _is_the_guides(value: str, sign: _Sign, guide: str) -> bool:
@@ -105,11 +108,12 @@ def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
 
 
 def _identifiers(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
-    for code in (*codes(prose), *_LONG_NUMBER.findall(prose), *_TITLE_IN_QUOTES.findall(prose)):
+    for code in (*codes(prose), *_LONG_NUMBER.findall(prose), *_HANDLE.findall(prose), *_PROPER.findall(prose)):
         if _is_marked_as(want, code):
             yield code, _Sign.MARKED
         elif _could_name(want, code) and _is_placed_as(want, code, prose):
-            yield code, _Sign.ODD_WORD if re.fullmatch(r"[a-z_]+", code) else _Sign.SPARE
+            is_wordy = re.fullmatch(r"[a-z_]+", code) or (" " in code and want.name.form == "id")
+            yield code, _Sign.ODD_WORD if is_wordy else _Sign.SPARE
 
 
 def _odd_words(want: Wanted, prose: str, reports: Sequence[str]) -> Iterator[tuple[str, _Sign]]:
@@ -120,11 +124,23 @@ def _odd_words(want: Wanted, prose: str, reports: Sequence[str]) -> Iterator[tup
         word, is_placed = found[0], word_before(prose, found.start()) in ("in", "on", "at", "for", "from")
         is_stage = want.name.head in ("environment", "namespace") and word in listed("stages")
         is_odd = not is_ordinary(word) and word.lower() not in listed("calendar") | listed("shorthand")
-        is_name = is_odd and ((is_placed and word.istitle()) or _is_made_up(word))
+        is_name = is_odd and (
+            (is_placed and word.istitle()) or (_is_made_up(word) and _stands_as_a_name(found, is_placed))
+        )
         # A command may well print something for a wrong name, where a query gives no rows.
         is_apt = is_placed or not want.is_kubectl
         if is_apt and (is_stage or is_name) and not is_thing(word_before(prose, found.start())):
             yield word, _Sign.ODD_WORD
+
+
+def _stands_as_a_name(found: re.Match[str], is_placed: bool) -> bool:
+    """The dictionary lacks many a compound, such as "screenshot", so a lower-case word must stand where names do."""
+    return (
+        is_placed
+        or not found[0].islower()
+        or word_before(found.string, found.start()) == ""
+        or word_after(found) in listed("singular")
+    )
 
 
 def _is_made_up(word: str) -> bool:
@@ -163,11 +179,11 @@ def _nouns(want: Wanted) -> str:
 def _is_marked_as(want: Wanted, code: str) -> bool:
     """Whether it begins with a short form of the wanted thing, or is written as the guide's own examples are."""
     start = prefix(code)
-    is_shown = len(start) > 1 and re.search(rf"\b{start}[-_](?:[\w-]*\d|[nx#]{{2}}|<)", want.guide, re.I)
+    # In "node-7" the first part is a noun, and marks nothing unless the guide gives it as the form of a name.
+    lead_in = r"like `?|as `?|\(`?" if is_thing(start) else ""
+    is_shown = len(start) > 1 and re.search(rf"(?:{lead_in})\b{start}[-_](?:[\w-]*\d|[nx#]{{2}}|<|`)", want.guide, re.I)
     is_alike = _pattern(code) in map(_pattern, want.examples)
-    return (
-        any(_abbreviates(start, word) for word in want.name.words) or is_alike or bool(is_shown and not is_thing(start))
-    )
+    return any(_abbreviates(start, word) for word in want.name.words) or is_alike or bool(is_shown)
 
 
 def _could_name(want: Wanted, code: str) -> bool:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from nissist_kb.masking import MASK, find_secrets, is_secret_name
 from nissist_kernel.agents.clock import stamp
-from nissist_kernel.agents.lexicon import listed
+from nissist_kernel.agents.lexicon import listed, wording
 from nissist_kernel.agents.names import Fit, Name, fit, read_name, spellings
+from nissist_kernel.agents.tokens import is_code
 from nissist_kernel.matching.focus import pick_rows
 from nissist_kernel.matching.tables import as_table, named_values
 from nissist_kernel.record.values import Fact
@@ -32,6 +33,9 @@ _LONGEST_TEXT = 1_000_000
 _HANDS_ON = (
     r"\b(?:that (?!the |your |a |an |no |this )(?:\w+ )?|call it |whichever "
     r"|(?:take|note|note down|copy|pick|choose|grab) (?:the|its) (?:[\w-]+ ){0,2})[`$<{]*"
+)
+_GIVEN = re.compile(
+    r"(?:\b(?:for|with|in|on|using)|,) (?:the |its )?([a-z]+) `?([a-z][\w.-]*\w)`?(?=[,;.)]?(?:\s*$| and\b))"
 )
 _KUBECTL = re.compile(r"\b(?:kubectl|oc)\b[^|;\n]*?\s(?:get|describe|top)((?:\s+[^\s|;]+)+)")
 _LISTING = re.compile(r"([\w-]+) (?:list|ls|show)\b|\b(?:list|get|Get)[ -]([A-Za-z][\w-]+)")
@@ -71,7 +75,16 @@ def remember(node: Node, result: Result, rows: tuple[int, ...] | None, step: int
         if kept and not is_secret_name(spelling) and (handed_on or not is_input):
             origin = "branch" if handed_on and not is_input else "result"
             facts.append(Fact.model_validate({"name": spelling, "values": kept, "origin": origin, "step": step}))
+    facts += _written_out(words, step)
     return tuple(sorted(facts, key=lambda fact: fact.origin != "branch")[:MOST_NAMES])
+
+
+def _written_out(words: str, step: int) -> Iterator[Fact]:
+    """A value that the guide itself gives as it sends the reader on: "follow KB0107, for the tunnel tun-epr-host"."""
+    for sentence in filter(wording("sending").search, re.split(r"(?<=[.;])\s", words)):
+        for noun, value in _GIVEN.findall(sentence):
+            if is_code(value) and noun not in listed("function") | listed("pointing") | listed("parts"):
+                yield Fact(name=noun, values=(value,), origin="branch", step=step)
 
 
 def _is_usable(value: str) -> bool:

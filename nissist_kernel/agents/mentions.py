@@ -142,6 +142,8 @@ def _plain_word(found: re.Match[str], word: str, name: Name) -> Fit:
     before, after, link = word_before(found.string, found.start()), word_after(found), found["link"].strip()
     is_apposed = not link and not found["s"] and name.head != "pod"
     set_off = is_apposed and before in ("in", "on", "for") and closes(after)
+    if is_apposed and word in listed("stages") and name.head in ("namespace", "environment"):
+        return Fit.EXACT
     if is_ordinary(word):
         is_named = after in listed("singular") or (set_off and name.head == "topic")
         if is_apposed and is_named and _names_its_contents(word, name):
@@ -276,7 +278,7 @@ def _qualified(text: str, start: int, name: Name, value: str) -> Fit:
         around = value if name.head in listed("kubernetes") or name.contrasts else text
         said = before in wanted or all(word in around.lower() for word in wanted)
         return Fit.EXACT if said else fit(name.bare, Name((name.bare.head,)))
-    is_another = before in listed("contrast") - {"new", "test", "staging", "primary"}
+    is_another = before in listed("contrast") - {"new", "test", "staging", "primary", "start", "end", "debug"}
     return Fit.HINT if is_another and (before, name.head) != ("service", "app") else Fit.EXACT
 
 

@@ -33,12 +33,13 @@ def with_odds(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> list[tuple[H
     """Each hit with the log-odds that its runbook is about the text, best first."""
     query = kb.index.read(text)
     evidence = kb.index.evidence(query, [hit.node.id for hit in hits]) if hits else []
-    is_request = bool(wording("request").search(text)) and not wording("complaint").search(text)
+    wishes = sum(bool(wording(name).search(text)) for name in ("request", "all_well"))
+    wishes *= not wording("complaint").search(text)
     proper = set(filter(is_coined, _PROPER.findall(text)))
     ranked = []
     for hit, each in zip(hits, evidence, strict=True):
         runbook = kb.runbook(hit.node.runbook)
-        odds = _log_odds(each, hit.score - bool(hit.named_by)) + REQUEST * is_request
+        odds = _log_odds(each, hit.score - bool(hit.named_by)) + REQUEST * wishes
         odds += _weight_of_its_name(kb, query.text, runbook) + OWN_WORDS * has_its_own_words(text, runbook)
         odds += ITS_SUBJECT * (gives_its_subject(text, hit.node) or _is_in_trouble(text, proper, runbook))
         ranked.append((hit, odds + ANOTHER_SYSTEM * _is_about_another(proper, runbook)))

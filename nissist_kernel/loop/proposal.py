@@ -6,6 +6,7 @@ from itertools import islice
 
 from nissist_kb.guides.shell import OWN_TERMINAL
 from nissist_kb.nodes import Action, Node, Parameter
+from nissist_kernel.agents.filling import NOT_GIVEN
 from nissist_kernel.agents.guessing import guesses
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words, plan
@@ -93,10 +94,21 @@ def is_needless(world: World, node: Node) -> bool:
 def prepare(record: Record, world: World, node: Node, why: str = "") -> tuple[Record, ev.Step]:
     """The step that does come next, and so is worth asking a model about."""
     step = draft(record, world, node, why)
-    for find_values in (consulting.on_values, _guess):
+    for find_values in (_carry, consulting.on_values, _guess):
         if (supplied := find_values(record, world, step)) is not record:
             record, step = supplied, draft(supplied, world, node, why)
     return record, consulting.on_code(record, world, step)
+
+
+def _carry(record: Record, world: World, step: ev.Step) -> Record:
+    """A placeholder means the same throughout a guide, though only one query may show which column fills it."""
+    earlier = [(value, s.number) for s in record.steps if s.runbook == step.runbook and s.ran for value in s.values]
+    facts = {
+        value.name: Fact(name=value.name, values=(value.value,), origin="result", step=number)
+        for value, number in earlier
+        if value.value and any(value.name == hole.name and hole.origin == NOT_GIVEN for hole in step.missing)
+    }
+    return record.then(ev.Learned(facts=tuple(facts.values()))) if facts else record
 
 
 def _guess(record: Record, world: World, step: ev.Step) -> Record:

@@ -62,6 +62,11 @@ def test_final_advice_stays_final(sorter, words):
     assert (record.status, len(record.steps)) == ("done", 1)
 
 
+def test_a_value_that_the_branch_writes_out_goes_with_it(sorter):
+    record = sorter("follow Quarrowen is refusing leases, for the ring ring-ash.").run("it restarts", guide="guide.md")
+    assert "quarrow evict q-2" in record.advice
+
+
 def test_two_guides_that_fit_the_description_are_a_question_and_the_words_can_stand(sorter, start):
     team = sorter("follow the runbook for refused leases on the lease broker.")
     team.guide(BROKER.replace("Quarrowen", "Tindlemar").replace("Refusals", "Denials"), "other.md")

@@ -119,5 +119,32 @@ def test_a_page_of_several_stories_is_entered_at_the_one_that_is_told(team):
     assert "request a reading" in team.run("Billwick: energy bill is far too high").advice
 
 
+def test_a_placeholder_keeps_its_value_in_the_fix(team):
+    team.guide("""
+        # An item is missing
+
+        ```kusto
+        Purchases | project Ref, Receipt
+        ```
+
+        ```kusto
+        Grants | where Ref == "<order>"
+        ```
+
+        If there are no rows, run `trove grant <order>`. Otherwise close the ticket.
+        """)
+    team.table("Purchases", "Ref,Receipt", "o-1,verified")
+    team.table("Grants", "Ref,Placed", "o-2,mailbox")
+    record = team.run("an item is missing", guide="guide.md")
+    assert (record.status, record.steps[-1].code) == ("approval", "trove grant o-1")
+
+
+def test_the_incidents_namespace_is_tried_for_a_qualified_one(team):
+    team.guide("# No captions\n\n```sh\nkubectl get pods --namespace ${SITE_NS}\n```\n")
+    team.tool("kubectl")
+    team.run("no captions, namespace steno-quay", guide="guide.md")
+    assert team.calls == ["kubectl get pods --namespace steno-quay"]
+
+
 def test_the_name_of_a_system_alone_does_not_choose_its_guide(yards):
     assert yards.run("Marketing would like the Fennimore logo on the new brochure").status == "out_of_scope"

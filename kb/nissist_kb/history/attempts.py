@@ -181,12 +181,15 @@ def _procedures(sentences: Sequence[Sentence], uses: Sequence[_Use]) -> Iterator
     taken: tuple[_Use, ...] = ()
     for use in uses:
         sentence, action = sentences[use.at], use.command.action
-        if use in taken or not only_looks(action) or not _is_prescribed(sentence, use.before):
+        if use in taken or not only_looks(action) or sentence.kind in ("cause", "failed"):
             continue
         rest = _rest_of_procedure(sentences, use)
         tail = f"{use.after.lstrip(' .,:;')} {_as_markdown(rest)}".strip()
         said = [found.branch.consequence for found in find_branches(tail, use.before, action.code or "")]
-        if not any("`" in words or instructs(words) for words in said) or says("doubt", without_code(use.before)):
+        has_a_fix = any("`" in words or instructs(words) for words in said)
+        # A story tells what a check showed. Only a procedure says what to do for each thing that it may show.
+        is_procedure = len(said) > 1 or (has_a_fix and _is_prescribed(sentence, use.before))
+        if not is_procedure or says("doubt", without_code(use.before)):
             continue
         last = use.at + len(rest)
         taken = tuple(
@@ -211,8 +214,6 @@ def _procedures(sentences: Sequence[Sentence], uses: Sequence[_Use]) -> Iterator
 
 def _is_prescribed(sentence: Sentence, before: str) -> bool:
     """Told as what to do, and not as part of the story."""
-    if sentence.kind in ("cause", "failed"):
-        return False
     is_general = is_conditional(plain(before)) or any(says(name, before) for name in ("supersedes", "beforehand"))
     return sentence.kind in ("fix", "lessons") or is_general or instructs(before) or not before.strip()
 

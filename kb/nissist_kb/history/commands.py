@@ -75,7 +75,11 @@ def _bare_end(tokens: list[re.Match[str]], before: str) -> int | None:
     has_verb = any(part in words("acting", "changes") for word in taken[:2] for part in word.split("-"))
     has_argument = any(map(_ARGUMENT.match, taken))
     is_script = program.endswith(".sh") or program.startswith("./")
-    is_command = _is_known(program) or (len(taken) > 2 and (has_verb or ends_with("prescribing", before)))
+    is_command = (
+        _is_known(program)
+        or any(re.fullmatch(r"<[\w -]+>", word) for word in taken[1:])
+        or (len(taken) > 2 and (has_verb or ends_with("prescribing", before)))
+    )
     return end if has_flag or is_script or (has_argument and is_command) else None
 
 

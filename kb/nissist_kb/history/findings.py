@@ -43,7 +43,7 @@ class _Told(NamedTuple):
 def new_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> tuple[int, str]:
     """The value that the step gave and has no branch for, after the points of evidence for it."""
     known = list(filter(None, (tested_value(step, link) for link in step.branches)))
-    if not known or _took_a_branch(incident, known):
+    if not known:
         return 0, ""
     subject, rule = _subject(step, known), when_it_applies(fix)
     printed = _words(" ".join(listed("printed"))) if step.action.language != "kusto" else frozenset()
@@ -67,6 +67,8 @@ def new_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> t
             is_apt = _style(told.value) != "word" or "word" in map(_style, known)
             if is_alike or (found["stated"] and is_apt) or (told.is_quoted and found["beside"]):
                 signs.setdefault(told.value, set()).update(sign for sign, holds in found.items() if holds)
+    if _took_a_branch(incident, known):
+        signs = {value: found for value, found in signs.items() if {"rule", "look", "stated"} <= found}
     ranked = sorted(((_points(found), value) for value, found in signs.items()), reverse=True)
     is_clear = ranked and ranked[0][0] >= ENOUGH and (len(ranked) == 1 or ranked[1][0] < ranked[0][0])
     return ranked[0] if is_clear else (0, "")
@@ -84,9 +86,8 @@ def limiting_value(incident: PastIncident, fix: Attempt, step: Node, book: Book)
             subject = outputs | inputs if is_limited else outputs
         else:
             subject = outputs if is_limited and has(fix.lead, told.value) else frozenset()
-        is_name = (
-            told.is_quoted or _style(told.value) not in ("word", "capital", "number") or told.is_stated_of(subject)
-        )
+        is_name = told.is_quoted or _style(told.value) not in ("word", "capital", "number")
+        is_name = is_name or (has(rule, told.value) and told.is_stated_of(subject))
         is_proper = is_limited and has(rule, told.value) and _style(told.value) == "capital" and told.before.strip()
         if is_proper or (is_name and told.is_beside(subject - _words("id name"))):
             values.add(told.value)
@@ -160,7 +161,7 @@ def _looks_like(told: _Told, known: list[str]) -> bool:
         return _family(told.value) in families
     style, styles = _style(told.value), set(map(_style, known))
     if style == "number":
-        return any(value.isdigit() and len(value) == len(told.value) for value in known)
+        return any(re.match(rf"\d[\dx]{{{len(told.value) - 1}}}\b", value) for value in known)
     if style == "capital":
         return bool(styles & {"capital", "camel"}) and (told.is_quoted or bool(re.search(r"\w", told.before)))
     if style in ("word", "phrase"):
@@ -175,8 +176,10 @@ def _family(value: str) -> str:
 
 
 def _style(value: str) -> str:
-    if " " in value or value.isdigit():
-        return "phrase" if " " in value else "number"
+    if re.match(r"\d[\dx]*\b", value):
+        return "number"
+    if " " in value:
+        return "phrase"
     if re.fullmatch(r"[a-z]+(?:-\w+)*-\w*\d[\w.-]*|[A-Z]+-\d+", value):
         return "name"
     if not CODE_LIKE.fullmatch(value):

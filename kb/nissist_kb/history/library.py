@@ -15,10 +15,12 @@ from nissist_kb.search.words import spaced
 
 COVERED = 3.5  # this much evidence: an alert's name, or a branch's value and the service's name, and so on
 LIKE = 1.75  # enough if the incident names the runbook's service, and tells of one of its outcomes
+NEARLY = 1.0  # how far behind the best runbook another may be
 LONGEST_OUTCOME = 7  # words besides the value; a longer one tests more than that
 SHORTEST_CODE = 3  # digits; a smaller number is an amount
 OPENING_WORDS = 100
 CODE_LIKE = re.compile(r"[A-Za-z]+[-_]?\d[\w-]*|[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]+(?:[A-Z][a-z\d]*)+|[A-Z]{2,}[A-Za-z]+")
+_STATUSES = re.compile(r"[^\d]*?(\d{3}(?:(?:,| or|, or) \d{3})+|\dxx)\W*")
 
 
 def has(text: str, name: str) -> bool:
@@ -29,6 +31,8 @@ def has(text: str, name: str) -> bool:
 
 def tested_value(step: Node, link: Link) -> str:
     """The one value that a branch tests for, as in "the wait is `WalFetch`". Empty if it tests something else."""
+    if statuses := _STATUSES.fullmatch(link.outcome):
+        return statuses[1]
     claims = link.condition.claims if link.condition else ()
     compares = any(claim.relation or claim.shape or any(b.op != "==" for b in claim.bounds) for claim in claims)
     if (link.condition and link.condition.kind == "otherwise") or (compares and "`" not in link.outcome):
@@ -116,7 +120,8 @@ class Library:
         found = [*followed, *self._search(opening), *self._search(incident.prose[:3000])]
         books = {book.runbook.id: book for book in map(self._book, dict.fromkeys(found))}.values()
         scored = sorted(((book.evidence(incident), book) for book in books), key=lambda pair: -pair[0])
-        return [(book, evidence >= COVERED) for evidence, book in scored if evidence >= _least(book, incident)]
+        near = [(evidence, book) for evidence, book in scored if evidence >= scored[0][0] - NEARLY]
+        return [(book, evidence >= COVERED) for evidence, book in near if evidence >= _least(book, incident)]
 
     def _book(self, node_id: str) -> Book:
         id_ = Node.model_validate_json(self._records[node_id]).runbook

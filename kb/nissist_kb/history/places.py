@@ -1,22 +1,25 @@
 """Where in a guide a fix belongs: at a branch, at one case of a branch, or at an outcome that has no branch."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from nissist_kb.guides.parameters import find_parameters
 from nissist_kb.guides.words import CODE_SPAN, content_words, plain
-from nissist_kb.history.commands import signature, span_language
-from nissist_kb.history.cues import ends_with
+from nissist_kb.history.commands import span_language
+from nissist_kb.history.cues import ends_with, says
+from nissist_kb.history.evidence import is_named
 from nissist_kb.history.findings import limiting_value, new_value, when_it_applies
 from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.library import CODE_LIKE, Book, has, tested_value
 from nissist_kb.history.values import Values
 from nissist_kb.nodes import Action, Link, Node
+from nissist_kb.search.words import terms
 
-RETOLD = 0.6  # the share of the words of a branch's advice that one sentence has, if it speaks of that advice
-FEW_WORDS, MANY_WORDS = 3, 5  # the least that will do, and what always does
+RETOLD = 3  # points: one for each word in the story, and one more if it leads up to the fix
+NAMED = 3  # points for the command of the branch, or the name that it tests
 
 
 @dataclass(frozen=True)
@@ -66,19 +69,24 @@ class Case:
 
     def locate(self, fix: Attempt) -> Place | None:
         """The one place that the incident points at most. None if it points at none, or at two alike."""
-        return self._gap(fix) or self._one_case(fix) or self._retold() or self._branch(fix)
+        branch = self._branch(fix)
+        sure = branch if branch and (self._is_end(branch) or has(when_it_applies(fix), branch.value)) else None
+        return self._gap(fix) or self._one_case(fix) or sure or self._retold(fix) or branch
+
+    def _is_end(self, place: Place) -> bool:
+        """Whether the branch gives a fix, and does not lead on to more checks."""
+        then = self.book.step(place.link.target) if self.book else None
+        return not (place.link.href or (then and then.branches))
 
     def _one_case(self, fix: Attempt) -> Place | None:
         """The branch that the fix amends for just one value: the one named, or whose advice the story echoes."""
-        if self.book is None:
+        if self.book is None or fix.procedure:
             return None
         limits = {step.id: limiting_value(self.incident, fix, step, self.book) for step in self.book.steps}
         places = [replace(place, only=limits[place.step.id]) for place in self._places() if limits[place.step.id]]
         story = content_words(self.incident.prose.replace(fix.lead.rpartition("\n")[2], when_it_applies(fix)))
         named = [(_weight(self.incident, fix, place), place) for place in places if place.value]
-        # Only a fix can be amended, and not a branch that leads on to more checks.
-        ends = [place for place in places if not (then := self.book.step(place.link.target)) or then.role != "check"]
-        return _best(named) or _best([(_echo(story, place.link), place) for place in ends])
+        return _best(named) or _best([(_echo(story, place.link), place) for place in places if self._is_end(place)])
 
     def _gap(self, fix: Attempt) -> Place | None:
         if self.book is None:
@@ -95,18 +103,36 @@ class Case:
     def _branch(self, fix: Attempt) -> Place | None:
         return _best([(_weight(self.incident, fix, place), place) for place in self._places() if place.value])
 
-    def _retold(self) -> Place | None:
-        """The branch whose advice, which is no step of its own, the incident repeats."""
-        told = [content_words(sentence) for sentence in self.incident.sentences]
+    def _retold(self, fix: Attempt) -> Place | None:
+        """The branch whose own words, those that no other fix of the guide has, the incident uses most."""
+        ends = [(place, self._wording(place)) for place in self._places() if self._is_end(place)]
+        counts = Counter(word for _, words in ends for word in words)
+        told = (text for text in self.incident.sentences if not says("untouched", text) and text not in fix.procedure)
+        story, lead = set(terms(" ".join([self.incident.title, *told]))), set(terms(fix.lead))
+        values = list(filter(CODE_LIKE.fullmatch, re.findall(r"[\w-]+", when_it_applies(fix))))
         ranked = []
-        for place in self._places():
-            advice = content_words(plain(place.link.consequence))
-            shared = max((len(advice & words) for words in told), default=0)
-            is_retold = shared >= MANY_WORDS or shared >= max(FEW_WORDS, RETOLD * len(advice))
-            is_run = place.advice.code and has(self.incident.prose, " ".join(signature(place.advice)))
-            if not (place.link.target or place.link.href) and (is_run or is_retold):
-                ranked.append(((shared,), place))
-        return _best(ranked)
+        for place, words in ends:
+            own = {word for word in words if counts[word] == 1}
+            is_said = self._is_named(place) or any(has(place.link.outcome, value) for value in values)
+            # A fix that is said to be for `hash_mismatch` is not for a branch that has no such thing.
+            if all(has(f"{place.link.outcome} {place.step.action.code}", value) for value in values):
+                ranked.append((len(own & story) + len(own & lead) + NAMED * is_said, place))
+        ranked.sort(key=lambda pair: -pair[0])
+        least = RETOLD if fix.procedure else RETOLD + 1
+        is_clear = ranked and ranked[0][0] >= least and all(ranked[0][0] > other + 1 for other, _ in ranked[1:])
+        return ranked[0][1] if is_clear else None
+
+    def _wording(self, place: Place) -> set[int]:
+        assert self.book
+        then = self.book.step(place.link.target)
+        words = f"{place.link.outcome} {place.link.consequence} {f'{then.intent} {then.action.code}' if then else ''}"
+        return set(terms(plain(words))) - set(terms(self.book.runbook.title))
+
+    def _is_named(self, place: Place) -> bool:
+        then = self.book.step(place.link.target) if self.book else None
+        action = then.action if then else place.advice
+        told = (text for text in self.incident.sentences if not says("untouched", text))
+        return bool(action.code) and any(is_named(text, action) for text in told)
 
     def _places(self) -> Iterator[Place]:
         for step in self.book.steps if self.book else ():

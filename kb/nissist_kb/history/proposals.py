@@ -10,7 +10,7 @@ from nissist_kb.history.commands import only_looks, shape, signature
 from nissist_kb.history.cues import says
 from nissist_kb.history.evidence import is_exception, is_named, retirement, supersession
 from nissist_kb.history.incidents import Attempt, PastIncident
-from nissist_kb.history.library import Book, has, tested_value
+from nissist_kb.history.library import Book, has
 from nissist_kb.history.places import Case, Place
 from nissist_kb.history.values import Values, without_commands
 from nissist_kb.nodes import Action, LessonKind, Node
@@ -75,7 +75,7 @@ def propose(case: Case, fix: Attempt, rivals: list[Proposal]) -> Proposal | None
     # A branch that leads on to more checks does not say which of the fixes behind it is meant.
     if place and not (old and old.role == "check"):
         return None
-    return _before_a_fix(draft, fix, book) if fix.procedure else _outdated_step(draft, fix, book, looks=False)
+    return None if fix.procedure else _outdated_step(draft, fix, book, looks=False)
 
 
 def _is_beside_the_point(incident: PastIncident, fix: Attempt, place: Place, book: Book) -> bool:
@@ -112,7 +112,7 @@ def _at_branch(draft: Proposal, fix: Attempt, rivals: list[Proposal]) -> Proposa
         return None
     earlier = [rival.actions[-1] for rival in rivals if rival.key == draft.key and rival.shape != draft.shape]
     retired = next(filter(None, (retirement(incident, action, fix.action) for action in (*earlier, old))), "")
-    if fix.procedure and (not retired or says("beforehand", fix.lead)):
+    if fix.procedure and (not retired or says("beforehand", fix.lead) or says("as_the_guide", fix.procedure)):
         return replace(draft, kind="check", reason=f"It checks something before the guide's step: {incident.fix}")
     reason = retired or supersession(incident, fix, old, draft.place.value if draft.place else "")
     if fix.action.code is None and (not reason or _repeats(fix.action, old)):
@@ -166,22 +166,3 @@ def _named_as_before(draft: Proposal) -> Proposal:
     code, text = (each.replace("<name>", f"<{old.parameters[0].name}>") for each in (new.code, new.text))
     renamed = Action(language=new.language, code=code, text=text, parameters=find_parameters(new.language, code))
     return replace(draft, actions=(*draft.actions[:-1], renamed))
-
-
-def _before_a_fix(draft: Proposal, fix: Attempt, book: Book) -> Proposal | None:
-    """ "Before any rebuild, check ..." names the fix, and through it the branch."""
-    named = re.search(r"\b(?:before|prior to) ([^,.:]*)", fix.lead, re.I) if fix.procedure else None
-    places = [
-        (Place(step, link, tested_value(step, link)), target)
-        for step in book.steps
-        for link in step.branches
-        if named
-        and (target := book.step(link.target))
-        and not only_looks(target.action)
-        and is_named(named[1], target.action)
-    ]
-    if len(places) != 1:
-        return None
-    place, old = places[0]
-    reason = f"It checks something before the guide's step: {draft.incidents[0].fix}"
-    return replace(draft, kind="check", place=place, old=old, reason=reason)

@@ -105,7 +105,8 @@ def _settled(attempts: Sequence[Attempt], sentences: Sequence[Sentence], opening
         same = [later for later in attempts[index + 1 :] if name and signature(later.action) == name]
         last = next((later.verdict for later in reversed(same) if later.verdict != "unknown"), None)
         # A notice that lays down a new rule has no ending to tell.
-        is_notice = not is_chat and (says("instead", attempt.lead) or says("supersedes", attempt.lead))
+        is_rule = says("instead", attempt.lead) or says("supersedes", attempt.lead)
+        is_notice = attempt.procedure or (is_rule and not is_chat)
         is_void = (attempt.is_fix and last == "failed") or (
             attempt.verdict == "advised" and not (has_ended or is_notice)
         )

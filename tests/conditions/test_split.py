@@ -23,6 +23,9 @@ def outcomes(passage):
         ("If any is above 5, remove it. The other two can carry the load.", ["If any is above 5"]),
         ("Up to 1% is normal. If one is above 1%, drain it. If none is, stop.", ["If one is above 1%", "If none is"]),
         ("If it is 0, add one. If you add one, log it. If it is 3, stop.", ["If it is 0", "If it is 3"]),
+        ("401 or 403\n\nRenew the token.\n\nAny 5xx\n\nUse the spare.", ["401 or 403", "Any 5xx"]),
+        ("When A is over B it is losing. When it is not, stop.", ["When A is over B", "When it is not"]),
+        ("Under 10, it is stuck. `sim reset <id>` frees it. Over 10, wait.", ["Under 10", "Over 10"]),
         ("Restart it if any pod is `Pending`.", ["if any pod is `Pending`"]),
         ("Is it suspended? If so, resume it. If not, read its log.", ["If so", "If not"]),
         ("if its heic thats the hang, disable it\nanything else => add workers", ["if its heic", "anything else"]),
@@ -69,6 +72,11 @@ def test_finds_outcomes_however_they_are_laid_out(passage, expected):
         ("Two or more approvals permit you to merge it.", "Two or more approvals"),
         ("Errors that began after the deploy point to it; roll it back.", "Errors that began after the deploy"),
         ("The reply says the mailbox is full: phone them.", "The reply says the mailbox is full"),
+        ("With more than 20 retries the worker wastes its time. Restart it.", "With more than 20 retries"),
+        ("A gap of less than 10 points says that all is well. Stop.", "A gap of less than 10 points"),
+        ("Under Limits, if `gpu` is 0 the driver has failed.", "if `gpu` is 0"),
+        ("For `Premium`, if it is full, grow it.", "For `Premium` and it is full"),
+        ("Rank 1 is stale: `feed promote B`, with the spare.", "Rank 1 is stale"),
         ("Shard the scheduler above 2 cores.", "above 2 cores"),
     ],
 )
@@ -166,6 +174,15 @@ def test_an_else_if_is_a_test_that_yields_to_those_before_it(further):
 )
 def test_prose_that_does_not_depend_on_the_result_makes_no_branch(passage):
     assert outcomes(passage) == []
+
+
+def test_where_the_first_row_that_fits_is_to_be_taken_the_later_ones_yield():
+    table = "| Finding | Action |\n|-|-|\n| Fuel below 5 | Refuel it |\n| Mode is `Eco` | Switch it |"
+    assert [found.branch.fallback for found in find_branches(table)] == [False, False]
+    assert [found.branch.fallback for found in find_branches(f"Use the first row that fits.\n\n{table}")] == [
+        False,
+        True,
+    ]
 
 
 def test_a_consequence_has_all_its_own_words_and_none_of_its_siblings():

@@ -12,6 +12,7 @@ from nissist_kb.conditions.tokens import tokenize
 from nissist_kb.conditions.vocabulary import is_state, pattern
 
 PAUSES = ("", ",", ";", ".", "!", "then")  # any other mark sets off a label
+_LONGEST_ITEM = 6  # words of a test with no verb
 _LONGEST = 50  # words to search for a clause that no mark sets off
 
 
@@ -60,7 +61,7 @@ class _Clause:
         if word.text == "=":
             return not self.conditional and bool(pattern("<equals_a_verdict>").match(masked, word.start))
         if word.text == ":":
-            return not pattern("<quoted_within>").match(masked, word.end)
+            return not pattern("<quoted_within>").match(masked, self.sentence[at - 1].start)
         return word.of("mark") and (word.text != "," or self._is_main_clause(at + 1))
 
     def explains(self, at: int) -> bool:
@@ -81,7 +82,8 @@ class _Clause:
             return (last and first.text != "or") if self.conditional else self._follows_after_and(at, words, last)
         if not sentence.is_statement(at):
             joined = any(word.of("joiner") for word in sentence.words[at:stop])
-            goes_on = sentence.is_finite(at) or joined or in_label or self._is_listed(at) or likeness(words) == 2
+            goes_on = sentence.is_finite(at) or joined or in_label or self._is_listed(at)
+            goes_on = goes_on or (stop - at <= _LONGEST_ITEM and likeness(words) == 2)
             return last or not goes_on
         if self._joins_adjectives(at):
             return False
@@ -93,7 +95,8 @@ class _Clause:
         """As in "older, and you should take a dump"."""
         sentence = self.sentence
         addressed = sentence[at + 1].text in ("you", "we", "then") or is_order(words.partition(" ")[2])
-        complete = last if sentence.has_verb(self.start, at) else _is_comparative(sentence[at - 2])
+        remarks = last and sentence.is_statement(at + 1) and likeness(words) < 2
+        complete = last if sentence.has_verb(self.start, at) else remarks or _is_comparative(sentence[at - 2])
         return sentence[at].text == "and" and (addressed or complete)
 
     def _joins_adjectives(self, at: int) -> bool:

@@ -22,7 +22,11 @@ def decision_rows(prose: str, table: Piece, caption: str, code: str) -> list[Spa
     rows = [_cells(line[0]) for line in lines]
     if not rows or len(headings) < 2 or pattern("<sample_caption>").match(caption):
         return []
-    if pattern("<counting_heading>").fullmatch(headings[0]) and all(row[0] == str(n) for n, row in enumerate(rows, 1)):
+    if (
+        pattern("<counting_heading>").fullmatch(headings[0])
+        and re.fullmatch(r"\W*[1ai]\W*", rows[0][0], re.I)
+        and headings[2:]
+    ):
         headings, rows = headings[1:], [row[1:] for row in rows]
     if headings[2:] and pattern("<sample_heading>").fullmatch(headings[1]):
         return _column_values(lines, rows)

@@ -39,7 +39,8 @@ def _leads_up(pieces: list[Piece], found: Openings, at: int) -> bool:
     this, following, text = found[at], found.get(at + 1), pieces[at].text
     if this.explicit or this.is_reply:
         return False
-    if following and following.is_reply and (not instructs(this.said) or pattern("<should>").search(text)):
+    unfinished = not (instructs(this.said) or (this.said and this.form in ("when", "arrow")))
+    if following and following.is_reply and (unfinished or pattern("<should>").search(text)):
         return True
     if not this.said and any(piece.kind == "table" for piece in pieces[at + 1 : at + 2]):
         return True
@@ -77,7 +78,8 @@ def _outermost(pieces: list[Piece], taken: Openings) -> Openings:
         last = max(kept, default=None)
         if last is not None:
             owner, inner = kept[last], pieces[at].depth > pieces[last].depth
-            if at == last + 1 and this.explicit and not (owner.said or owner.explicit or pieces[last].is_item):
+            bare = at == last + 1 and not (owner.said or owner.explicit or pieces[last].is_item)
+            if bare and (this.explicit or this.form == "arrow"):
                 del kept[last]
             elif _is_within_item(pieces, at, this, last, items) or _elaborates(this, owner, at - last, inner):
                 continue

@@ -90,10 +90,13 @@ def _scoped_outcomes(pieces: list[Piece], taken: Openings, at: int) -> Openings:
         this = taken[later]
         if this.form == "otherwise":
             return inner | {later: this} if inner else {}
-        if not (opener := pattern("<subjectless>").match(this.outcome)):
+        if not look["subject"]:
+            inner[later] = this
+        elif opener := pattern("<subjectless>").match(this.outcome):
+            test = this.outcome[opener.end() :]
+            inner[later] = replace(this, outcome=f"{look['subject']} is {test[0].lower()}{test[1:]}")
+        else:
             break
-        test = this.outcome[opener.end() :]
-        inner[later] = replace(this, outcome=f"{look['subject']} is {test[0].lower()}{test[1:]}")
     return inner if len(inner) > 1 else {}
 
 

@@ -74,7 +74,8 @@ def _is_no_outcome(found: Opening) -> bool:
     doer, verb = sentence[1], sentence[sentence.past_adverbs(2)]
     acts = doer.text == "you" and verb.of("ordering") and not pattern("<perceiving>").fullmatch(verb.text)
     unrelated = found.form in ("if", "when", "trailing") and (acts or pattern("<unrelated>").search(words))
-    return bool(unrelated or pattern(r"[\W_]*$|<setting_out>|<no_outcome>$").match(words))
+    is_code = found.form in ("statement", "fragment") and pattern("<only_code>").fullmatch(found.outcome)
+    return bool(unrelated or is_code or pattern(r"[\W_]*$|<setting_out>|<no_outcome>$").match(words))
 
 
 def _read(sentence: Sentence, start: int) -> Opening | None:
@@ -83,7 +84,7 @@ def _read(sentence: Sentence, start: int) -> Opening | None:
         if found := form(sentence, start):
             return found
     leading, trailing = _leading(sentence, start), _trailing(sentence, start)
-    if not (leading and trailing):
+    if not (leading and trailing) or leading.explicit:
         return leading or trailing
     overlaps = trailing.outcome.partition(" ")[0] in leading.outcome.split() and leading.form != "means"
     vague = (leading.form in ("statement", "fragment") and likeness(leading.outcome) < 2) or goes_on(leading.outcome)
@@ -177,11 +178,27 @@ def _leading(sentence: Sentence, start: int) -> Opening | None:
     first = sentence.index(start)
     end = ending(sentence, first, conditional=False)
     found = _cut(sentence, start, end, _form_of(end, len(sentence)))
+    if found.form == "pause" and (inner := _conditional(sentence, found.rest)) and inner.form == "if":
+        return _within(found, inner)
+    if (
+        found.form == "arrow"
+        and (gloss := pattern("<gloss>").search(found.outcome))
+        and likeness(found.outcome[: gloss.start()]) == 2
+    ):
+        return replace(found, outcome=found.outcome[: gloss.start()])
     if found.form not in ("arrow", "question"):
         if is_order(found.outcome) and not _may_be_a_noun(sentence, first, end):
             return None
         found = _past_a_label(sentence, start, found) or _up_to_its_verb(sentence, start, end, found) or found
     return found if len(found.outcome.split()) <= _LONGEST_OUTCOME else None
+
+
+def _within(scope: Opening, inner: Opening) -> Opening:
+    """ "For `Premium`, if it is full" tests both, where "Under Events, if ..." only says where to look."""
+    locates = pattern(r"(?:under|in|from) [a-z ]+").fullmatch(scope.outcome) or is_order(scope.outcome)
+    if is_concrete(scope.outcome) and not locates:
+        return replace(inner, outcome=f"{scope.outcome} and {inner.outcome.partition(' ')[2]}")
+    return inner
 
 
 def _may_be_a_noun(sentence: Sentence, first: int, end: Ending) -> bool:

@@ -34,7 +34,8 @@ class Piece:
 
     @property
     def stands_out(self) -> bool:
-        return self.is_item or self.kind == "heading" or self.text.startswith("**")
+        term = self.opens == "paragraph" and len(self.text) < _TERM and self.text[-1:].isalnum()
+        return self.is_item or self.kind == "heading" or self.text.startswith("**") or term
 
     @property
     def level(self) -> tuple[str, int]:
@@ -61,9 +62,10 @@ _OPAQUE = re.compile(
     r"`[^`]+`|\"[^\"\n]{1,200}\"|“[^”]{1,200}”|\]\([^)]*\)|https?://\S*\w|~~.*?~~|\b(?:e\.g|i\.e|vs|approx|incl)\.|\btl;dr"
 )
 _QUOTE_MARK = re.compile(r"\n[ \t]*(?:>(?! ?[\d=])[ \t]?)+")
+_TERM = 50  # a line this short, with no stop, heads what follows it
 _WRAPPED = 68  # a line this long was probably broken by the editor
 _BRACKETS = re.compile(r"\([^()]*\)")
-_NUMBERING = re.compile(r"[*_]+\w\.|[a-z]\.|\d\.(?= [A-Z]\w+ (?:the|an?) )")
+_NUMBERING = re.compile(r"[*_]+\w\.[*_]*|[a-z]\.|\d\.(?= [A-Z]\w+ (?:the|an?) )")
 _DASHED = re.compile(r"(?:--|—) ?(?:for\s+(?:instance|example)|such as|e\.g|that is|(?:say|or|and)\b)[^.;]*?(?=--|—)")
 _SENTENCE_END = re.compile(r"(?<=[.?!;])[*_)]*(?=\s)")
 

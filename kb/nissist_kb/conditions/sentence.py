@@ -121,6 +121,9 @@ class Sentence:
     def _is_finite_after_a_noun(self, at: int) -> bool:
         """Most verbs can be nouns as well, and only an object shows that they are not."""
         word, before, after = self[at], self.before(at), self[at + 1]
+        counted = before.text[-1:].isdigit() and word.of("-s")  # "20 attempts", "10 points"
+        if counted and (not word.of("stating") or after.of("stating")):
+            return False
         if word.of("-s") and pattern("<generic>").fullmatch(self[at - 1].text):
             return True
         has_object = after.of("article", "object") and not before.of("preposition", "mark", "determiner")

@@ -41,18 +41,21 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     conditions = parse_outcomes([span.outcome for span in spans], question)
     if len(spans) == 1 and not notes and not _stands_alone(spans[0], conditions[0], before, f"{question} {code}"):
         return ()
+    ranked = bool(pattern("<first_that_fits>").search(question))
     found = [
-        Found(
-            Branch(outcome=span.outcome, consequence=span.consequence, condition=condition, fallback=span.fallback),
-            span.start,
-            span.end,
-        )
-        for span, condition in zip(spans, conditions, strict=True)
+        _found(span, condition, yields=ranked and at > 0)
+        for at, (span, condition) in enumerate(zip(spans, conditions, strict=True))
     ]
     for note in notes:
         at = note.beside([(span.start, span.end) for span in spans])
         found[at] = _with_note(found[at], note)
     return tuple(found)
+
+
+def _found(span: Span, condition: Condition | None, yields: bool) -> Found:
+    fallback = span.fallback or (yields and not (condition and condition.kind == "otherwise"))
+    branch = Branch(outcome=span.outcome, consequence=span.consequence, condition=condition, fallback=fallback)
+    return Found(branch, span.start, span.end)
 
 
 def _spans(prose: str, parts: list[Piece], openings: Openings, code: str) -> list[Span]:

@@ -47,7 +47,7 @@ def _wording(this: Opening, text: str) -> set[str]:
             "test": likeness(outcome) > 1,
             "reply": this.is_reply,
             "of_the_result": this.form == "trailing" and pattern("<names_the_result>").search(outcome),
-            "named_value": this.form == "pause" and pattern("(?:with|for|on) `[^`]+`").fullmatch(outcome),
+            "bare_value": this.form == "pause" and pattern("<bare_value>").fullmatch(outcome),
             "remainder": pattern("<remainder>").match(outcome),
             "narrowed": this.form in ("statement", "means")
             and any(w.of("preposition", "subordinator", "name") for w in parsed(outcome).words),
@@ -56,7 +56,7 @@ def _wording(this: Opening, text: str) -> set[str]:
             "rule_of_thumb": this.form == "statement" and pattern("<generic>").search(text, len(outcome)),
             "contrast": pattern("<contrast>").search(outcome),
             "instance": pattern(r"(?:an?|any|no|every|all)\b|`").match(outcome),
-            "goes_on": not (marked or this.is_reply) and goes_on(outcome),
+            "goes_on": not (marked or this.is_reply or pattern("<bare_value>").fullmatch(outcome)) and goes_on(outcome),
             "description": pattern("<description>").match(outcome),
             "whole_statement": this.form in ("pause", "label", "fragment") and parsed(outcome).is_statement(0),
             "like_an_order": is_order(outcome),
@@ -143,8 +143,8 @@ class _Scales:
 
     def company(self, at: int, taken: set[int]) -> set[str]:
         this, piece, own = self.found[at], self.pieces[at], self.own[at]
-        # The company of an item is the other items, and not the sentences inside them.
-        peers = [other for other in self.plausible if not (piece.is_item and self._is_inside_an_item(other))]
+        # The company of an item or a bold label is the others, and not the sentences that follow each.
+        peers = [other for other in self.plausible if not (piece.stands_out and self._is_minor(other))]
         earlier = [other for other in peers if other < at][-1:]
         later = [other for other in peers if other > at][:1]
         near = [other for other in earlier + later if self._are_neighbours(*sorted((at, other)))]
@@ -160,6 +160,7 @@ class _Scales:
         return _shown(
             {
                 "sibling": near,
+                "alone": not near and "whole_statement" in own,
                 "parallel": parallel,
                 "echo": any(_stems(this) & _stems(self.found[other]) for other in near),
                 "listed": piece.stands_out and any(o in taken and self.pieces[o].stands_out for o in parallel),
@@ -173,12 +174,12 @@ class _Scales:
             }
         )
 
-    def _is_inside_an_item(self, at: int) -> bool:
-        return self.pieces[at].depth > 0 and not self.pieces[at].is_item
+    def _is_minor(self, at: int) -> bool:
+        return self.pieces[at].runs_on and not (self.pieces[at].stands_out or self.found[at].explicit)
 
     def _are_neighbours(self, at: int, later: int) -> bool:
         first, second = self.pieces[at], self.pieces[later]
-        if first.level == second.level and (first.kind == "heading" or (first.is_item and second.is_item)):
+        if first.level == second.level and first.stands_out and second.stands_out:
             return True
         return later - at <= _NEAR and all(piece.kind != "heading" for piece in self.pieces[at + 1 : later + 1])
 

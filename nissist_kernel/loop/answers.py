@@ -87,12 +87,7 @@ def choose(record: Record, world: World, position: int) -> Record:
     choice = record.choices[position]
     if choice.node:
         return go_to(record, world, choice.node, choice.detail)
-    if (
-        isinstance(record.head, ev.Asked)
-        and record.head.about in ("guide", "path")
-        and choice.index is None
-        and choice.detail
-    ):
+    if isinstance(record.head, ev.Asked) and record.head.about == "guide":
         return record.then(ev.Concluded(status="done", advice=choice.detail))
     step = record.steps[-1]
     if choice.index is None:

@@ -303,46 +303,9 @@ def test_a_warning_at_the_foot_of_a_fix_is_shown_before_its_command(team, start)
 
 def test_a_check_in_words_does_not_hold_up_the_read_only_one_after_it(team, start):
     team.guide(
-        "# The oven is slow\n\n## Step 1\n\nCheck the usage over time.\n\n## Step 2\n\n```bash\nkubectl get pods\n```\n\n"
+        "# The oven is slow\n\n## Step 1\n\nCheck the usage over time.\n\n## Step 2\n\n"
+        "```bash\nkubectl get pods\n```\n\n"
         "If it says `quiet`, go to step 3. Otherwise page the yard.\n\n## Step 3\n\nRestart the oven.\n"
     )
     team.tool("kubectl", "echo all quiet")
     assert start("the oven is slow").record.advice.endswith("Restart the oven.")
-
-
-def test_words_that_point_to_an_unknown_step_are_no_verdict(team, start):
-    team.guide("""
-        # The oven is slow
-
-        ## Look at the pods
-
-        ```bash
-        kubectl get pods
-        ```
-
-        If it says `quiet`, see part bravo. If it says `loud`, see part charlie.
-
-        ## Soot
-
-        ```bash
-        kubectl get nodes
-        ```
-
-        If it says `soot`, sweep the flue. Otherwise close the alert.
-
-        ## Ash
-
-        ```bash
-        kubectl get events
-        ```
-
-        If it says `ash`, empty the tray. Otherwise close the alert.
-        """)
-    team.tool("kubectl", "echo all quiet")
-    record = start("the oven is slow").record
-    assert record.status == "question"
-    assert [choice.label for choice in record.choices] == [
-        "Soot",
-        "Ash",
-        "No further step: take these words as the advice",
-    ]

@@ -79,7 +79,8 @@ def _outermost(pieces: list[Piece], taken: Openings) -> Openings:
         if last is not None:
             owner, inner = kept[last], pieces[at].depth > pieces[last].depth
             bare = at == last + 1 and not (owner.said or owner.explicit or pieces[last].is_item)
-            if bare and (this.explicit or this.form == "arrow"):
+            remarks = inner and pieces[at].is_item and owner.form == "statement" and not instructs(owner.said)
+            if remarks or (bare and (this.explicit or this.form == "arrow")):
                 del kept[last]
             elif _is_within_item(pieces, at, this, last, items) or _elaborates(this, owner, at - last, inner):
                 continue

@@ -82,7 +82,8 @@ def _listed_outcomes(pieces: list[Piece], found: Openings, taken: Openings, at: 
 def _scoped_outcomes(pieces: list[Piece], taken: Openings, at: int) -> Openings:
     """After "if it is degraded, look at the lag", the outcomes that do not name their subject are about the lag."""
     look = pattern("<only_looks_at>").fullmatch(taken[at].said) if at in taken and at + 1 in taken else None
-    if not look:
+    # After "if it is over 90, look at the lag", "if it is over 50" is a sibling.
+    if not look or (look["subject"] and (not taken[at].explicit or re.search(r"\d", taken[at].outcome))):
         return {}
     inner: Openings = {}
     run = takewhile(lambda later: pieces[later].runs_on, range(at + 1, len(pieces)))

@@ -178,7 +178,8 @@ def _leading(sentence: Sentence, start: int) -> Opening | None:
     first = sentence.index(start)
     end = ending(sentence, first, conditional=False)
     found = _cut(sentence, start, end, _form_of(end, len(sentence)))
-    if found.form == "pause" and (inner := _conditional(sentence, found.rest)) and inner.form == "if":
+    scopes = found.form == "pause" and sentence[first].of("preposition") and sentence[end.rest].text == "if"
+    if scopes and (inner := _conditional(sentence, found.rest)):
         return _within(found, inner)
     if (
         found.form == "arrow"
@@ -194,9 +195,10 @@ def _leading(sentence: Sentence, start: int) -> Opening | None:
 
 
 def _within(scope: Opening, inner: Opening) -> Opening:
-    """ "For `Premium`, if it is full" tests both, where "Under Events, if ..." only says where to look."""
-    locates = pattern(r"(?:under|in|from) [a-z ]+").fullmatch(scope.outcome) or is_order(scope.outcome)
-    if is_concrete(scope.outcome) and not locates:
+    """ "For `Premium`, if it is full" tests both, and "Under Limits, if ..." says which figure is meant."""
+    if pattern(r"(?:under|in) (?-i:[A-Z])\w+").fullmatch(scope.outcome):
+        return replace(inner, outcome=f"{inner.outcome} {scope.outcome[0].lower()}{scope.outcome[1:]}")
+    if is_concrete(scope.outcome) and not pattern("<description>").match(scope.outcome):
         return replace(inner, outcome=f"{scope.outcome} and {inner.outcome.partition(' ')[2]}")
     return inner
 

@@ -18,7 +18,6 @@ from nissist_kernel.matching.caveats import caveats
 from nissist_kernel.matching.choose import choose, undecided
 from nissist_kernel.matching.claims import check_claim
 from nissist_kernel.matching.complaints import is_complaint, of_complaint
-from nissist_kernel.matching.complement import is_the_other_side
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.resemblance import with_resemblance
 from nissist_kernel.matching.sheets import Sheet, names, sheets
@@ -36,9 +35,6 @@ def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision
     conditions = read_against(node.branches, views)
     step = step_of(node, now, code)
     verdicts = judge(conditions, views, step)
-    if is_the_other_side(conditions, verdicts, views[0]):
-        conditions[1] = Condition(kind="otherwise")
-        verdicts = judge(conditions, views, step)
     if is_complaint(result.text):
         verdicts = of_complaint(result.text, verdicts, conditions, step)
     if not any(verdict.holds for verdict in verdicts):

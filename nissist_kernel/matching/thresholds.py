@@ -6,7 +6,7 @@ import numpy as np
 
 from nissist_kb.conditions.types import Bound, Claim, Quantifier
 from nissist_kb.conditions.vocabulary import concepts, kind, plain_levels
-from nissist_kernel.matching.binding import Binding
+from nissist_kernel.matching.binding import Binding, quoted
 from nissist_kernel.matching.columns import Mask, Numbers
 from nissist_kernel.matching.measures import measures
 from nissist_kernel.matching.naming import names_any, naming
@@ -41,6 +41,8 @@ def check_bounds(claim: Claim, binding: Binding, scope: Mask, counted: bool = Fa
         if not several:
             _demand_more_than_an_average(claim, measure)
         verdicts.append(_of_measure(claim, measure, binding, rows))
+        if bound.op == "==" and bound.value > 1 and binding.unknown and measure.column.is_measure:
+            _demand_equality(verdicts[-1], binding)
         if counted and several and bound.value > 1 and not (claim.quantifier or claim.aggregate or measure.column.unit):
             verdicts.append(_of_measure(claim.but(aggregate="sum"), measure, binding, rows))
     return agreed(verdicts, f"{verdicts[0].evidence}, but it could also be read so that {verdicts[-1].evidence}")
@@ -56,6 +58,12 @@ def _demand_one_measure(claim: Claim, binding: Binding) -> None:
     flows = any(column.concepts & kind("flows") or "per" in column.parts for column in binding.sheet.columns)
     if claim.per and binding.sheet.size > 1 and not flows:
         raise CannotTell("it is not clear whether the result shows a rate or a running total", unread=True)
+
+
+def _demand_equality(verdict: Verdict, binding: Binding) -> None:
+    """A word that is not understood, beside a bare amount, may be the comparison."""
+    if not verdict.holds:
+        raise CannotTell(f"it is not clear what {quoted(binding.unknown)} says of the number", unread=True)
 
 
 def _demand_a_subject(claim: Claim, measure: Measure, bound: Bound) -> None:

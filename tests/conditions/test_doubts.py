@@ -104,12 +104,17 @@ def test_other_words_for_a_column_are_trusted_only_if_the_guides_query_names_it(
     assert match(node, bench.table("RefundPct | 1.4"), bench.now, code).taken == taken
 
 
-@pytest.mark.parametrize(
-    ("second", "taken"), [("it has held up", 1), ("it is `muted`", None), ("the owner agrees", None)]
-)
-def test_a_second_outcome_that_brings_nothing_of_its_own_is_the_other_side(bench, second, taken):
+@pytest.mark.parametrize("second", ["it is a weekend", "it is `muted`", "the owner agrees"])
+def test_an_outcome_is_not_taken_just_because_its_only_sibling_fails(bench, second):
     passage = f"If the bitrate is below 4 Mbps, switch encoders. If {second}, check the player."
-    assert bench.decide(passage, "BitrateKbps | 6100").taken == taken
+    assert bench.decide(passage, "BitrateKbps | 6100").taken is None
+
+
+@pytest.mark.parametrize("words", ["it dwarfs 50", "the depth eclipses 50", "it lies jenseits von 50"])
+def test_an_unknown_word_before_a_number_is_not_read_as_equals(bench, words):
+    code = "Queues | project Depth"
+    node = bench.node(f"If {words}, add consumers. Otherwise close it.", code=code)
+    assert match(node, bench.table("Depth | 90"), bench.now, code).taken is None
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,17 @@ def test_a_lesson_outlives_a_change_in_where_its_outcome_is_cut(bench, tmp_path,
     assert with_taught(bench.node("If lag is over 30 s, reseed it."), file).branches[0].condition.origin == origin
 
 
+@pytest.mark.parametrize(
+    ("step", "origin"), [("Then look at the lag", "taught"), ("Look at the other replica", "grammar")]
+)
+def test_a_lesson_outlives_a_change_in_how_its_step_is_titled(bench, tmp_path, step, origin):
+    file, node = tmp_path / "t.toml", bench.node("If lag is over 30 s, reseed it.")
+    node = node.model_copy(update={"action": node.action.model_copy(update={"text": "Then look at the lag:"})})
+    entry = f'guide = "team/guide.md"\nstep = "{step}"\nsentence = "If lag is over 30 s"\ncondition = "rows > 0"'
+    file.write_text(f"[[taught]]\n{entry}")
+    assert with_taught(node, file).branches[0].condition.origin == origin
+
+
 def test_a_lesson_for_if_not_lapses_with_the_words_it_denies(bench, tmp_path):
     passage = "If lag is over 30 s, reseed it. If not, wait."
     teach(tmp_path / "t.toml", bench.node(passage), 1, "LagSeconds <= 30")

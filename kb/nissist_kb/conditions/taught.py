@@ -9,6 +9,7 @@ from nissist_kb.conditions.notation import read_condition
 from nissist_kb.conditions.vocabulary import pattern
 from nissist_kb.conditions.writing import write_condition
 from nissist_kb.errors import NissistError
+from nissist_kb.guides.words import plain, sentences
 from nissist_kb.nodes import Link, Node
 
 __all__ = ["read_condition", "teach", "with_taught", "write_condition"]
@@ -41,7 +42,7 @@ def teach(file: Path, node: Node, branch_index: int, text: str) -> None:
 
 def with_taught(node: Node, file: Path) -> Node:
     """The node with the file's conditions in place of its own."""
-    entries = _entries(file) if node.branches else {}
+    entries = _retitled(node, _entries(file)) if node.branches else {}
     taught: dict[int, Link] = {}
     for at, link in enumerate(node.branches):
         if (text := entries.get(_key(node, at)) or _cut_otherwise(node, at, entries)) is not None:
@@ -52,6 +53,17 @@ def with_taught(node: Node, file: Path) -> Node:
             except NissistError as error:
                 raise NissistError(f"{file}: {error}") from error
     return node.model_copy(update={"linker": tuple(taught.get(id(link), link) for link in node.linker)})
+
+
+def _retitled(node: Node, entries: dict[tuple[str, ...], str]) -> dict[tuple[str, ...], str]:
+    """With the entries that another release filed under one of the step's own sentences, as its title."""
+    said = [plain(sentence).casefold() for sentence in sentences(node.action.text)]
+    moved = {
+        (guide, node.intent, sentence): text
+        for (guide, step, sentence), text in entries.items()
+        if len(step.split()) > 3 and any(_is_within(step.casefold(), each) for each in said)
+    }
+    return moved | entries
 
 
 def _cut_otherwise(node: Node, at: int, entries: dict[tuple[str, ...], str]) -> str | None:

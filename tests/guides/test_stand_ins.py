@@ -108,3 +108,26 @@ def test_a_sample_is_a_sample_wherever_it_recurs(read):
 def test_a_declared_parameter_is_a_hole():
     code = 'declare query_parameters(belt:string = "BELT-CODE");\nBelts | where Belt == belt'
     assert list(holes("kusto", code).values()) == ["BELT-CODE"]
+
+
+@pytest.mark.parametrize(
+    ("language", "code", "written"),
+    [
+        ("kusto", "Belts | where Belt == belt_id", "belt_id"),
+        ("kusto", 'Belts | where Belt == "..belt.."', "..belt.."),
+        ("kusto", 'Belts | where Belt == "BLT-1234"', "BLT-1234"),
+        ("sql", "SELECT * FROM belts WHERE belt = ?", "?"),
+        ("bash", "kubectl get pods -n $(namespace)", "$(namespace)"),
+    ],
+)
+def test_rarer_stand_ins(language, code, written):
+    assert list(holes(language, code).values()) == [written]
+
+
+def test_a_column_that_the_query_makes_is_no_hole():
+    assert holes("kusto", "Belts | extend belt_id = tolower(Name) | where Belt == belt_id") == {}
+
+
+def test_the_identifier_in_a_first_query_without_holes_gives_way_to_the_incidents(read):
+    (parameter,) = read('# Jam\n\n```kusto\nBelts | where Belt == "north-07"\n```').entry.action.parameters
+    assert (parameter.column, parameter.default) == ("Belt", "north-07")

@@ -307,3 +307,26 @@ def test_outcomes_may_be_a_list_of_definitions(read):
     outcomes = "Count is 0\n   Close it.\n\nCount is over 0\n   Run ``sortctl reset``.\n"
     guide = read(f"Jam\n===\n\n.. code:: kusto\n\n   {FIRST}\n\n{outcomes}", "guide.rst")
     assert guide.targets(FIRST) == [None, "sortctl reset"]
+
+
+def test_a_later_paragraph_returns_to_the_first_check(read):
+    inner = (
+        f"If Count is over 5, look for a spare:{fence(SECOND)}If there is one, fit it. If there are none, order one."
+    )
+    guide = read(page(inner, "\n\nIf Count is 5 or less, close the alert."))
+    assert (guide.targets(FIRST), guide.targets(SECOND)) == ([SECOND, None], [None, None])
+
+
+def test_a_choice_that_is_left_to_someone_is_asked(read):
+    branches = read(page(fork("whether to wait or to close the yard is the manager's call."))).entry.branches
+    assert [link.outcome for link in branches[1:]] == ["Otherwise: wait", "Otherwise: close the yard"]
+    assert all(link.condition.kind == "unknown" for link in branches[1:])
+
+
+@pytest.mark.parametrize(
+    ("opening", "words"),
+    [("## Q7 Worn?", "Q7."), ("Query β — worn?", "see Query β."), ("## Worn rollers", "the roller section applies.")],
+)
+def test_a_step_is_found_by_its_label_or_a_word_of_its_title(read, opening, words):
+    guide = read(page(f"If Count is over 5, go to step 2. Otherwise {words}\n\n", SPARE, opening, fence(THIRD)))
+    assert guide.targets(FIRST) == [SECOND, THIRD]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from nissist_kb.conditions.parse import parse_outcomes
@@ -11,9 +12,15 @@ from nissist_kb.guides.code import inline_commands
 from nissist_kb.guides.drafts import Draft, Edge, Part, chain
 from nissist_kb.guides.parts import condition_of
 from nissist_kb.guides.references import find_references, prescribes
-from nissist_kb.guides.words import FENCED, LIST_MARKER, instructs, is_conditional, sentence_spans
+from nissist_kb.guides.words import FENCED, LIST_MARKER, instructs, is_conditional, pattern, sentence_spans
 
 _LONGEST_CHOICE = 6  # more outcomes than this are a reference table, not a question
+_EITHER = re.compile(
+    r"(?:\b(?:whether|either|may|can|between)\b|[:.]|^)(?: to)? ?"
+    r"((?:(?!whether|either|may |can )[^.:;])+?),? or (?:to )?"
+    r"([^.:;]+?)(?= (?:is|depends)\b|[.:;]|$)",
+    re.I,
+)
 _LONGEST_SIDES = 600
 _CHOICE = re.compile(r"\b(?:if|when|unless|otherwise|else)\b|\n *(?:[-*+|]|\d\.) ", re.I)
 _ALTERNATIVE = re.compile(r"\b(?:or|if|otherwise|undo|revert)\b", re.I)
@@ -44,6 +51,9 @@ def find_outcomes(passage: str, lead: str, code: str) -> Iterator[Found]:
     """A step's branches. One that only goes on to a choice of its own gives a branch for each side of that choice."""
     for found in find_branches(passage, lead, code):
         said = found.branch.consequence
+        if options := _left_to_a_person(said):
+            yield from (replace(found, branch=_both(found.branch, option)) for option in options)
+            continue
         is_a_row = passage.startswith("|", found.start)
         start = -1 if is_a_row else passage.find(said.partition("\n")[0], found.start + 1, found.end)
         may_choose = len(said) < _LONGEST_SIDES and _CHOICE.search(said)
@@ -56,6 +66,17 @@ def find_outcomes(passage: str, lead: str, code: str) -> Iterator[Found]:
         for side in inner:
             span = (start + side.start, start + side.end) if start > 0 else (found.start, found.end)
             yield Found(_both(found.branch, side.branch), *span)
+
+
+def _left_to_a_person(said: str) -> list[Branch]:
+    """The two sides of "whether to wait or to refund is the manager's call", which no result can settle."""
+    is_open = len(said) < _LONGEST_SIDES and pattern("judgement").search(said) and not FENCED.search(said)
+    sides = _EITHER.search(" ".join(said.split())) if is_open else None
+    return (
+        [Branch(outcome=side, consequence=said if "`" not in said else side) for side in sides.groups()]
+        if sides
+        else []
+    )
 
 
 def _settles(said: str) -> bool:

@@ -45,7 +45,7 @@ _RUN_CUE = re.compile(r"\b(?:run|running|execute|executing|with|using|use|via|ca
 _SET_APART = re.compile(r"(?:^|[:,.;→>=–—-]|\b(?:then|so|do|by|just|needs?|for))\s*$")
 _AFTER_A_COMMAND = re.compile(r"\s*(?:[.,;(—–]|$|(?:and|then|to|will|should|fixes|clears|does)\b)")
 _REFUSAL = re.compile(
-    r"\b(?:not|never|don'?t|avoid|instead of|rather than|without|no need to)\b(?:\s+\w+){0,4}\W*$", re.I
+    r"\b(?:not|never|don'?t|avoid|instead of|rather than|without(?! \w+ing:)|no need to)\b(?:\s+\w+){0,4}\W*$", re.I
 )
 _MESSAGE_CUE = re.compile(
     r"\b(?:says?|fails?|failed|failing|ends?|errors?|message|starts?|exits?|logs?)(?: with)?\W{0,4}$", re.I

@@ -19,6 +19,7 @@ class Edge:
     values: dict[str, str] = field(default_factory=dict)
     title: str = ""
     is_own: bool = False  # the target is written inside the branch
+    opens_paragraph: bool = False
     is_sign: bool = False  # it only says what a result means, and the page goes on
 
     @classmethod
@@ -34,6 +35,10 @@ class Edge:
     @property
     def leads_on(self) -> bool:
         return bool(self.target or self.href or self.intent)
+
+    @property
+    def is_otherwise(self) -> bool:
+        return self.branch.condition is not None and self.branch.condition.kind == "otherwise"
 
     def act_first(self, fork: "Draft") -> "Draft":
         """Make the branch's words a step: "delete it, then go to step 4" must not skip the deleting."""

@@ -208,7 +208,7 @@ def _mark_siblings(flow: Flow) -> None:
 def _decides(step: Draft, is_in_a_tree: bool) -> bool:
     """Whether its result can settle the incident, so that it cannot be set aside."""
     said = [edge.branch.consequence for edge in step.branches if edge.is_sign or not edge.leads_on]
-    has_otherwise = any(edge.branch.condition and edge.branch.condition.kind == "otherwise" for edge in step.branches)
+    has_otherwise = any(edge.is_otherwise for edge in step.branches)
     is_fork = len(step.branches) > 1 and (has_otherwise or is_in_a_tree) and all(map(prescribes, said))
     return any(map(says_stop, said)) or (is_fork and bool(said or any(end.is_fix for end in _jumps(step))))
 

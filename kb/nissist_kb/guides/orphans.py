@@ -48,8 +48,8 @@ def adopt_orphans(flow: Flow) -> None:
 
 def ask_where_unclear(flow: Flow) -> None:
     """Words that order no act are no verdict while a later step is out of reach: the engineer says where they lead."""
-    if flow.menu or is_checklist(flow):
-        return
+    if is_checklist(flow) or any(part.is_hypothesis or part.heading.kind == "mitigation" for part in flow.parts):
+        return  # the menu of fixes is that question already
     for fork in [step for step in flow.drafts if step.code and _is_a_fork(step, flow)]:
         reached = {step.onward.target for step in flow.drafts if step.onward and len(step.branches) < 2}
         orphans = [s for s in _orphans(fork, flow) if s.code and s.part.heading.section == "flow" and s not in reached]
@@ -115,6 +115,7 @@ def _named(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> 
             is_final = orders and not _is_in_doubt(edge)
             told = orders if is_final and orphan.effect == "reads" else _stems(" ".join(said))
             is_named = title <= told or (len(title & orders) > 1 and len(title & orders) >= 0.6 * len(title))
+            is_named = is_named or bool(title & told and "section" in told)
             adds = orphan.code or (not orphan.part.is_item and not _acts(edge.branch.consequence))
             if is_named and adds and (_is_a_fork(fork, flow) or (orders and orphan.is_fix)):
                 fits[edge, orphan] = len(title & told)
@@ -162,7 +163,8 @@ def _is_a_fork(step: Draft, flow: Flow) -> bool:
     """In a checklist, outcomes that only say what to look at are remarks, and the page goes on anyway."""
     decided = sum(edge.leads_on or not _is_unsettled(edge.branch.consequence) for edge in step.branches)
     looking = 0 if flow.menu else sum(map(_looks, step.branches))
-    return len(step.branches) > 1 and decided + looking >= len(step.branches) - 1
+    is_closed = not flow.menu and decided and any(edge.is_otherwise for edge in step.branches)
+    return len(step.branches) > 1 and bool(is_closed or decided + looking >= len(step.branches) - 1)
 
 
 def _is_check(step: Draft) -> bool:
@@ -180,7 +182,7 @@ def _title(step: Draft) -> frozenset[str]:
     part = step.part
     if step not in part.steps[:1] or (part.is_item and not part.opens_heading):
         return content_words("".join(clauses(step.label or step.text)[:1]))
-    return frozenset() if part.heading.named else content_words(re.sub(r"^\w+ \w{1,2}\W+", "", part.heading.title))
+    return frozenset() if part.heading.named else content_words(part.heading.names[-1])
 
 
 def _topic(step: Draft) -> frozenset[str]:

@@ -20,9 +20,9 @@ _PARSER = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("tabl
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).){2,120})\1:?(?: *<br ?/?>)?")
 _RUN_IN = re.compile(
     r"\*\*([A-Z][^*\n]{2,60}?)[.:]?\*\*[ :.–—-]+(?=\S)"
-    r"|([A-Z]{1,2}\d{1,2}|[A-Z][a-z]+ [A-H\d])(?:[.:)]| [-–—]) +|([A-Z][\w -]{2,40}):?(?:\n|$)"
+    r"|([A-Z]{1,2}\d{1,2}|[A-Z][a-z]+ \w)(?:[.:)]| [-–—]) +|([A-Z][\w -]{2,40}):?(?:\n|$)"
 )
-_POINTING = r"(?:\b(?:[Ss]ee|(?:[Gg]o|[Ss]kip|[Jj]ump) to|[Ff]ollow|[Aa]pply|[Dd]o|under)|→|[-=]>|\w[\[({])"
+_POINTING = r"(?:\b(?:[Ss]ee|(?:[Gg]o|[Ss]kip|[Jj]ump) to|[Ff]ollow|[Aa]pply|[Dd]o|under)|[→⟶⇒➡]️?|[-=]>|\w[\[({])"
 _LAYOUT = re.compile(r"(?P<ticks>`+).*?(?P=ticks)|(?P<tag> ?</?(?:br|sub|sup|small|center) ?/?> ?)", re.I | re.S)
 _STEP = re.compile(  # unless it numbers an outcome
     rf"(?:[*_]*(?:step|task) ({LABEL})[*_]* ?[:.)–—-]|[\[(](\d\d?)[\])] |\*\*([a-h]|\d\d?)[.)]\*\*)"

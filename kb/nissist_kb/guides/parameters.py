@@ -7,7 +7,7 @@ from typing import Literal
 
 from nissist_kb.guides.explanations import describe, exemplify, name_words
 from nissist_kb.guides.placeholders import Hole, find_placeholders, find_shouted, find_variables
-from nissist_kb.guides.samples import DATE, FLAGS, find_habits, find_samples
+from nissist_kb.guides.samples import DATE, FLAGS, find_habits, find_samples, find_subject
 from nissist_kb.guides.words import pattern
 from nissist_kb.links import loose
 from nissist_kb.nodes import Parameter
@@ -47,7 +47,7 @@ class Earlier:
     def after(self, language: str, code: str, parameters: tuple[Parameter, ...]) -> "Earlier":
         listed = re.findall(r"\b(?:project|by|distinct) ([\w, ]+)", code) if language == "kusto" else []
         names = [*re.findall(r"\w+", " ".join(listed)), *(parameter.name for parameter in parameters)]
-        holes = [Hole(each.name, *each.spans[0], each.example) for each in parameters]
+        holes = [Hole(each.name, *each.spans[0], each.example, each.default) for each in parameters]
         return Earlier(
             self.assigned | _assignments(language, code),
             self.holes | {code[hole.start : hole.end]: hole for hole in holes if _may_recur(hole, code)},
@@ -93,6 +93,7 @@ def find_parameters(
     known = earlier.holes | {code[hole.start : hole.end]: hole for hole in marked if _may_recur(hole, code)}
     shouts = "\n" not in code and any(re.fullmatch(r"[A-Z][A-Z_-]+", spelling) for spelling in known)
     holes = _apart(*marked, *find_habits(language, code, known), *find_shouted(language, code, earlier.columns, shouts))
+    holes = holes or (list(find_subject(code)) if language == "kusto" and earlier == Earlier() and words else [])
     by_name: dict[str, list[Hole]] = {}
     for hole in holes:
         by_name.setdefault(hole.name, []).append(hole)
@@ -125,7 +126,7 @@ def _apart(*holes: Hole) -> list[Hole]:
 
 
 def _parameter(holes: list[Hole], code: str, words: tuple[str, ...], earlier: Assigned | None) -> Parameter:
-    name, example, default = holes[0].name, holes[0].example, None
+    name, example, default = holes[0].name, holes[0].example, holes[0].default
     description = describe(name, code[holes[0].start : holes[0].end], words)
     if earlier and earlier.value is not None and not example:
         description = earlier.comment or description

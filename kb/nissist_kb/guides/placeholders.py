@@ -13,20 +13,14 @@ _BRACED = re.compile(
     r"|(?<![$%@{])#?\{([A-Za-z_][\w-]*(?: [\w-]+){0,4})\}"
 )
 _NAME = r"[A-Za-z][\w-]*(?: [\w-]+){0,4}"
-# Brackets that mean nothing else in the languages that they are listed for.
+_ANYWHERE = rf"<< ?({_NAME}) ?>>|[«‹⟨〈] ?({_NAME}) ?[»›⟩〉]|@@({_NAME})@@|<%= ?({_NAME}) ?%>|&lt;({_NAME})&gt;"
+_FENCED_IN = rf"(?<!\w)(?:__([A-Z][A-Z_]*[A-Z])__|%([A-Z][A-Z_]*[A-Z]{{2}})%)(?!\w)|\[\[({_NAME})\]\]"
+# The marks that mean nothing else in a language.
 _MARKED = {
-    re.compile(
-        rf"<< ?({_NAME}) ?>>|[«‹⟨〈] ?({_NAME}) ?[»›⟩〉]|@@({_NAME})@@|<%= ?({_NAME}) ?%>|&lt;({_NAME})&gt;"
-    ): (),
-    re.compile(rf"(?<!\w)(?:__([A-Z][A-Z_]*[A-Z])__|%([A-Z][A-Z_]*[A-Z]{{2}})%)(?!\w)|\[\[({_NAME})\]\]"): (
-        "bash",
-        "kusto",
-    ),
-    re.compile(r"\$\(([A-Z][A-Za-z_]+)\)|(?<=[ =/])(?:\[(?!\w-\w\])([A-Za-z][\w-]+)\]|%([a-z_]{3,})%)(?=\s|$)"): (
-        "bash",
-    ),
-    re.compile(r"\$\((\w+)\)|(?:(?<=[=~<>] )|(?<=\())(?:_(?=[a-z])|@)(\w+)\b"): ("kusto",),
-    re.compile(r"\$\((\w+)\)|(?<=[=<>] )[:@]([A-Za-z]\w*)"): ("sql",),
+    "bash": rf"{_ANYWHERE}|{_FENCED_IN}|\$\(([A-Z][A-Za-z_]+|namespace|\w+_(?:name|id))\)"
+    r"|(?<=[ =/])(?:\[(?!\w-\w\])([A-Za-z][\w-]+)\]|%([a-z_]{3,})%)(?=\s|$)",
+    "kusto": rf"{_ANYWHERE}|{_FENCED_IN}|\$\((\w+)\)|(?:(?<=[=~<>] )|(?<=\())(?:_(?=[a-z])|@)(\w+)\b",
+    "sql": rf"{_ANYWHERE}|\$\((\w+)\)|(?<=[=<>] )[:@]([A-Za-z]\w*)",
 }
 _DOLLAR = re.compile(r"(?<![\\`$])\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*)(?![\w(]))")
 _SHOUTED = re.compile(
@@ -62,16 +56,16 @@ class Hole:
     start: int
     end: int
     example: str = ""  # the sample value that sits in it
+    default: str | None = None  # or the value that is right unless the incident gives another
 
 
 def find_placeholders(language: str, code: str) -> Iterator[Hole]:
     """The holes that brackets or capitals mark."""
     code = without_comments(language, code)
-    for shape, languages in _MARKED.items():
-        for found in shape.finditer(code) if language in (languages or [language]) else ():
-            name = found[found.lastindex or 0]
-            if not re.search(rf"(?i:let|declare) +[_@]{name}\b|\b_{name} *[:=](?!=)", code):
-                yield Hole(name, *found.span())
+    for found in re.finditer(_MARKED.get(language, _ANYWHERE), code):
+        name = found[found.lastindex or 0]
+        if not re.search(rf"(?i:let|declare) +[_@]{name}\b|\b_{name} *[:=](?!=)", code):
+            yield Hole(name, *found.span())
     yield from (Hole(found[1], *found.span()) for found in _ANGLED.finditer(code) if _is_angled_hole(found, language))
     templates = [found.span(1) for found in _TEMPLATE.finditer(code)] if language == "bash" else []
     for found in _BRACED.finditer(code):

@@ -61,7 +61,7 @@ _BELOW = re.compile(
     r"\b(?:see|described|explained|steps|instructions) below\b|\b(?:next|following) section\b|[↓⬇👇]", re.I
 )
 _CONTINUE = re.compile(
-    r"^\W*next(?: step| check)?\W*$|\b(skip) the next (?:step|check)\b|"
+    r"^\W*next(?: step| check)?\W*$|\b(skip) the next (?:step|check)\b|\bto the (last) step\b|"
     r"(?:^|[.,;:] |\b(?:and|then|so|otherwise|can|just) )"
     r"(?:continue|carry on|proceed|go on|move on|keep going|keep reading|read on)"
     r"(?= *(?:[.,;!]|$|below|(?:with|to) the (?:next|following|rest|steps? below)))"

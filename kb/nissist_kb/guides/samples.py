@@ -21,7 +21,7 @@ _COMPARED = re.compile(
 )
 _PASSED = re.compile(
     rf"(?<!\S)(?:--?(?=[\w-]+[ =])|(?=[\w-]+=))(?!(?:not|c)?(?:like|match|eq|ne)\b)"
-    rf"(?P<name>[A-Za-z][\w-]*)[ =](?:{_QUOTED}|(?P<bare>[\w.?…-]+))(?=\s|$)"
+    rf"(?P<name>[A-Za-z][\w-]*)[ =](?:{_QUOTED}|(?P<bare>[\w.?…][\w.?…-]*))(?=\s|$)"
 )
 # Signs that no real value is wrapped in, unlike those of a path, a pattern or a number.
 _WRAPPED = re.compile(
@@ -57,6 +57,8 @@ def find_samples(language: str, code: str, passages: tuple[str, ...]) -> Iterato
             yield Hole(name, *span)
         elif _is_sample(slot, language, is_example) or calls_a_sample(slot.value, passages):
             yield Hole(slot.name, *span, slot.value)
+    if language in ("kusto", "sql"):
+        yield from _unbound(visible)
     if language == "kusto":
         yield from _dates(visible)
     else:
@@ -71,7 +73,7 @@ def find_habits(language: str, code: str, known: Mapping[str, Hole]) -> Iterator
     for spelling, hole in known.items():
         if len(spelling) > 3 or not spelling.isalnum():
             for found in re.finditer(rf"(?<![\w$-]){re.escape(spelling)}(?![\w-])", code):
-                yield Hole(hole.name, *found.span(), hole.example)
+                yield Hole(hole.name, *found.span(), hole.example, hole.default)
     marks = {(found["open"], found["close"]) for found in map(_WRAPPED.fullmatch, known) if found}
     for opening, closing in sorted(marks) if language == "kusto" or "\n" not in code else ():
         # Brackets and dollars mean other things too, and are judged on their own.
@@ -116,14 +118,14 @@ def _stands_for(slot: _Slot, language: str, code: str) -> str:
     if pattern("blank").fullmatch(slot.value) and (slot.is_exact or "x" in slot.value.lower()):
         return slot.name
     wrapped = _WRAPPED.fullmatch(slot.value)
-    said = wrapped["name"] if wrapped else slot.value
+    said = wrapped["name"] if wrapped else re.sub(r"^\W+|\W+$", "", slot.value) if slot.is_exact else slot.value
     if wrapped and re.fullmatch(r"\d", said):
         return slot.name if language == "kusto" and wrapped["open"] in "${%?:" else ""
     if not re.fullmatch(r"[A-Za-z]+(?:[_ -][A-Za-z]+){0,3}", said):
         return ""
     is_script = language not in ("kusto", "sql") and (" " in said or "{" in slot.value)
     is_bracketed = wrapped and wrapped["close"] and not is_script and said.lower() not in words("nothings")
-    return said if (is_bracketed and slot.is_exact) or _describes(said, slot.name, bool(wrapped)) else ""
+    return said if (is_bracketed and slot.is_exact) or _describes(said, slot.name, said != slot.value) else ""
 
 
 def _describes(said: str, name: str, is_marked: bool) -> bool:
@@ -147,6 +149,24 @@ def _is_sample(slot: _Slot, language: str, is_example: bool) -> bool:
     if slot.is_assigned and language == "kusto":
         return bool(pattern("identity").search(slot.name) or re.match(DATE, slot.value))
     return is_example and pattern("identity").fullmatch(slot.name) is not None
+
+
+def _unbound(code: str) -> Iterator[Hole]:
+    """A bare word that stands for the value, as in `Kiln == kiln_id`, or SQL's own marks for one."""
+    for found in re.finditer(r"\b(\w+) *==? *(\?|\$\d|(?<=== )[A-Za-z]\w*)(?![\w(.\[])", code):
+        column, word = found.groups()
+        if not word[0].isalpha():
+            yield Hole(column, *found.span(2))
+        elif _describes(word, column, False) and len(re.findall(rf"\b{word}\b(?<!== {word})", code)) == 0:
+            yield Hole(word, *found.span(2))
+
+
+def find_subject(code: str) -> Iterator[Hole]:
+    """In a first query with no holes, an identifier that is compared with may still say what the incident is about."""
+    for slot in _slots("kusto", code, without_comments("kusto", code)):
+        is_identifier = re.fullmatch(r"[A-Za-z]+[\w-]*\d[\w-]*", slot.value) and slot.is_exact and not slot.is_assigned
+        if is_identifier and not words("states").intersection(name_words(slot.name)):
+            yield Hole(slot.name, slot.start, slot.start + len(slot.value), default=slot.value)
 
 
 def _dates(code: str) -> Iterator[Hole]:

@@ -64,6 +64,12 @@ class Heading:
         return pattern("hypothesis").fullmatch(self.title) is not None
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """ "Fix 2: Clear the lock" also goes by "Fix 2" and by "Clear the lock"."""
+        labelled = re.fullmatch(r"(\w+ \w{1,2}(?=[:.)]| [-–—])|[A-Z]{1,2}\d{1,2}\b)[:.) –—-]+(.+)", self.title)
+        return (self.title, *(labelled.groups() if labelled else ()))
+
+    @property
     def last(self) -> int:
         """Where it ends, with everything below it."""
         return self.children[-1].last if self.children else self.end

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.branches import branch_to, find_outcomes, inline_steps
 from nissist_kb.guides.code import Snippet, effect_after, inline_commands, orders_a_change
-from nissist_kb.guides.drafts import Draft, Edge, Part
+from nissist_kb.guides.drafts import Draft, Edge, Part, onward_from
 from nissist_kb.guides.explanations import name_words
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import MAX_PASSAGE, check_nesting, check_steps
@@ -15,7 +15,16 @@ from nissist_kb.guides.references import prescribes
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.shell import only_leaves, split_commands
 from nissist_kb.guides.signs import find_signs
-from nissist_kb.guides.words import FENCED, content_words, instructs, is_conditional, pattern, plain, sentence_spans
+from nissist_kb.guides.words import (
+    CODE_SPAN,
+    FENCED,
+    content_words,
+    instructs,
+    is_conditional,
+    pattern,
+    plain,
+    sentence_spans,
+)
 
 _SEQUEL = re.compile(r"\W*(?:then|and|after|once|when (?:it|they|that)|verify|confirm|wait|finally)\b", re.I)
 _OTHERWISE = re.compile(r"\W*(?:otherwise|else|if not)\b", re.I)
@@ -101,7 +110,7 @@ class StepReader:
             text = self.outline.text[paragraph.start : paragraph.end]
             if "`" not in text or any(start <= paragraph.start < end for start, end in self.hidden):
                 continue
-            commands = inline_commands(text)
+            commands = inline_commands(text, is_advice=CODE_SPAN.fullmatch(text.strip(" .\n")) is not None)
             check_steps(len(codes) + len(commands))
             spans = sentence_spans(text) if commands else []
             for command_start, command_end, snippet in commands:
@@ -185,6 +194,7 @@ class StepReader:
             position = self._territory_end(outcome, code, limit)
             opens_paragraph = "\n\n" in self.outline.text[taken[-1][1] - 2 : outcome.start + 1] if taken else False
             edge = self._edge(outcome, position)
+            edge.opens_paragraph = opens_paragraph and not self._item_around(outcome.start, code.end)
             is_apart = self._item_around(outcome.start, code.end) or _is_otherwise(outcome)
             if opens_paragraph or is_apart:
                 inner = _inline_check(edge) if opens_paragraph and not is_apart else None
@@ -193,7 +203,7 @@ class StepReader:
         upcoming = self._codes_in(position, end)
         reading_end = self._lead_start(position, upcoming[0]) if upcoming else end
         step = _spoken_of(commands, edges)
-        step.branches = edges
+        step.branches = edges + _taken_back(edges)
         step.example, samples = self._example(code, reading_end, taken)
         step.reading = self._prose(code.end, reading_end, taken + samples)
         step.passage = self._prose(code.end, reading_end, samples) if edges else step.reading
@@ -221,7 +231,9 @@ class StepReader:
         following = self.outline.text[max(item.end, inner.end) : end].strip().partition("\n")[0].partition(",")[0]
         is_last = _OTHERWISE.match(plain(self.outline.text[item.start : inner.start]))
         is_about_it = _speaks_of(following, inner.snippet.code) and not _speaks_of(following, outer.snippet.code)
-        is_outside = inner.start >= item.end and self.outline.text[item.start : item.end].rstrip().endswith(":")
+        said = plain(self.outline.text[item.start : item.end])
+        looks_on = instructs(said, "finding") and self.part.heading.kind not in DIAGNOSING
+        is_outside = inner.start >= item.end and (said.endswith(":") or looks_on)
         return bool(following) and (is_outside or bool(item.number and (is_last or is_about_it)))
 
     def _checks(self, code: Block) -> bool:
@@ -358,6 +370,15 @@ def _says_what_next(branch: Branch) -> bool:
 def _nothing_at(offset: int, check: Draft) -> Block:
     """A check's code as if it ended here."""
     return Block("code", offset, offset, snippet=Snippet(check.language, check.code or ""))
+
+
+def _taken_back(edges: list[Edge]) -> list[Edge]:
+    """A lone branch holds a check, whose outcomes fill a paragraph. Later paragraphs hold the branch's siblings."""
+    inner = onward_from(edges[0].target)[-1].branches if len(edges) == 1 and edges[0].is_own else []
+    first = next((index for index, edge in enumerate(inner) if edge.opens_paragraph), 0)
+    taken = inner[first:] if first > 1 else []
+    del inner[len(inner) - len(taken) :]
+    return taken
 
 
 def _inline_check(edge: Edge) -> Draft | None:

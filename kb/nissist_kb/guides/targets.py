@@ -17,6 +17,7 @@ from nissist_kb.guides.words import (
     slug,
     split_number,
 )
+from nissist_kb.links import loose
 
 
 class Targets:
@@ -39,10 +40,10 @@ class Targets:
 
     def named(self, name: str, flow: Flow, after: int = 0) -> Heading | None:
         """The heading with this anchor or title: in this runbook for choice, and then the first after an offset."""
-        wanted = {slug(name).replace("-", ""), slug(split_number(name)[1]).replace("-", "")} - {""}
+        wanted = {loose(name), loose(split_number(name)[1])} - {""}
         later = (heading for heading in flow.heading.walk() if heading.start >= after)
         headings = chain(later, *(each.heading.walk() for each in (flow, *self.flows)))
-        return next((heading for heading in headings if wanted & _names(heading)), None)
+        return next((h for h in headings if wanted & set(map(loose, (*h.anchors, *h.names)))), None)
 
     def resolve(self, edge: Edge, words: str, source: Draft, flow: Flow) -> str | None:
         """Point an edge where the words lead. Returns the words before the reference, or None if there is none."""
@@ -87,6 +88,8 @@ class Targets:
         if reference.kind == "mention":  # an earlier step is mentioned for what it showed
             step = self.numbered(reference.value, source.part, flow)
             return step if step and step.start > source.start else None
+        if reference.value == "last":
+            return next((part.first for part in reversed(flow.parts) if part.number and part.first), None)
         if reference.kind == "continue":
             following = next_step(source, flow)
             return next_step(following, flow) if following and reference.value == "skip" else following
@@ -126,13 +129,6 @@ def next_step(source: Draft, flow: Flow) -> Draft | None:
     return next((step for step in steps if step.start > source.start), None)
 
 
-def _names(heading: Heading) -> set[str]:
-    """ "Fix 2: Clear the lock" also goes by "Fix 2" and by "Clear the lock"."""
-    labelled = re.fullmatch(r"(\w+ \w{1,2})(?:[:.)]| [-–—]) (.+)", heading.title)
-    halves = labelled.groups() if labelled else ()
-    return {name.replace("-", "") for name in (*heading.anchors, *map(slug, (heading.title, *halves)))}
-
-
 def _labelled(label: str, flow: Flow) -> Part | None:
     """ "Fix 2" is the second item or heading under Fixes, or under any other name for them."""
     word, _, number = label.partition(" ")
@@ -153,11 +149,13 @@ def _fixes_under(heading: Heading, flow: Flow) -> list[Edge]:
 
 def _is_quoted(heading: Heading, words: str) -> bool:
     """Whether the words hold a title as a name: in quotes, with its capital in mid-sentence, or with nothing else."""
-    title = heading.title
+    title = f"(?:{'|'.join(map(re.escape, heading.names))})"
     lead = r"^|[→>(] ?|\b(?:under|in|per|to|at|is|do|try|see|then|with|use|run|follow|that's|it's|means) (?:the )?"
     tail = r"(?: section| steps| procedure| runbook)?(?: below| above)?(?:[.,;)]|$)"
-    name = rf"(?:{lead}){re.escape(title)}{tail}|\"{re.escape(title)}\"{tail}"
-    is_said = (title[:1].isupper() and re.search(name, words)) or (not heading.named and slug(words) == slug(title))
+    name = rf"(?:{lead}){title}{tail}|\"{title}\"{tail}"
+    is_said = (heading.title[:1].isupper() and re.search(name, words)) or (
+        not heading.named and slug(words) == slug(heading.title)
+    )
     return bool(is_said) and heading.named in ("", "mitigation", "appendix")
 
 

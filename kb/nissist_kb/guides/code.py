@@ -175,8 +175,8 @@ def _cut_output(content: str, language: str) -> Snippet:
     for index, line in enumerate(lines[1:40], 1):
         above_rule = index + 1 < len(lines) and _RULE.fullmatch(lines[index + 1])
         is_shown = _TABLE_HEADER.match(line) or above_rule or _is_excerpt(lines[index:])
-        is_shown = is_shown or (language == "bash" and re.match(r"\[?\{(?: *\"|$)|\[$", line))
-        if is_shown and not is_unfinished(code := "\n".join(lines[:index]).rstrip()):
+        is_json = language == "bash" and re.match(r"\[?\{(?: *\"|$)|\[$", line)
+        if (is_shown or is_json) and not is_unfinished(code := "\n".join(lines[:index]).rstrip()):
             return Snippet(language, code, "\n".join(lines[index:]))
     return Snippet(language, content)
 

@@ -11,6 +11,7 @@ from nissist_kb.guides.menus import compile_menu, group_fixes, menu_entry, set_a
 from nissist_kb.guides.outline import Outline
 from nissist_kb.guides.page import check_steps
 from nissist_kb.guides.parts import cut
+from nissist_kb.guides.passages import Passages
 from nissist_kb.guides.sections import CHECKING, DIAGNOSING, Heading
 from nissist_kb.guides.steps import StepReader
 from nissist_kb.guides.words import (
@@ -61,7 +62,7 @@ def _read_heading(heading: Heading, flow: Flow, outline: Outline) -> None:
     parts, whole = cut(heading, outline), Part(heading, heading.body, heading.end, heading.number)
     check = _unread_check(heading, flow) if len(parts) > 1 else None
     is_a_menu = any(is_conditional(part.outcome) for part in parts)
-    if check and StepReader(outline, whole).is_reading_of(check, strictly=is_a_menu):
+    if check and Passages(outline, whole).is_reading_of(check, strictly=is_a_menu):
         parts = [whole]
     check_steps(len(flow.parts) + len(parts))
     for part in parts:

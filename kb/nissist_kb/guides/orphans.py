@@ -30,8 +30,8 @@ Pairs = list[tuple[Edge, Draft]]  # branches, each with the step that it means
 
 def adopt_orphans(flow: Flow) -> None:
     """The surest signs are tried first, and each takes its branch and its step from those that follow."""
-    if is_checklist(flow) or any(part.is_hypothesis for part in flow.parts):
-        return  # every check is reached, whatever the others show
+    if _is_a_board(flow):
+        return
     for fork in flow.drafts:
         _return_code(fork)
     for sign in (_named, _described_next, _described_later, _only_way_on):
@@ -39,16 +39,14 @@ def adopt_orphans(flow: Flow) -> None:
             edges = [edge for edge in fork.branches if _is_open(edge)]
             orphans = _orphans(fork, flow) if edges else []
             for edge, orphan in sign(fork, edges, orphans, flow) if orphans else ():
-                said = clauses(edge.branch.consequence)
-                has_act = any(_acts(clause) and not content_words(clause) & _topic(orphan) for clause in said[:-1])
                 edge.target, edge.intent = orphan, None
-                if has_act or (not orphan.is_fix and orphan.effect == "reads" and _acts(". ".join(said[:-1]))):
+                if _acts_on_the_way(edge.branch.consequence, orphan):
                     flow.drafts.append(edge.act_first(fork))
 
 
 def ask_where_unclear(flow: Flow) -> None:
     """Words that order no act are no verdict while a later step is out of reach: the engineer says where they lead."""
-    if is_checklist(flow) or any(part.is_hypothesis or part.heading.kind == "mitigation" for part in flow.parts):
+    if _is_a_board(flow) or any(part.heading.kind == "mitigation" for part in flow.parts):
         return  # the menu of fixes is that question already
     for fork in [step for step in flow.drafts if step.code and _is_a_fork(step, flow)]:
         reached = {step.onward.target for step in flow.drafts if step.onward and len(step.branches) < 2}
@@ -60,6 +58,17 @@ def ask_where_unclear(flow: Flow) -> None:
                 ways.append(Edge(Branch(outcome="No further step: these words are the advice", consequence=said)))
                 edge.target, edge.is_own = Draft(fork.part, fork.start + 1, said, branches=ways), True
                 flow.drafts.append(edge.target)
+
+
+def _is_a_board(flow: Flow) -> bool:
+    """Whether every check is reached, whatever the others show."""
+    return is_checklist(flow) or any(part.is_hypothesis for part in flow.parts)
+
+
+def _acts_on_the_way(said: str, step: Draft) -> bool:
+    """Whether the words order an act, before their last clause, that the step does not carry out."""
+    acts = filter(_acts, clauses(said)[:-1])
+    return any(step.effect == "reads" or not content_words(act) & _topic(step) for act in acts)
 
 
 def _is_in_doubt(edge: Edge) -> bool:
@@ -106,20 +115,26 @@ def _orphans(fork: Draft, flow: Flow) -> list[Draft]:
 
 def _named(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> Pairs:
     """ "Roll it back" means the section "Roll back", and "it is a bad deploy" the section "Bad deploy"."""
+    is_a_fork = _is_a_fork(fork, flow)
     fits = {}
     for edge in edges:
-        said = [clause for clause in clauses(edge.branch.consequence) if not pattern("denial").search(clause)]
-        orders = _stems(" ".join(filter(is_instruction, said)))
+        said = edge.branch.consequence
         for orphan in orphans:
-            title = _title(orphan)
-            is_final = orders and not _is_in_doubt(edge)
-            told = orders if is_final and orphan.effect == "reads" else _stems(" ".join(said))
-            is_named = title <= told or (len(title & orders) > 1 and len(title & orders) >= 0.6 * len(title))
-            is_named = is_named or bool(title & told and "section" in told)
-            adds = orphan.code or (not orphan.part.is_item and not _acts(edge.branch.consequence))
-            if is_named and adds and (_is_a_fork(fork, flow) or (orders and orphan.is_fix)):
-                fits[edge, orphan] = len(title & told)
+            adds = orphan.code or not (orphan.part.is_item or _acts(said))
+            if adds and (is_a_fork or (orphan.is_fix and instructs(said))):
+                fits[edge, orphan] = _names(edge, orphan)
     return _clear_winners(fits)
+
+
+def _names(edge: Edge, step: Draft) -> int:
+    """How many words of a step's title a branch has, if it has enough. An act never names a mere check."""
+    said = [clause for clause in clauses(edge.branch.consequence) if not pattern("denial").search(clause)]
+    orders = list(filter(is_instruction, said))
+    if step.effect == "reads" and not _is_in_doubt(edge):
+        said = orders = [order for order in orders if not _acts(order)]
+    title, told, ordered = _title(step), _stems(" ".join(said)), _stems(" ".join(orders))
+    is_mostly_ordered = len(title & ordered) >= max(2, 0.6 * len(title))
+    return len(title & told) if title <= told or is_mostly_ordered or "section" in told else 0
 
 
 def _described_next(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flow) -> Pairs:
@@ -142,11 +157,7 @@ def _only_way_on(fork: Draft, edges: list[Edge], orphans: list[Draft], flow: Flo
     if not (ways or is_new_topic) and _is_check(following) and _is_a_fork(fork, flow) and following in flow.spine:
         ways = list(filter(_looks, edges))
         if not (ways or flow.menu or any(edge.leads_on for edge in fork.branches)):
-            ways = [
-                edge
-                for edge in edges
-                if _is_unsettled(edge.branch.consequence) and not gives_an_order(edge.branch.consequence)
-            ]
+            ways = list(filter(_is_in_doubt, edges))
     return [(ways[0], following)] if len(ways) == 1 and following in orphans else []
 
 

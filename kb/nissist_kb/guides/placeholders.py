@@ -29,6 +29,7 @@ _SHOUTED = re.compile(
     r"|(?<![\])])\[([A-Z][A-Z_ -]{2,40})\])(?![\w=])"
 )
 _BARE_ARGUMENT = re.compile(r"(?<=[ /=])[A-Z](?:[_-]?[A-Z\d])+(?=\s|$)")
+_TAKES_NAMES = re.compile(r"\b(?:e?grep|env|printenv|unset|export|read|for|echo)\b[^|\n]*$")
 _LET = re.compile(r"\blet +(\w+) *= *([A-Za-z_]\w*) *;")
 _SET_BY_BASH = re.compile(
     r"(?<![\w$-])(\w+)(?:\[\w*\])?\+?=|\b(?:for|select) +(\w+) +in\b|\bread(?: +-\w+(?: +\"[^\"]*\")?)*((?: +\w+)+)"
@@ -87,13 +88,10 @@ def find_shouted(language: str, code: str, named: frozenset[str], is_habit: bool
             yield Hole(found[1] or found[2], *found.span())
     unquoted = re.sub(r"'[^']*'|\"[^\"]*\"|<<.*", lambda text: "_" * len(text[0]), code, flags=re.S)
     for found in _BARE_ARGUMENT.finditer(unquoted) if language in ("bash", "powershell") else ():
-        is_name = loose(found[0]) in named or pattern("shouted_name").fullmatch(found[0])
-        is_name = (
-            is_name
-            or pattern("identity").fullmatch(found[0])
-            or (is_habit and found[0].lower() not in words("constants"))
-        )
-        if is_name and not re.search(r"\b(?:e?grep|env|printenv|unset|export|read|for|echo)\b[^|\n]*$", _before(found)):
+        word = found[0]
+        names_a_thing = pattern("shouted_name").fullmatch(word) or pattern("identity").fullmatch(word)
+        is_name = names_a_thing or loose(word) in named or (is_habit and word.lower() not in words("constants"))
+        if is_name and not _TAKES_NAMES.search(_before(found)):
             yield Hole(found[0], *found.span())
 
 

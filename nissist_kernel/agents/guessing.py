@@ -15,7 +15,17 @@ from nissist_kernel.agents.names import Fit, Name, kin, read_name, spellings
 from nissist_kernel.agents.recall import choose
 from nissist_kernel.agents.reports import read_report
 from nissist_kernel.agents.sources import PROSE_READ, leads
-from nissist_kernel.agents.tokens import START, codes, is_code, is_denied, is_thing, prefix, word_after, word_before
+from nissist_kernel.agents.tokens import (
+    START,
+    codes,
+    is_bygone,
+    is_code,
+    is_denied,
+    is_thing,
+    prefix,
+    word_after,
+    word_before,
+)
 from nissist_kernel.agents.wanted import Wanted, wanted
 
 if TYPE_CHECKING:
@@ -71,6 +81,7 @@ def _candidates(want: Wanted, memory: Memory, used: Collection[str]) -> dict[str
     labelled = {value for fact in memory.facts if fact.origin == "incident" for value in fact.values}
     said = [*_beside_the_noun(want, prose), *_identifiers(want, prose), *_odd_words(want, prose, memory.reports)]
     told = [(value, sign) for value, sign in said if value not in labelled and not is_denied(prose, value)]
+    told = [(value, sign) for value, sign in told if not is_bygone(prose, value)] or told
     ranked = sorted([*told, *_spare_facts(want, memory), *_logged(want, memory)], key=lambda pair: pair[1])
     return {
         value: sign
@@ -80,12 +91,14 @@ def _candidates(want: Wanted, memory: Memory, used: Collection[str]) -> dict[str
 
 
 def _unqualified(want: Wanted, memory: Memory) -> list[str]:
-    """The incident's namespace may well be `$SITE_NS`. Its pod is not likely to be `<osd pod>`."""
-    if want.name.head not in listed("places"):
-        return []
+    """The incident's namespace may well be `$SITE_NS`. Its pod is no `<osd pod>`, but one that a check found is."""
     plain = replace(want, name=Name((want.name.head,)))
-    lead = choose(plain, leads(plain, memory))
-    return list(lead.values) if lead else []
+    is_a_place = want.name.head in listed("places")
+    lead = choose(plain, [lead for lead in leads(plain, memory) if is_a_place or lead.source in ("result", "branch")])
+    prose = " ".join(read_report(text).prose[:PROSE_READ] for text in memory.reports)
+    # A pod that is called daemon-h6p2c is a `<daemon pod>`.
+    named = [code for code in codes(prose) if want.name.qualifiers <= set(code.split("-")) and re.search(r"\d", code)]
+    return named or (list(lead.values) if lead else [])
 
 
 def _is_the_guides(value: str, sign: _Sign, guide: str) -> bool:
@@ -105,14 +118,20 @@ def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
     for word in re.findall(listing, prose, re.I | re.M):
         if word not in listed("trouble") | listed("function") | listed("blanks") and not word.endswith(("ing", "ed")):
             yield word, _Sign.MARKED
+    for found in re.finditer(rf"\b(?:of|in|on|for|at) (?:{_nouns(want)}) ([a-z]+)\b(?!-)", prose):
+        is_over = word_after(found) in listed("verbs") | listed("prepositions") | {"", "say", "report"}
+        if is_over and not want.is_kubectl and found[1] not in listed("trouble") | listed("function"):
+            yield found[1], _Sign.SPARE
 
 
 def _identifiers(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
     for code in (*codes(prose), *_LONG_NUMBER.findall(prose), *_HANDLE.findall(prose), *_PROPER.findall(prose)):
-        if _is_marked_as(want, code):
+        # "Leaderboard speedrun-any" names a board.
+        if _is_marked_as(want, code) or re.search(rf"[a-z](?:{_nouns(want)}) {re.escape(code)}", prose):
             yield code, _Sign.MARKED
         elif _could_name(want, code) and _is_placed_as(want, code, prose):
-            is_wordy = re.fullmatch(r"[a-z_]+", code) or (" " in code and want.name.form == "id")
+            is_english = all(map(is_ordinary, code.split("-"))) and word_before(prose, prose.index(code)) == "of"
+            is_wordy = is_english or re.fullmatch(r"[a-z_]+", code) or (" " in code and want.name.form == "id")
             yield code, _Sign.ODD_WORD if is_wordy else _Sign.SPARE
 
 
@@ -154,7 +173,11 @@ def _spare_facts(want: Wanted, memory: Memory) -> Iterator[tuple[str, _Sign]]:
     for fact in memory.facts:
         value, name = fact.values[0] if len(fact.values) == 1 else "", read_name(fact.name)
         is_found = fact.origin in ("result", "branch") and fact.step == last
-        is_name = is_code(value) or (value.isalpha() and name.head not in listed("states")) or name.form == "id"
+        is_name = (
+            is_code(value)
+            or (value.isalpha() and name.head not in listed("states") and not is_ordinary(value))
+            or name.form == "id"
+        )
         if not value or " " in value or not is_name or not (is_found or fact.origin == "incident"):
             continue
         is_another_kind = name.head in listed("things") - listed("vague") and Name(name.words) not in kin(want.name)

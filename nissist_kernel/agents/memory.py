@@ -35,7 +35,8 @@ _HANDS_ON = (
     r"|(?:take|note|note down|copy|pick|choose|grab) (?:the|its) (?:[\w-]+ ){0,2})[`$<{]*"
 )
 _GIVEN = re.compile(
-    r"(?:\b(?:for|with|in|on|using)|,) (?:the |its )?([a-z]+) `?([a-z][\w.-]*\w)`?(?=[,;.)]?(?:\s*$| and\b))"
+    r"(?:\b(?:for|with|in|on|using|and)|[,;]) (?:the |its )?([a-z]+)(?: is)? "
+    r"`?([a-z][\w.-]*\w)`?(?=[,;.)]?(?:\s*$| and\b))"
 )
 _KUBECTL = re.compile(r"\b(?:kubectl|oc)\b[^|;\n]*?\s(?:get|describe|top)((?:\s+[^\s|;]+)+)")
 _LISTING = re.compile(r"([\w-]+) (?:list|ls|show)\b|\b(?:list|get|Get)[ -]([A-Za-z][\w-]+)")
@@ -81,7 +82,7 @@ def remember(node: Node, result: Result, rows: tuple[int, ...] | None, step: int
 
 def _written_out(words: str, step: int) -> Iterator[Fact]:
     """A value that the guide itself gives as it sends the reader on: "follow KB0107, for the tunnel tun-epr-host"."""
-    for sentence in filter(wording("sending").search, re.split(r"(?<=[.;])\s", words)):
+    for sentence in filter(wording("sending").search, re.split(r"(?<=\.)\s", words)):
         for noun, value in _GIVEN.findall(sentence):
             if is_code(value) and noun not in listed("function") | listed("pointing") | listed("parts"):
                 yield Fact(name=noun, values=(value,), origin="branch", step=step)

@@ -17,6 +17,7 @@ from nissist_kernel.agents.tokens import (
     closes,
     codes,
     counts,
+    is_bygone,
     is_code,
     is_denied,
     is_thing,
@@ -33,7 +34,7 @@ _LINK = (
     r"(?P<link> ?[:=] ?|/(?=\w+-)| \(| (?:is|was|should be)(?: actually| really| now)? | (?:is )?(?:named|called) | )"
 )
 _MORE = re.compile(rf"(?:,? and|,? or|,| &) ({TOKEN})")
-_MORE_CAPITALS = re.compile(r"(?:(?: &)? [A-Z][a-z]+\b){1,4}")
+_MORE_CAPITALS = re.compile(r"(?:(?: &| of(?: the)?)? [A-Z][a-z]+\b){1,4}")
 _POD = re.compile(r".*-(?:\d+|[b-df-hj-np-tv-z\d]{5}|(?=[a-z]*\d)[a-z\d]{5})")
 _ADJECTIVE = re.compile(r"[a-z-]{2,}(?:ive|ful|[^e]ed|[ai]ble|less|[^t]al|ntal|ven)", re.I)
 _HOST = r"(?:[a-z\d][a-z\d-]{0,62}\.){1,8}(?:com|net|org|io|dev|cloud|app|co|uk|de|fr|eu|internal|local|example|test)"
@@ -87,7 +88,8 @@ def mentions(text: str, name: Name, examples: tuple[str, ...], guide: str) -> li
         _in_call(text, name),
         _by_look(text, name, examples, guide),
     )
-    return [mention for mention in islice(found, _MOST_MENTIONS) if not is_denied(text, mention.value)]
+    standing = [mention for mention in islice(found, _MOST_MENTIONS) if not is_denied(text, mention.value)]
+    return [mention for mention in standing if not is_bygone(text, mention.value)] or standing
 
 
 def _after_noun(text: str, name: Name) -> Iterator[Mention]:

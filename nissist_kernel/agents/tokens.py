@@ -20,6 +20,7 @@ _CLEARED = re.compile(
     r"|(?:being |already )?(?:handled|tracked|dealt with) (?:separately|elsewhere)|(?:already )?(?:fixed|resolved))\b",
     re.I,
 )
+_ANOTHER_DAY = re.compile(r"(?<!since )\b(?:yesterday|last (?:week|month|time)|the other day)\b", re.I)
 
 
 def codes(text: str) -> list[str]:
@@ -62,6 +63,12 @@ def is_denied(text: str, value: str) -> bool:
     """Whether the text names it only to rule it out: "not in cluster a", "b is fine"."""
     places = list(re.finditer(rf"{START}{re.escape(value)}(?![\w-])", text))[:20]
     return bool(places) and all(_ruled_out(text, *place.span()) for place in places)
+
+
+def is_bygone(text: str, value: str) -> bool:
+    """Whether the text names it only in telling of another day: "SL-9 had the same yesterday"."""
+    clauses = [clause for clause in re.split(r"[.;!?]\s|,? but |\n", text) if value in clause]
+    return bool(clauses) and all(map(_ANOTHER_DAY.search, clauses))
 
 
 def word_before(text: str, position: int) -> str:

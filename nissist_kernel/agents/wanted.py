@@ -82,6 +82,8 @@ class Wanted:
         value = fact.values[0].lower() if len(fact.values) == 1 else ""
         if Name(known.words) in kin(self.name):
             return (is_code(value) or fact.origin != "incident") and not self.name.is_particular
+        if self.name.words == ("ip",) and known.head == "ip":
+            return fact.origin != "incident"  # A column is mostly called SourceIp or ClientIp.
         if known.words != (self.name.head,) or (known.form and self.name.form not in ("", known.form)):
             return False
         if self.name.head in listed("kubernetes"):

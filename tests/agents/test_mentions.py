@@ -82,6 +82,7 @@ GIVEN = [
     ("callee", "Basket is getting connection refused from Pricer", "Pricer"),
     ("channel", "[Opsgenie] P2 Stalls\nTags: channel:arts-live, team:playback\nDescription: It buffers", "arts-live"),
     ("title_id", "Licences refused for title_id:tt-771", "tt-771"),
+    ("cluster", "cluster fir-11 had the same yesterday, but now it is cluster fir-12", "fir-12"),
     ("realm", "players can't log in to realm Frostmoor, queue is 9000 long", "Frostmoor"),
 ]
 

@@ -71,8 +71,10 @@ def is_named(text: str, action: Action, unlike: Action | None = None) -> bool:
 
 def is_exception(incident: PastIncident) -> bool:
     """Whether the writers say that nothing should be made of what they did."""
-    told = (sentence for sentence in incident.sentences if not asks(sentence) and not says("the_rest", sentence))
-    return any(says("exception", sentence) for sentence in told)
+    told = [sentence for sentence in incident.sentences if not asks(sentence) and not says("the_rest", sentence)]
+    # Beside a new rule, "the advice for X still stands" is about the rest of the guide.
+    has_a_rule = any(cue("whenever").match(sentence) and says("instead", sentence) for sentence in told)
+    return any(says("exception", text) and not (has_a_rule and says("untouched", text)) for text in told)
 
 
 def _is_asserted(sentence: str) -> bool:

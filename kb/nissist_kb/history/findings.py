@@ -28,6 +28,11 @@ class _Told(NamedTuple):
     before: str
     after: str
 
+    @property
+    def ends_a_phrase(self) -> bool:
+        """As a name does in "the cdn called corvo is", and the rest of a sentence does not in "are being missed"."""
+        return not re.match(r" (?!is |was |and )\w", self.after)
+
     def is_beside(self, subject: frozenset[int]) -> bool:
         near = [*self.before.split()[-WORDS_BEFORE:], *self.after.split()[:WORDS_AFTER]]
         return bool(_words(" ".join(near)) & subject)
@@ -87,7 +92,7 @@ def limiting_value(incident: PastIncident, fix: Attempt, step: Node, book: Book)
         else:
             subject = outputs if is_limited and has(fix.lead, told.value) else frozenset()
         is_name = told.is_quoted or _style(told.value) not in ("word", "capital", "number")
-        is_name = is_name or (has(rule, told.value) and told.is_stated_of(subject))
+        is_name = is_name or (has(rule, told.value) and told.is_stated_of(subject) and told.ends_a_phrase)
         is_proper = is_limited and has(rule, told.value) and _style(told.value) == "capital" and told.before.strip()
         if is_proper or (is_name and told.is_beside(subject - _words("id name"))):
             values.add(told.value)

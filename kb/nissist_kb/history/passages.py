@@ -8,6 +8,7 @@ from nissist_kb.guides.code import guess_language, is_unfinished
 from nissist_kb.history.commands import quote_bare_commands
 from nissist_kb.history.cues import heading_kind
 
+_WRAPPED = 70  # characters in a line that may have been wrapped
 _FENCE = re.compile(r"\s*(?:```+|~~~+)\s*([\w-]*)\s*$")
 _HEADING = re.compile(r"#{1,6} +(.*?)[ #]*$")
 _BOLD_LINE = re.compile(r"\*\*([^*]{2,80})\*\*:?$")
@@ -97,8 +98,15 @@ class _Reader:
             self._add(Block(number, "", fence[1]))
         elif not text.strip(" -=*_"):
             self.open = None
+        elif self.open and self._wraps(self.open.text.rpartition("\n")[2], text):
+            self.open.text += f"\n{text}"
         else:
             self._prose(number, self._opening(text.strip()), text)
+
+    def _wraps(self, last: str, text: str) -> bool:
+        """Whether the line only goes on with a sentence, though a colon in it makes it look like a label or a turn."""
+        is_full = len(last) >= _WRAPPED and last[-1].isalnum()
+        return is_full and text[0].islower() and not self.passages[-1].speaker and not guess_language(text)
 
     def _opening(self, text: str) -> str:
         """Start a passage if the line does, and give what is left of it."""

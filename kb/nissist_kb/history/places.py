@@ -18,8 +18,8 @@ from nissist_kb.history.values import Values
 from nissist_kb.nodes import Action, Link, Node
 from nissist_kb.search.words import terms
 
-RETOLD = 3  # points: one for each word in the story, and one more if it leads up to the fix
-NAMED = 3  # points for the command of the branch, or the name that it tests
+RETOLD = 3  # points: one for each word in the story, and more where it leads up to the fix or back to the guide
+NAMED, TESTED = 3, 6  # points for the command of the branch, and for a rule about the name that it tests
 
 
 @dataclass(frozen=True)
@@ -108,15 +108,19 @@ class Case:
         ends = [(place, self._wording(place)) for place in self._places() if self._is_end(place)]
         counts = Counter(word for _, words in ends for word in words)
         told = (text for text in self.incident.sentences if not says("untouched", text) and text not in fix.procedure)
-        story, lead = set(terms(" ".join([self.incident.title, *told]))), set(terms(fix.lead))
+        back = (text for text in self.incident.sentences if text in fix.procedure and says("as_the_guide", text))
+        retellings = [set(terms(" ".join(each))) for each in ([self.incident.title, *told], [fix.lead], back)]
         values = list(filter(CODE_LIKE.fullmatch, re.findall(r"[\w-]+", when_it_applies(fix))))
         ranked = []
-        for place, words in ends:
-            own = {word for word in words if counts[word] == 1}
-            is_said = self._is_named(place) or any(has(place.link.outcome, value) for value in values)
+        for place, wording in ends:
+            # A check is told with the whole path that led to it, whose outcomes say little of where it ended.
+            outcome = set(terms(place.link.outcome)) if fix.procedure else set()
+            own = {word for word in wording if counts[word] == 1} - outcome
+            is_tested = any(has(place.link.outcome, value) for value in values)
+            points = sum(len(own & words) for words in retellings) + NAMED * self._is_named(place) + TESTED * is_tested
             # A fix that is said to be for `hash_mismatch` is not for a branch that has no such thing.
             if all(has(f"{place.link.outcome} {place.step.action.code}", value) for value in values):
-                ranked.append((len(own & story) + len(own & lead) + NAMED * is_said, place))
+                ranked.append((points, place))
         ranked.sort(key=lambda pair: -pair[0])
         least = RETOLD if fix.procedure else RETOLD + 1
         is_clear = ranked and ranked[0][0] >= least and all(ranked[0][0] > other + 1 for other, _ in ranked[1:])
@@ -125,8 +129,8 @@ class Case:
     def _wording(self, place: Place) -> set[int]:
         assert self.book
         then = self.book.step(place.link.target)
-        words = f"{place.link.outcome} {place.link.consequence} {f'{then.intent} {then.action.code}' if then else ''}"
-        return set(terms(plain(words))) - set(terms(self.book.runbook.title))
+        parts = [place.link.outcome, place.link.consequence, *((then.intent, then.action.code or "") if then else ())]
+        return set(terms(plain(" ".join(parts)))) - set(terms(self.book.runbook.title))
 
     def _is_named(self, place: Place) -> bool:
         then = self.book.step(place.link.target) if self.book else None

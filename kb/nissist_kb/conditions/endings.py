@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from nissist_kb.conditions.cues import is_order, likeness
 from nissist_kb.conditions.sentence import Sentence, Word
 from nissist_kb.conditions.tokens import tokenize
-from nissist_kb.conditions.vocabulary import is_state, pattern
+from nissist_kb.conditions.vocabulary import is_state, pattern, units
 
 PAUSES = ("", ",", ";", ".", "!", "then")  # any other mark sets off a label
 _LONGEST_ITEM = 6  # words of a test with no verb
@@ -103,7 +103,8 @@ class _Clause:
         """As in "slow, steady growth is normal"."""
         before = self.sentence[at - 2]
         describes = before.of("plain") and (at == self.start + 2 or before.of("past"))
-        return describes and self.sentence[at].of("plain") and not (self.conditional or self._is_stated(at))
+        second = self.sentence[at].of("plain") and not self.sentence.is_finite(at + 1)
+        return describes and second and not (self.conditional or self._is_stated(at))
 
     def _is_listed(self, at: int) -> bool:
         """Whether a list runs on from here to its "and" or "or", with the consequence still to come."""
@@ -155,6 +156,8 @@ class _Clause:
         if not word.of("subject", "article"):  # but "only if it is approved may you send it"
             return word.of("modal") and sentence[at + 1].text in ("you", "we") and not sentence[at - 1].of("subject")
         verb, *more = [*sentence.verbs(at, sentence.next_mark(at))] or [0]
+        if word.text in ("a", "an") and sentence[at + 1].text in units():  # "10 a day"
+            return False
         if not verb or (word.of("subject") and verb != sentence.past_adverbs(at + 1)) or not self._is_a_test(at):
             return False
         explains = word.of("subject") and sentence[verb].of("evidential")

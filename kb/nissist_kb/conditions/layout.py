@@ -45,9 +45,6 @@ def _leads_up(pieces: list[Piece], found: Openings, at: int) -> bool:
     if not this.said and any(piece.kind == "table" for piece in pieces[at + 1 : at + 2]):
         return True
     bare = this.form == "statement" and (likeness(this.outcome) < 2 or not _advises(pieces[at]))
-    bare = bare and not (
-        likeness(this.outcome) == 2 and instructs(text) and not pattern("one |each |every ").match(text)
-    )
     expects = bare and pattern("<should_be>").match(masked(text), len(this.outcome))
     sets = expects or pattern("<should>").search(this.outcome) or pattern("<sets_the_test>").match(text)
     earlier = (other.explicit or _advises(pieces[before]) for before, other in found.items() if before < at)

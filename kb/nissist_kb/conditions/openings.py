@@ -123,7 +123,7 @@ def _otherwise(sentence: Sentence, start: int) -> Opening | None:
 
 def _else_if(sentence: Sentence, start: int) -> Opening | None:
     """The further outcome in "Failing that, if it is hot, ..." or "Otherwise, hits below 70: ..."."""
-    joint = pattern(r"[\s*_]*(?:and (?=if\b)|but )?").match(sentence.masked, start)
+    joint = pattern(r"[\s*_]*(?:and (?=if\b)|(?<=, )and (?!you|we)|but )?").match(sentence.masked, start)
     assert joint
     found = _conditional(sentence, joint.end()) or _plain_outcome(sentence, joint.end())
     return replace(found, form="if", fallback=True) if found and not _is_no_outcome(found) else None
@@ -135,7 +135,7 @@ def _plain_outcome(sentence: Sentence, start: int) -> Opening | None:
     if not found or found.form in ("statement", "fragment") or goes_on(found.outcome):
         return None
     named = any(word.of("name") for word in parsed(found.outcome).words)
-    joined = sentence[sentence.index(start) - 1].text == "but"
+    joined = sentence[sentence.index(start) - 1].text in ("and", "but")
     if found.form in ("label", "pause") and parsed(found.outcome).is_statement(0) and not (named or joined):
         return None  # "If not, the load is even: ..." explains
     signs = likeness(found.outcome) + named + (found.form != "pause") + (named and found.form == "arrow") + 2 * joined

@@ -154,7 +154,7 @@ class Sentence:
                 reports = not owed and word.of("reporting") and self[at + 1].of("article", "subject")
                 owed = max(reports, owed - 1)
             elif word.of("subordinator"):
-                owed += not (before.of("preposition") if word.text == "that" else word.text == "since")
+                owed += not (before.of("preposition") if word.text in ("that", "once") else word.text == "since")
             elif (word.of("joiner") and stated) or self._is_inner_subject(at):
                 owed = max(owed, 1)
 

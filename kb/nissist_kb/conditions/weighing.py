@@ -170,7 +170,7 @@ class _Scales:
                 "out_of_step": unlike and not piece.runs_on,
                 "mid_paragraph": midway,
                 "remark": "only_a_verdict" in own and len(self.found) - len(self.own) > 1,
-                "interrupts": interrupts and last not in parallel,
+                "interrupts": interrupts and last not in parallel and "bare_value" not in own,
             }
         )
 

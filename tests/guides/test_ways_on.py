@@ -330,3 +330,33 @@ def test_a_choice_that_is_left_to_someone_is_asked(read):
 def test_a_step_is_found_by_its_label_or_a_word_of_its_title(read, opening, words):
     guide = read(page(f"If Count is over 5, go to step 2. Otherwise {words}\n\n", SPARE, opening, fence(THIRD)))
     assert guide.targets(FIRST) == [SECOND, THIRD]
+
+
+def test_the_next_item_may_be_another_outcome_with_a_check_of_its_own(read):
+    first = f"1. Count.\n\n   ```kusto\n   {FIRST}\n   ```\n\n   When Count is 0, close it.\n\n"
+    second = f"2. When Count is over 0, look for a spare.\n\n   ```kusto\n   {SECOND}\n   ```\n\n   {CLOSED}"
+    guide = read(f"# Jam\n\n{first}{second}")
+    assert (guide.targets(FIRST), guide.targets(SECOND)) == ([None, SECOND], [None, None])
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        ("it never began. `sortctl pull --all`.", "sortctl pull --all"),
+        ("it will never finish: `sortctl pull --all`.", "sortctl pull --all"),
+        ("never run `sortctl pull --all`.", None),
+        ("do not use this: `sortctl pull --all`.", None),
+    ],
+)
+def test_a_command_is_refused_only_by_its_own_clause(read, words, code):
+    assert read(page(fork(words))).targets(FIRST) == [None, code]
+
+
+def test_outcomes_after_it_depends_are_that_branchs_own(read):
+    sides = "If Age is over 2, swap it. If Age is 2 or less, order more."
+    guide = read(page(f"If Count is over 5, close it. If Count is 5 or less, it depends on the age. {sides}"))
+    assert [link.condition.kind for link in guide.entry.branches] == ["claim", "and", "and"]
+
+
+def test_python_that_works_on_a_result_is_a_check(read):
+    assert read(page("Turn the table into a rate:", fence("print(df.size)", "python"))).step("df").role == "check"

@@ -21,6 +21,7 @@ _EITHER = re.compile(
     r"([^.:;]+?)(?= (?:is|depends)\b|[.:;]|$)",
     re.I,
 )
+_DEPENDS = re.compile(r"[^.`]*\b(?:depends on|comes down to|turns on)\s[^.,;]*[.:]?", re.I)
 _LONGEST_SIDES = 600
 _CHOICE = re.compile(r"\b(?:if|when|unless|otherwise|else)\b|\n *(?:[-*+|]|\d\.) ", re.I)
 _ALTERNATIVE = re.compile(r"\b(?:or|if|otherwise|undo|revert)\b", re.I)
@@ -49,7 +50,7 @@ def inline_steps(consequence: str, part: Part, start: int) -> list[Draft]:
 
 def find_outcomes(passage: str, lead: str, code: str) -> Iterator[Found]:
     """A step's branches. One that only goes on to a choice of its own gives a branch for each side of that choice."""
-    for found in find_branches(passage, lead, code):
+    for found in _nested(list(find_branches(passage, lead, code)), passage):
         said = found.branch.consequence
         if options := _left_to_a_person(said):
             yield from (replace(found, branch=_both(found.branch, option)) for option in options)
@@ -66,6 +67,16 @@ def find_outcomes(passage: str, lead: str, code: str) -> Iterator[Found]:
         for side in inner:
             span = (start + side.start, start + side.end) if start > 0 else (found.start, found.end)
             yield Found(_both(found.branch, side.branch), *span)
+
+
+def _nested(found: list[Found], passage: str) -> list[Found]:
+    """After "what to do depends on the lease", the paragraph's other outcomes are that branch's own."""
+    for index, outer in enumerate(found):
+        sides = [side for side in found[index + 1 :] if "\n\n" not in passage[outer.start : side.start]]
+        if _DEPENDS.fullmatch(outer.branch.consequence) and len(sides) > 1:
+            inner = [replace(side, branch=_both(outer.branch, side.branch)) for side in sides]
+            return [*found[:index], *inner, *found[index + 1 + len(sides) :]]
+    return found
 
 
 def _left_to_a_person(said: str) -> list[Branch]:

@@ -45,7 +45,9 @@ _RUN_CUE = re.compile(r"\b(?:run|running|execute|executing|with|using|use|via|ca
 _SET_APART = re.compile(r"(?:^|[:,.;→>=–—-]|\b(?:then|so|do|by|just|needs?|for))\s*$")
 _AFTER_A_COMMAND = re.compile(r"\s*(?:[.,;(—–]|$|(?:and|then|to|will|should|fixes|clears|does)\b)")
 _REFUSAL = re.compile(
-    r"\b(?:not|never|don'?t|avoid|instead of|rather than|without(?! \w+ing:)|no need to)\b(?:\s+\w+){0,4}\W*$", re.I
+    r"\b(?:not|never|don'?t|avoid|instead of|rather than|without|no need to)\b(?:\s+\w+){0,4}"
+    r"(?:[^\w.:;]*|(?:(?<=run)|(?<=use)|(?<=this)):\W*)$",
+    re.I,
 )
 _MESSAGE_CUE = re.compile(
     r"\b(?:says?|fails?|failed|failing|ends?|errors?|message|starts?|exits?|logs?)(?: with)?\W{0,4}$", re.I
@@ -219,8 +221,9 @@ def orders_a_change(lead: str) -> bool:
 
 
 def effect_after(lead: str, language: str, code: str) -> str:
-    """As `effect`, but Python can do anything, so the words before it decide."""
-    return "changes" if language == "python" and orders_a_change(lead) else effect(language, code)
+    """As `effect`, but Python can do anything, so the words before it decide, unless it works on a result."""
+    may_change = language == "python" and not re.search(r"\bdf\b", code)
+    return "changes" if may_change and orders_a_change(lead) else effect(language, code)
 
 
 @lru_cache(maxsize=1024)

@@ -28,6 +28,7 @@ _ON_FILTERING = re.compile(r"\W*if (?:the problem|the issue|it) is (?:specific|r
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
 _LOOKS_ELSEWHERE = re.compile(r"\b(?:run|open|ask|call|browse|visit|log ?in|portal|dashboard|console)\b|\]\(", re.I)
 _CLAUSE_NUMBER = re.compile(r"^\d\.\d{1,2} (?=[A-Z][a-z])", re.M)  # as a formal procedure numbers its sentences
+_ITEM = re.compile(r"(?<=\n\n)\d\d?[.)](?= )")
 _LONGEST_OPENING = 240
 Span = tuple[int, int]
 
@@ -76,6 +77,11 @@ class Passages:
         outcomes = []
         aside = self.hidden + [(block.start, block.end) for block in self.outline.between(start, end, "warning")]
         text = _CLAUSE_NUMBER.sub(lambda number: "-".ljust(len(number[0])), excerpt.text)
+        if own := self.item_around(start - 1, self.part.start):
+            # The items after the code's own are beside it, and no list of the paragraph before them.
+            text = _ITEM.sub(
+                lambda item: " " * len(item[0]) if excerpt.origin(item.start()) >= own.end else item[0], text
+            )
         for found in find_outcomes(text, lead or self.part.heading.title, code) if text.strip() else ():
             first, last = excerpt.origin(found.start), excerpt.origin(found.end)
             if not any(hidden_start <= first < hidden_end for hidden_start, hidden_end in aside):

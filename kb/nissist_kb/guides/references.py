@@ -36,7 +36,7 @@ _NUMBERED = re.compile(
     re.I,
 )
 _MENTIONED = re.compile(
-    rf"{_STEP}|[\[(]({STEP_NUMBER}|[a-h])[\])]|(?:^|[:,→>] )({STEP_NUMBER}|[a-h])\.?$"
+    rf"{_STEP}|[\[(]({STEP_NUMBER}|[a-h])[\])]|(?:^|[:,→>] |\b(?:use|try|take|read|run) )({STEP_NUMBER}|[a-h])\.?$"
     r"|(?-i:\b([B-H]|I{2,3}|IV)(?=[ .,]|$))",
     re.I,
 )

@@ -16,6 +16,7 @@ from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.verdict import Verdict
 
 _NESTED = re.compile(r"\band either\b", re.IGNORECASE)
+_BY_A_SHARE = re.compile(r"\b(?:over|under|above|below|short)\b\D*\bby\b\D*\d+ ?%", re.IGNORECASE)
 _CELLS_READ = 50
 
 
@@ -61,6 +62,8 @@ def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:
         yield "only in a wide sense"
     if condition and _NESTED.search(condition.wording):
         yield "it is not clear how its “and” and “or” nest"
+    if "as a share of" in grounds.evidence and any(_BY_A_SHARE.search(c.wording) for c in whole.conditions if c):
+        yield "the guide speaks of a difference, and the result gives a share"
     if grounds.idle and (_rests_on_a_lookalike(grounds, whole, step) or _is_partly_read(grounds, whole, step)):
         yield f"nothing in the result stands for {quoted(grounds.idle)}"
     if whole.sheet.kind == "table" and whole.used:

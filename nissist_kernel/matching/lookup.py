@@ -38,6 +38,9 @@ def _places(term: Term, binding: Binding) -> list[Column]:
     if fields:
         statuses = [column for column in texts if column.key in ("state", "status", "phase") and not column.block]
         return binding.best(named or texts) or (statuses if len(statuses) == 1 and is_state(term.text) else [])
+    taken = [value.column for value in binding.values if value.term.kind == "literal" and not term.alternative]
+    if named and named[0] in taken and is_state(term.text):  # "a check of `Critical` severity failed"
+        return [column for column in texts if column is not named[0] and health(column)] or texts
     if named and term.role == "predicate":
         spelt = any(each.kind == "literal" and naming(each.text, named[0]) >= WHOLE for each in binding.terms)
         if spelt or named[0].concepts & {"status", "reason"} or health(named[0]):

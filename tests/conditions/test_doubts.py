@@ -139,3 +139,14 @@ def test_a_quoted_message_points_at_the_fix_that_the_guide_names_beside_it(bench
     check = bench.node("", code="kubectl logs compactor").model_copy(update={"reading": reading})
     menu = [Link(outcome="Halted by a full disk"), Link(outcome="Halted by corruption")]
     assert settle(menu, [(check, Result(text=f"level=error {logged}"))], bench.now).taken == taken
+
+
+def test_a_state_is_not_looked_for_in_the_column_that_a_name_has_taken(bench):
+    passage = "If a check with `Critical` severity failed, postpone it. Otherwise go ahead."
+    assert bench.decide(passage, "Severity,Status | Critical,SUCCESS | Warning,FAILURE").taken != 0
+    assert bench.decide(passage, "Severity,Status | Critical,FAILURE | Warning,SUCCESS").taken == 0
+
+
+def test_over_by_a_fifth_is_not_a_fifth_of_the_budget(bench):
+    passage = "At or under budget, do nothing. Over, but by less than 20%, tell the lead. Over by 20% or more, stop it."
+    assert bench.decide(passage, "actual_usd,budget_usd | 11200,10000").taken != 2

@@ -125,7 +125,12 @@ def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
 
 
 def _identifiers(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
-    for code in (*codes(prose), *_LONG_NUMBER.findall(prose), *_HANDLE.findall(prose), *_PROPER.findall(prose)):
+    for code in (
+        *codes(prose),
+        *_LONG_NUMBER.findall(prose),
+        *_HANDLE.findall(prose),
+        *(() if want.is_kubectl else _PROPER.findall(prose)),
+    ):
         # "Leaderboard speedrun-any" names a board.
         if _is_marked_as(want, code) or re.search(rf"[a-z](?:{_nouns(want)}) {re.escape(code)}", prose):
             yield code, _Sign.MARKED
@@ -178,6 +183,7 @@ def _spare_facts(want: Wanted, memory: Memory) -> Iterator[tuple[str, _Sign]]:
             or (value.isalpha() and name.head not in listed("states") and not is_ordinary(value))
             or name.form == "id"
         )
+        is_name = is_name and listed("people").isdisjoint(name.words)
         if not value or " " in value or not is_name or not (is_found or fact.origin == "incident"):
             continue
         is_another_kind = name.head in listed("things") - listed("vague") and Name(name.words) not in kin(want.name)

@@ -125,7 +125,7 @@ def _from_field(key: str, value: str) -> Iterator[Piece]:
     plain, value = _plain(key), value.strip()
     if not value or plain in listed("noise_keys") - listed("label_keys"):
         return
-    if plain in listed("label_keys") and (tags := _TAG.findall(value) or _PAIR.findall(value)):
+    if tags := _tags(plain, value):
         yield from (piece for name, tag in tags for piece in _from_field(name, tag.strip("\"'")))
     elif plain in listed("start_keys") and read_stamp(value):
         yield Piece("time", value, plain)
@@ -146,6 +146,16 @@ def _from_field(key: str, value: str) -> Iterator[Piece]:
         yield Piece("label", value, key)
     else:
         yield from _from_words(f"{key}: {value}", "text")
+
+
+def _tags(key: str, value: str) -> list[tuple[str, str]]:
+    """The pairs of a field that is for labels or, whatever it is called, holds nothing else: "shard:s-1, env:prod"."""
+    is_only_pairs = not re.search(r"\w", _TAG.sub("", _PAIR.sub("", value)))
+    is_named = key in listed("label_keys") or key.endswith(("tags", "labels", "dimensions"))
+    pairs = [*_PAIR.findall(value), *_TAG.findall(value)]
+    # "Image: cart:v2" is one value, under the name of a thing.
+    is_a_value = len(pairs) == 1 and key.endswith(tuple(listed("things") | {"name", "id", "address", "key"}))
+    return pairs if is_named or (is_only_pairs and not is_a_value and key not in listed("alert_keys")) else []
 
 
 def _from_lines(text: str) -> Iterator[Piece]:

@@ -83,6 +83,10 @@ GIVEN = [
     ("channel", "[Opsgenie] P2 Stalls\nTags: channel:arts-live, team:playback\nDescription: It buffers", "arts-live"),
     ("title_id", "Licences refused for title_id:tt-771", "tt-771"),
     ("cluster", "cluster fir-11 had the same yesterday, but now it is cluster fir-12", "fir-12"),
+    ("shard", "[Triggered] Sync errors\nMonitor tags: shard:ks-31\nNotifying: liveops-oncall", "ks-31"),
+    ("shard", "Sync errors\nScope: shard=ks-31", "ks-31"),
+    ("shard", "Sync errors\nAffected: env:prod, shard:ks-31", "ks-31"),
+    ("image", "Pulls fail\nImage: cart:v2", "cart:v2"),
     ("realm", "players can't log in to realm Frostmoor, queue is 9000 long", "Frostmoor"),
 ]
 

@@ -183,7 +183,7 @@ def _spare_facts(want: Wanted, memory: Memory) -> Iterator[tuple[str, _Sign]]:
             or (value.isalpha() and name.head not in listed("states") and not is_ordinary(value))
             or name.form == "id"
         )
-        is_name = is_name and listed("people").isdisjoint(name.words)
+        is_name = is_name and (is_found or listed("people").isdisjoint(name.words))
         if not value or " " in value or not is_name or not (is_found or fact.origin == "incident"):
             continue
         is_another_kind = name.head in listed("things") - listed("vague") and Name(name.words) not in kin(want.name)
@@ -216,6 +216,8 @@ def _is_marked_as(want: Wanted, code: str) -> bool:
 
 
 def _could_name(want: Wanted, code: str) -> bool:
+    if want.is_kubectl and "/" in code:
+        return False
     if _REGION.fullmatch(code):
         return want.name.head in ("region", "zone")
     shown = {prefix(example) for example in want.examples} - {"", "my", "your"}

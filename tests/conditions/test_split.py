@@ -84,6 +84,8 @@ def test_finds_outcomes_however_they_are_laid_out(passage, expected):
         ("In the output, if `gpu` is 0 the driver has failed.", "if `gpu` is 0"),
         ("For `Premium`, if it is full, grow it.", "For `Premium` and it is full"),
         ("Rank 1 is stale: `feed promote B`, with the spare.", "Rank 1 is stale"),
+        ("If it is refused, wait ten minutes, and then retry.", "If it is refused"),
+        ("If it is slow, raise limit to 5, wait, and retry.", "If it is slow"),
         ("Shard the scheduler above 2 cores.", "above 2 cores"),
     ],
 )
@@ -168,6 +170,7 @@ def test_an_else_if_is_a_test_that_yields_to_those_before_it(further):
         "If the issue persists, contact support.",
         "Add a second node if needed.",
         "Check if the collector is running.",
+        "Call a lane *bad* when it refuses more than 15%.",
         "Ensure:\n- Default route exists\n- No policy blocks the range",
         "Where:\n- `BUCKET` is the bucket's name\n- `TENANT` is the tenant's id",
         "[Limit]: https://example.com/a\n[Budget]: https://example.com/b",
@@ -190,6 +193,12 @@ def test_where_the_first_row_that_fits_is_to_be_taken_the_later_ones_yield():
         False,
         True,
     ]
+
+
+def test_a_word_that_the_guide_defines_stands_for_its_test():
+    bad, _ = find_branches("We call a lane bad when it is above 2%. If any lane is bad, close it. Otherwise wait.")
+    assert bad.branch.outcome == "If any lane is bad"
+    assert [(bound.op, bound.value) for bound in bad.branch.condition.claim.bounds] == [(">", 2)]
 
 
 def test_a_consequence_has_all_its_own_words_and_none_of_its_siblings():

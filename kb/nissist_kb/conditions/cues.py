@@ -28,6 +28,9 @@ def is_order(words: str) -> bool:
     if has_object or sentence[verb].of("reporting", "auxiliary"):
         return True
     tokens = tokenize(sentence.said(verb, sentence.next_mark(verb)))[:5]
+    timed = [token.unit for token in tokens[1:]] == ["seconds"]  # "wait ten minutes"
+    if timed or pattern(r"\S+(?: [a-z]+){1,2} (?:to|by) \d\S*\W*").fullmatch(words):  # "raise limit to 5"
+        return True
     if sentence[verb + 1].of("particle", "name") and not is_state(sentence[verb].text):
         return not any(token.tag in ("op", "post_op") for token in tokens[1:3])
     measured = any(token.tag in ("number", "op", "level", "shape", "bound") for token in tokens[1:])

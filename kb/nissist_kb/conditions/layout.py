@@ -101,4 +101,6 @@ def _elaborates(this: Opening, owner: Opening, distance: int, listed_under: bool
     asked = pattern("<asks_more>").search(owner.said) or (this.outcome.lower() == "if so" and distance > 1)
     if (listed_under and owner.is_reply) or (this.is_reply and owner.form == "if" and not owner.is_reply and asked):
         return True
-    return not this.explicit and ((distance == 1 and not owner.said) or (listed_under and this.form != "arrow"))
+    return not this.explicit and (
+        (distance == 1 and not owner.said) or (listed_under and this.form not in ("arrow", owner.form))
+    )

@@ -74,7 +74,7 @@ def _is_no_outcome(found: Opening) -> bool:
     doer, verb = sentence[1], sentence[sentence.past_adverbs(2)]
     acts = doer.text == "you" and verb.of("ordering") and not pattern("<perceiving>").fullmatch(verb.text)
     unrelated = found.form in ("if", "when", "trailing") and (acts or pattern("<unrelated>").search(words))
-    is_code = found.form in ("statement", "fragment") and pattern("<only_code>").fullmatch(found.outcome)
+    is_code = found.form in ("statement", "fragment", "pause") and pattern("<only_code>").match(found.outcome)
     return bool(unrelated or is_code or pattern(r"[\W_]*$|<setting_out>|<no_outcome>$").match(words))
 
 

@@ -127,6 +127,8 @@ class Sentence:
         if word.of("-s") and pattern("<generic>").fullmatch(self[at - 1].text):
             return True
         has_object = after.of("article", "object") and not before.of("preposition", "mark", "determiner")
+        if word.of("preterite"):
+            return True
         if word.of("past") and not word.of("ordering"):
             return has_object or (word.text == "got" and after.of("past"))
         if not (word.of("-s") or before.of("-s", "name") or self._follows_plural(at)):

@@ -38,7 +38,7 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     before = [part for part in parts if part.end <= spans[0].start]
     question = "\n\n".join([lead[-_NEAR:], *_lead_up(before)]).strip()
     spans = _expected_side(prose, before, spans) + spans
-    conditions = parse_outcomes([span.outcome for span in spans], question)
+    conditions = parse_outcomes([_defined(span.outcome, question) for span in spans], question)
     if len(spans) == 1 and not notes and not _stands_alone(spans[0], conditions[0], before, f"{question} {code}"):
         return ()
     ranked = bool(pattern("<first_that_fits>").search(question))
@@ -50,6 +50,15 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
         at = note.beside([(span.start, span.end) for span in spans])
         found[at] = _with_note(found[at], note)
     return tuple(found)
+
+
+def _defined(outcome: str, question: str) -> str:
+    """After "call a lane bad when it is above 2%", "no bad lane" means no lane that is above 2%."""
+    for term in pattern("<definition>").finditer(question):
+        test = term["test"].replace("\\", "")
+        outcome = re.sub(rf"(?i)\b(?:is|are) {term['word']}\b", test, outcome)
+        outcome = re.sub(rf"(?i)\b{term['word']} ({term['noun']}s?)\b", rf"\1 that {test}", outcome)
+    return outcome
 
 
 def _found(span: Span, condition: Condition | None, yields: bool) -> Found:

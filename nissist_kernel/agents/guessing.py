@@ -226,7 +226,7 @@ def _could_name(want: Wanted, code: str) -> bool:
         or prefix(code) in listed("tickets")
         or _SOMETHING_ELSE.fullmatch(code)
     )
-    return not is_other and want.name.head != "pod" and not (len(want.examples) > 1 and len(shown) == 1)
+    return not is_other and want.name.head != "pod" and not (len(set(want.examples)) > 1 and len(shown) == 1)
 
 
 def _is_placed_as(want: Wanted, code: str, prose: str) -> bool:

@@ -15,7 +15,7 @@ def holes(language, code, *prose):
     [
         *("[BeltId]", "[belt id]", "[[belt]]", "%belt%", "%BELT%", "#belt#", "@belt", ":belt", "__BELT__", "$(belt)"),
         *("<<belt>>", "«belt»", "(belt)", "%(belt)s", "${{ belt }}", "{{{belt}}}", "#{belt}", "@@belt@@"),
-        *("BELT_ID", "BELT", "belt-id", "beltId", "the belt", "BELT_CODE", "CONVEYOR_ID", "your belt", "id goes here"),
+        *("BELT_ID", "BELT", "belt-id", "beltId", "the belt", "BELT_CODE", "BELT_TAG", "your belt", "id goes here"),
         *("???", "...", "TODO", "CHANGEME", "FILL_ME_IN", "xxx", "BLT-XXXX", "BLT-nnnn", "____", "[Conveyor]"),
     ],
 )

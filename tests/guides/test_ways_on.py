@@ -344,6 +344,7 @@ def test_the_next_item_may_be_another_outcome_with_a_check_of_its_own(read):
     [
         ("it never began. `sortctl pull --all`.", "sortctl pull --all"),
         ("it will never finish: `sortctl pull --all`.", "sortctl pull --all"),
+        ("it has failed. `sortctl pull --all`.", "sortctl pull --all"),
         ("never run `sortctl pull --all`.", None),
         ("do not use this: `sortctl pull --all`.", None),
     ],
@@ -360,3 +361,17 @@ def test_outcomes_after_it_depends_are_that_branchs_own(read):
 
 def test_python_that_works_on_a_result_is_a_check(read):
     assert read(page("Turn the table into a rate:", fence("print(df.size)", "python"))).step("df").role == "check"
+
+
+def test_a_diamond_after_an_arrow_asks_about_the_same_result(read):
+    chart = "graph LR\na[Count the belts] -->|Count is 0| b[Close it]\na -->|Count over 0| c{Age over 2?}\n"
+    guide = read(page(fence(f"{chart}c -->|yes| d[Swap it]\nc -->|no| e[Oil it]", "mermaid")))
+    assert guide.targets(FIRST) == ["Close it", "Swap it", "Oil it"]
+
+
+def test_a_check_in_a_branch_keeps_its_outcomes_after_a_fix(read):
+    inner = (
+        f"If it is empty, reset it:{fence('sortctl reset', 'sh')}If there is one, look at the rollers:{fence(THIRD)}"
+    )
+    guide = read(page(fork("look for a spare:"), fence(SECOND), inner))
+    assert guide.targets(SECOND) == ["sortctl reset", THIRD]

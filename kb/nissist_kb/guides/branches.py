@@ -53,7 +53,7 @@ def find_outcomes(passage: str, lead: str, code: str) -> Iterator[Found]:
     for found in _nested(list(find_branches(passage, lead, code)), passage):
         said = found.branch.consequence
         if options := _left_to_a_person(said):
-            yield from (replace(found, branch=_both(found.branch, option)) for option in options)
+            yield from (replace(found, branch=both(found.branch, option)) for option in options)
             continue
         is_a_row = passage.startswith("|", found.start)
         start = -1 if is_a_row else passage.find(said.partition("\n")[0], found.start + 1, found.end)
@@ -61,12 +61,13 @@ def find_outcomes(passage: str, lead: str, code: str) -> Iterator[Found]:
         words = passage[start : found.end] if start > 0 else said
         inner = find_branches(words, f"{lead}\n\n{found.branch.outcome}", code) if may_choose else ()
         before = words[: inner[0].start] if inner else ""
-        if len(inner) < 2 or not any(prescribes(side.branch.consequence) for side in inner) or _settles(before):
+        is_a_choice = len(inner) > 1 and inner[0].branch.outcome != found.branch.outcome
+        if not is_a_choice or not any(prescribes(side.branch.consequence) for side in inner) or _settles(before):
             yield found
             continue
         for side in inner:
             span = (start + side.start, start + side.end) if start > 0 else (found.start, found.end)
-            yield Found(_both(found.branch, side.branch), *span)
+            yield Found(both(found.branch, side.branch), *span)
 
 
 def _nested(found: list[Found], passage: str) -> list[Found]:
@@ -74,7 +75,7 @@ def _nested(found: list[Found], passage: str) -> list[Found]:
     for index, outer in enumerate(found):
         sides = [side for side in found[index + 1 :] if "\n\n" not in passage[outer.start : side.start]]
         if _DEPENDS.fullmatch(outer.branch.consequence) and len(sides) > 1:
-            inner = [replace(side, branch=_both(outer.branch, side.branch)) for side in sides]
+            inner = [replace(side, branch=both(outer.branch, side.branch)) for side in sides]
             return [*found[:index], *inner, *found[index + 1 + len(sides) :]]
     return found
 
@@ -95,7 +96,8 @@ def _settles(said: str) -> bool:
     return instructs(said, "acting") or bool(find_references(said, "") or inline_commands(said) or FENCED.search(said))
 
 
-def _both(outer: Branch, inner: Branch) -> Branch:
+def both(outer: Branch, inner: Branch) -> Branch:
+    """One side of a choice that is made within a branch, as a branch of the step itself."""
     tests = [each.condition or Condition(kind="unknown") for each in (outer, inner)]
     stated = tuple(test for test in tests if test.kind != "otherwise")
     return Branch(

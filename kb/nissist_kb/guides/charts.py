@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch
+from nissist_kb.guides.branches import both
 from nissist_kb.guides.drafts import Draft, Edge, Flow, Part
 from nissist_kb.guides.outline import Outline
 from nissist_kb.guides.page import check_steps
@@ -144,10 +145,21 @@ class _ChartLinker:
         if len(box.arrows) == 1 and not (box.is_question and box.arrows[0][0]):
             step.onward = Edge.to(self._step(box.arrows[0][1]))
         elif box.arrows:
-            question = box.label if box.is_question else ""
-            labels = [label or self.boxes[target].label for label, target in box.arrows]
             step.onward, step.branches = None, []
-            for label, (_, target), condition in zip(labels, box.arrows, parse_outcomes(labels, question), strict=True):
-                outcome = f"{question}{' ' if question.endswith('?') else ': '}{label}" if question else label
-                branch = Branch(outcome=outcome, consequence=self.boxes[target].label, condition=condition)
-                step.branches.append(Edge(branch, self._step(target)))
+            for branch, target in self._branches(box):
+                further = self.boxes[target]
+                asks_on = step.code and target not in self.steps and further.is_question and len(further.arrows) > 1
+                sides = [(both(branch, side), end) for side, end in self._branches(further)] if asks_on else []
+                step.branches += [Edge(side, self._step(end)) for side, end in sides or [(branch, target)]]
+
+    def _branches(self, box: Box) -> list[tuple[Branch, str]]:
+        """A box's arrows, each with the name of the box that it points at."""
+        question = box.label if box.is_question else ""
+        labels = [label or self.boxes[target].label for label, target in box.arrows]
+        branches = []
+        for label, (_, target), condition in zip(labels, box.arrows, parse_outcomes(labels, question), strict=True):
+            outcome = f"{question}{' ' if question.endswith('?') else ': '}{label}" if question else label
+            branches.append(
+                (Branch(outcome=outcome, consequence=self.boxes[target].label, condition=condition), target)
+            )
+        return branches

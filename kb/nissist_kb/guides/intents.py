@@ -73,7 +73,7 @@ def _own_words(draft: Draft) -> str:
     ends_in_a_list = draft.code and len(LIST_MARKER.findall("".join(paragraphs[-1:]))) > 1
     if not draft.label and (draft.is_for_a_list or ends_in_a_list):
         return ""
-    written = [split_number(plain(sentence))[1].rstrip(":. ") for sentence in sentences(text)]
+    written = [split_number(plain(sentence))[1].rstrip(":. ").removeprefix(". ") for sentence in sentences(text)]
     said = [sentence for sentence in written if " " in sentence and not _says_nothing(sentence)]
     if draft.code and not draft.part.is_item:
         said.reverse()  # the sentence nearest the code

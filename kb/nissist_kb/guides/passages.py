@@ -27,7 +27,7 @@ _NO_OUTCOME = re.compile(r"\W*(?:(?:if you\s+)?(?:want|wish|prefer|would like)\b
 _ON_FILTERING = re.compile(r"\W*if (?:the problem|the issue|it) is (?:specific|related) to\b[^.]*\bfilter", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
 _LOOKS_ELSEWHERE = re.compile(r"\b(?:run|open|ask|call|browse|visit|log ?in|portal|dashboard|console)\b|\]\(", re.I)
-_CLAUSE_NUMBER = re.compile(r"^\d\.\d{1,2} (?=[A-Z][a-z])", re.M)  # as a formal procedure numbers its sentences
+_CLAUSE_NUMBER = re.compile(r"^\d\.\d{1,2} (?=[A-Z][a-z]|\d+ \w)", re.M)  # as a formal procedure numbers its sentences
 _ITEM = re.compile(r"(?<=\n\n)\d\d?[.)](?= )")
 _LONGEST_OPENING = 240
 Span = tuple[int, int]
@@ -108,14 +108,17 @@ class Passages:
         inner = self.codes_in(outcome.start, outcome.end + 2)[-1:]
         if item and not (inner and self._checks(inner[0]) and self._is_read_after(item, inner[0], code, limit)):
             limit = min(limit, max(item.end, outcome.end))
-        end, last = outcome.end, None
+        end, last, has_a_check = outcome.end, None, False
         for later in self.codes:
             if not outcome.start < later.start <= limit or later.end > limit + 1:
                 continue
             lead = self.outline.text[end : later.start]
-            is_sequel = last is not None and (self._checks(last) or _SEQUEL.match(plain(lead)))
+            is_sequel = last is not None and (has_a_check or _SEQUEL.match(plain(lead)))
             if lead.strip(" \n>:") and self._checks(later) and not is_sequel and not item:
                 return self.lead_start(end, later) if last else end
+            has_a_check = self._checks(later) or (
+                has_a_check and plain(lead).endswith(":") and not self.part.heading.kind
+            )
             end, last = max(end, later.end), later
         return max(end, limit) if last else end
 
@@ -175,11 +178,11 @@ class Passages:
         return effect_after(lead, code.snippet.language, code.snippet.code) == "reads"
 
     def _is_remark(self, outcome: Outcome, since: int, code: str) -> bool:
-        """A wish, a list of values, advice on the code's own parts and a tip on the guide's example are no outcomes."""
+        """A wish, a caption, a list of values, advice on the code and a tip on the guide's example are no outcomes."""
         text, said = self.outline.text, outcome.branch.outcome
         name = said.strip("`")
         is_a_hole = f"{{{name}}}" in code or f"<{name}>" in code or (name[:1] in "${<" and name in code)
-        if is_a_hole or _ON_FILTERING.match(text, outcome.start, outcome.end):
+        if is_a_hole or not plain(outcome.branch.consequence) or _ON_FILTERING.match(text, outcome.start, outcome.end):
             return True
         if _NO_OUTCOME.match(text, outcome.start) or _NO_OUTCOME.match(said):
             return True

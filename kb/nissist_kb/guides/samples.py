@@ -140,7 +140,13 @@ def _describes(said: str, name: str, is_marked: bool) -> bool:
     if is_constant or not (said.isupper() or is_marked) or len(told) > 2:
         return False
     is_short_for = len(said) > 2 and re.match(".*".join(told[-1]), "".join(wanted)) is not None
-    return is_short_for or told[-1].endswith(wanted[-1]) or (len(told) == 2 and told[-1] in ("id", "name"))
+    is_an_attribute = told[0] in wanted and not told[-1].endswith(("ed", "ing"))  # as in PLAYER_TAG
+    return (
+        is_short_for
+        or is_an_attribute
+        or told[-1].endswith(wanted[-1])
+        or (len(told) == 2 and told[-1] in ("id", "name"))
+    )
 
 
 def _is_sample(slot: _Slot, language: str, is_example: bool) -> bool:

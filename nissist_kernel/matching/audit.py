@@ -49,7 +49,9 @@ class Reading:
             term for claim in self.claims for term in (*claim.nouns, *(claim.relation.other if claim.relation else ()))
         )
         unseen = (term for term in terms if term.kind != "hint" and not _roots(term.text) <= shown)
-        return [term for term in unseen if not (is_thing(term.text) or names_any(term.text, self.used))]
+        unused = (term for term in unseen if not (is_thing(term.text) or names_any(term.text, self.used)))
+        flags = [column for column in self.used if column.truths is not None]
+        return [term for term in unused if not names_any(term.text.removeprefix("un"), flags)]
 
 
 def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:

@@ -48,6 +48,8 @@ def check_on(claim: Claim, sheet: Sheet, step: Step) -> Verdict:
         return check_empty(claim, step)
     if claim.vague and any(bound.op == "==" and bound.unit for bound in claim.tally):
         raise CannotTell("it is not clear which side of the number is meant", unread=True)
+    if claim.window and not any(column.is_time for column in sheet.columns) and step.covers(claim.window):
+        claim = claim.but(window=None)
     claim = reread(claim, sheet)
     if not claim.exact and (fraction := check_fraction(claim, sheet)):
         return fraction

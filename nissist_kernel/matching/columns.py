@@ -22,8 +22,10 @@ _CLOCK = re.compile(r"(?:(\d+)\.)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _FRACTION = re.compile(r"(?:\w+: )?(\d+)(%?)/(\d+)%?")
 _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}([:,].*)?")
 _TYPE_SUFFIX = re.compile(r"^(\w*[A-Z]\w*)_[dgbt]$")  # as Log Analytics adds to a custom field
-_LONGEST_TIME = 45  # characters
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?|\w{3}, \d\d? \w{3} \d{4} .*|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4}.*")
+_DATE = re.compile(
+    r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+)?|\w{3}, \d\d? \w{3} \d{4} [\d:]+|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4})"
+    r"(?: ?[AP]M)?(?: ?(?:Z|[-+][\d:]+))?(?: (?:UTC|[A-Z]{2,3}T))?"
+)
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _FEW = 2000  # distinct texts that are worth reading one by one
 
@@ -158,8 +160,7 @@ class Column:
     def is_time(self) -> bool:
         if not self._is_stored_as_text:
             return self.series.dtype.kind == "M"
-        # A log line opens with a time too, but goes on for longer than any spelling of one.
-        return bool(self._sample) and all(_DATE.fullmatch(c) and len(c) <= _LONGEST_TIME for c in self._sample[:20])
+        return bool(self._sample) and all(map(_DATE.fullmatch, self._sample[:20]))
 
     @cached_property
     def numbers(self) -> Numbers | None:

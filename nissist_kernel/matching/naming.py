@@ -52,7 +52,8 @@ def _is_skeleton(part: str, word: str) -> bool:
 
 def _is_variant(word: str, column: Column) -> bool:
     """Whether the name has the word cut short, in another form, or run together with another as in MAXPODS."""
-    short = any(2 < len(part) < len(word) - 1 and word.startswith(part) and not concepts(part) for part in column.parts)
+    cuts = (part.removesuffix("s") if word.endswith("s") else part for part in column.parts if not concepts(part))
+    short = any(2 < len(cut) < len(word) - 1 and word.startswith(cut) for cut in cuts)
     halves = [column.key[:3], column.key[3:]] if len(column.parts) == 1 and column.key[:3] in ("max", "min") else []
     run_together = any(stem(half) == stem(word) or concepts(half) & concepts(word) for half in halves)
     derived = len(word) > 4 and root(word) in map(root, column.parts)

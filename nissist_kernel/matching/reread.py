@@ -21,6 +21,7 @@ def reread(claim: Claim, sheet: Sheet) -> Claim:
         _as_trend,
         _as_code,
         _as_gap,
+        _as_named_gap,
         _as_order,
         _as_scatter,
         _as_past,
@@ -115,6 +116,16 @@ def _as_gap(claim: Claim, sheet: Sheet) -> Claim | None:
     """ "Ahead of the sink by over 1,000 entries"."""
     apart = claim.relation and claim.relation.other and claim.tally and not claim.bounds
     return as_threshold(claim) if apart and sheet.size == 1 and claim.tally[0].value > 1 else None
+
+
+def _as_named_gap(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "Over 2 degrees above the set point", of a column AboveSet that is the difference already."""
+    relation, columns = claim.relation, sheet.measures
+    if not (relation and claim.bounds and len(columns) == 1):
+        return None
+    sides = {"above", "over"} if ">" in relation.op else {"below", "under"} if "<" in relation.op else set()
+    named = sides & set(columns[0].parts) and any(names_any(term.text, columns, PART) for term in relation.other)
+    return claim.but(relation=None, terms=(*claim.terms, Term(text=columns[0].name))) if named else None
 
 
 def _as_order(claim: Claim, sheet: Sheet) -> Claim | None:

@@ -89,6 +89,7 @@ def _in_unstated_unit(column: Column, bound: Bound, binding: Binding) -> list[Me
     """The step may say the unit ("in seconds"). If not it is the guide's own, as long as the sizes are alike."""
     said = re.findall(r"(?:\bin |\()(\w{2,})", binding.step.text.lower())
     said += [word for word in name_parts(binding.step.code) if len(word) > 3] if column.is_lines else []
+    said += column.parts[1:][-1:] if bound.value == 60 * (bound.written or 0) else []  # HalfLifeMin, beside minutes
     sizes = {units()[word][1] for word in said if word in units() and units()[word][0] == bound.unit}
     counts = column.concepts & {"count", "message", "backlog", "request", "error"} or "per" in column.parts
     if len(sizes) == 1 and not counts:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from nissist_kb.conditions.types import Window
 from nissist_kb.conditions.vocabulary import concepts, name_parts, stem
 from nissist_kb.nodes import Action, Node
 
@@ -20,6 +21,12 @@ class Step:
     def produces(self, column: str) -> bool:
         """Whether the guide's own code names the column, so that its author had that column in mind."""
         return bool(re.search(rf"\b{re.escape(column)}\b", self.code))
+
+    def covers(self, window: Window) -> bool:
+        """Whether the query itself looks back over just this period."""
+        periods = re.findall(r">=? *ago\((\d+)([mhd])\)", self.code)
+        starts = {-int(number) * {"m": 60, "h": 3600, "d": 86400}[unit] for number, unit in periods}
+        return starts == {window.start} and not window.end and not window.calendar
 
     def groups_by(self, word: str) -> bool:
         """Whether the step says that it splits its result by this."""

@@ -153,7 +153,7 @@ def _search_pattern(text: str) -> re.Pattern[str]:
         return re.compile(rf"(?<![\d.:]){text[0]}(?:\d\d|xx)(?![\d.])", re.I)
     if re.fullmatch(r"v?[\d.]+\.[xX*]", text):
         return re.compile(rf"(?<![\d.]){re.escape(text.lstrip('v')[:-1])}\d")
-    text = text.strip(" .…*") or text
+    is_prefix, text = text.endswith("*"), text.strip(" .…*") or text
     pieces = re.split(r"\.\.\.|…|\*|(?<=\s)<[\w -]+>|\b[NXM]\b", text)
     body = ".*?".join(r"[\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", piece.strip()))) for piece in pieces)
     # A word may also start or end at a change of case, but "Ready" is not in "NotReady".
@@ -169,4 +169,6 @@ def _search_pattern(text: str) -> re.Pattern[str]:
     )
     end = r"(?!\w)" if text.isupper() and text.isalpha() and len(text) > 3 else end  # the level ERROR is not "0 errors"
     end += r"(?![\w-])" if text.startswith("/") and text[-1].isalnum() else ""
-    return re.compile(rf"(?<!Not)(?<!not )(?<!NOT )(?<!Not )(?<!NOT_)(?<!not_){start}(?i:{body}){end}")
+    return re.compile(
+        rf"(?<!Not)(?<!not )(?<!NOT )(?<!Not )(?<!NOT_)(?<!not_){start}(?i:{body}){'' if is_prefix else end}"
+    )

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.nodes import Link
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.evaluate import match
@@ -150,3 +151,49 @@ def test_a_state_is_not_looked_for_in_the_column_that_a_name_has_taken(bench):
 def test_over_by_a_fifth_is_not_a_fifth_of_the_budget(bench):
     passage = "At or under budget, do nothing. Over, but by less than 20%, tell the lead. Over by 20% or more, stop it."
     assert bench.decide(passage, "actual_usd,budget_usd | 11200,10000").taken != 2
+
+
+def test_a_short_log_line_is_not_a_time(bench):
+    result = Result(text="2026-07-03T15:32:00Z INFO ready\n2026-07-03T15:32:01Z FATAL bad key\n")
+    assert bench.decide("If the log says `bad key`, rotate it. Otherwise restart.", result).taken == 0
+
+
+@pytest.mark.parametrize(("period", "taken"), [("6h", 0), ("1h", None)])
+def test_a_period_is_settled_by_a_query_that_covers_just_that(bench, period, taken):
+    code = f"Checks | where Time > ago({period}) | summarize Failed = countif(Bad), Ran = count()"
+    node = bench.node("If there is no failed check in six hours, resume it. Otherwise drain it.", code=code)
+    assert match(node, bench.table("Failed,Ran | 0,6"), bench.now, code).taken == taken
+
+
+@pytest.mark.parametrize(
+    ("passage", "rows", "taken"),
+    [
+        ("If the half-life is under 30 minutes, move it. Otherwise wait.", "HalfLifeMin | 11", 0),
+        ("If there are more orders than customers, merge them. Otherwise stop.", "Orders,Custs | 5,2", 0),
+        ("If any is more than 2 degrees above target, tag it. Otherwise wait.", "Probe,AboveTarget | a,0.3 | b,1", 1),
+        (
+            "A signed file is somebody's: allow it. An unsigned one needs eyes: hold it.",
+            "Name,Signed | x,False",
+            1,
+        ),
+    ],
+)
+def test_a_column_is_known_however_its_name_is_shortened_or_denied(bench, passage, rows, taken):
+    assert bench.decide(passage, rows).taken == taken
+
+
+@pytest.mark.parametrize(
+    ("passage", "rows", "taken"),
+    [
+        ("If the firmware starts with `fw-5.2`, upgrade it. Otherwise reboot.", "Firmware | fw-5.2.7", 0),
+        ("If the firmware starts with `fw-5.2`, upgrade it. Otherwise reboot.", "Firmware | fw-5.3.1", 1),
+        ("Take the first row.\n\n- `size`: raise the limit.\n- `scan`: skip it.", "Stage,Users | scan,5 | size,1", 1),
+    ],
+)
+def test_a_prefix_and_a_first_row_narrow_the_test(bench, passage, rows, taken):
+    assert bench.decide(passage, rows).taken == taken
+
+
+def test_the_number_of_a_task_is_not_what_is_looked_for():
+    outcomes = parse_outcomes(["If there is none", "If there is one"], "**Task 3.** Look for a translation.")
+    assert [outcome.claim.bounds for outcome in outcomes] == [(), ()]

@@ -233,7 +233,8 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
 
 def _can_take_test(draft: Draft, source: Draft, akin: bool) -> bool:
     elliptical = "be" in draft.marks
-    if source.level == "blank" and not (source.counts and elliptical):
+    opposed = any(stem(f"un{term.text}") in source.stems for term in draft.nouns)
+    if opposed or (source.level == "blank" and not (source.counts and elliptical)):
         return False
     if draft.nouns and (source.shapes or (draft.tally and source.tally and not source.tests)):
         return False

@@ -43,7 +43,7 @@ _QUOTED = re.compile(r'(`[^`]*`|"[^"]*"|“[^”]*”)')
 
 
 def lex(text: str) -> list[Token]:
-    text = _BOTH.sub("", text)
+    text = re.sub(r"\b((?:start|begin)s? with `[^`]*\w)`", r"\1*`", _BOTH.sub("", text))
     parts = _QUOTED.split(text)
     for old, new in rewrites():
         if old.search(text):

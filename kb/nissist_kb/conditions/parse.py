@@ -23,7 +23,7 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
     _name_labels([compounds[at] for at in stated])
     conditions: list[Condition] = []
     for at, (outcome, compound) in enumerate(zip(outcomes, compounds, strict=True)):
-        if len(outcome) > LONGEST:
+        if len(outcome) > LONGEST or outcome.lower() == "nothing else":  # "... can be switched off"
             condition = UNKNOWN
         elif at == 0 and setting.expected and len(outcome) > 12 and outcome in " ".join(question.split()):
             condition = setting.answer(yes=True)  # the expectation is itself the first branch

@@ -10,10 +10,16 @@ from nissist_kb.conditions.tokens import Names
 from nissist_kb.conditions.types import Aggregate, Condition
 from nissist_kb.conditions.vocabulary import pattern
 
+_NUMBERING = re.compile(r"^\W*(?:step|task|check|part) \d+[.:)]\W*", re.IGNORECASE | re.MULTILINE)
+_FIRST_ROW = re.compile(
+    r"\b(?:take|use|read|go by|look at)(?: only)? the (?:first|top) row(?: only)?\W*$", re.IGNORECASE
+)
+
 
 class Setting:
     def __init__(self, prose: str, names: Names | None, answered: bool) -> None:
         """`answered` says that the first outcome is a bare yes or no, so that something here must be its question."""
+        prose = _NUMBERING.sub("", prose)
         sentences = [each.strip() for each in re.split(r"(?<=[.?!])\s+|\n\n", prose) if each.strip()][-4:]
         asking = [each for each in sentences if _asks(each)]
         if not asking and answered:
@@ -48,6 +54,8 @@ def _asks(sentence: str) -> bool:
 
 def _row_to_look_at(sentences: list[str], nearest: list[Compound]) -> Aggregate:
     """As in "Go by the most common result", but not "Show the latest of each"."""
+    if any(_FIRST_ROW.search(each) for each in sentences):
+        return "first"
     if any(pattern(r"\bmost recent\b(?!.*\b(?:each|every|per)\b)").search(each) for each in sentences):
         return "latest"
     if any(pattern(r"\bwith the (?:most|highest|largest|biggest)\b").search(each) for each in sentences):

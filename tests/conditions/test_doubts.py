@@ -197,3 +197,18 @@ def test_a_prefix_and_a_first_row_narrow_the_test(bench, passage, rows, taken):
 def test_the_number_of_a_task_is_not_what_is_looked_for():
     outcomes = parse_outcomes(["If there is none", "If there is one"], "**Task 3.** Look for a translation.")
     assert [outcome.claim.bounds for outcome in outcomes] == [(), ()]
+
+
+def test_a_count_answers_the_question_before_it():
+    none, several = parse_outcomes(["none", "two or more"], "How many are under 85%?")
+    assert [bound.value for each in (none, several) for bound in each.claim.bounds] == [85, 85]
+
+
+def test_each_half_of_an_outcome_keeps_its_own_column(bench):
+    passage = "If UsedMb is over 900, top up. If UsedMb is under 900 and the signal is below -105, raise the mast."
+    assert bench.decide(f"{passage} Otherwise replace it.", "SignalDbm,UsedMb | -113,640").taken == 1
+
+
+def test_columns_that_are_to_be_added_are_not_judged_one_by_one(bench):
+    passage = "Add the two together. If it is under 90 seconds, close it. Otherwise add servers."
+    assert bench.decide(passage, "queue_s,start_s | 60,50").taken is None

@@ -17,7 +17,7 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
 
     `question` is the prose that leads up to them. With `names`, a result's own words are not read as grammar.
     """
-    compounds = [read_compound(outcome, names) for outcome in outcomes]
+    compounds = [_read(outcome, question, names) for outcome in outcomes]
     setting = Setting(question, names, answered=bool(outcomes) and _answer(outcomes[0], compounds[0]) is not None)
     stated = [at for at, outcome in enumerate(outcomes) if not _is_otherwise(outcome, compounds[at])]
     _name_labels([compounds[at] for at in stated])
@@ -46,6 +46,14 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
         None if condition.kind == "unknown" else condition.model_copy(update={"wording": outcome, "context": question})
         for outcome, condition in zip(outcomes, conditions, strict=True)
     ]
+
+
+def _read(outcome: str, question: str, names: Names | None) -> Compound:
+    """A bare count, after "How many are under 85%?", counts the rows that are so."""
+    compound = read_compound(outcome, names)
+    asked = pattern(r"\bhow many [^.?]*\d[^?]*\?$").search(question.strip())
+    is_bare = all(draft.counts and not (draft.nouns or draft.tests) for draft in compound.drafts)
+    return read_compound(f"{asked[0]} {outcome}", names) if asked and is_bare else compound
 
 
 def _is_otherwise(outcome: str, compound: Compound) -> bool:

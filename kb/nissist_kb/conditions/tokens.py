@@ -58,7 +58,9 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
             and length == 1
         )
         is_cell = is_cell or (text == "no" and at == len(pieces) - 1 > 0 and "no" in names.values)
-        if length and not is_cell and not _is_name(text, tag, piece, names):
+        # "Data is low and the signal is weak" has two subjects, if the result has a column for each.
+        is_subject = value == "value" and stem(text) in names.columns and any(p.text == "and" for p in pieces[:at])
+        if length and not (is_cell or is_subject) and not _is_name(text, tag, piece, names):
             number = float(value) if tag in ("number", "multiplier", "fraction", "factor") else 0.0
             yield Token(tag, text.lower(), value, number, written=number)
             at += length

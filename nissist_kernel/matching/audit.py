@@ -16,7 +16,10 @@ from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.verdict import Verdict
 
 _NESTED = re.compile(r"\band either\b", re.IGNORECASE)
-_BY_A_SHARE = re.compile(r"\b(?:over|under|above|below|short)\b\D*\bby\b\D*\d+ ?%", re.IGNORECASE)
+_BY_A_SHARE = re.compile(r"\b(?:over\w*|under\w*|above|below|short|exceeds?)\b\D*\bby\b\D*\d+ ?%", re.IGNORECASE)
+_MOVED_MOST = re.compile(r"\b(?:grew|grown|rose|risen|fell|fallen|dropped|increased|changed) (?:the )?most\b")
+_CHANGES = {"change", "delta", "diff", "growth", "increase", "rise", "drop"}
+_LINES = re.compile(r"the result has [\d,]+ lines")
 _CELLS_READ = 50
 
 
@@ -64,12 +67,28 @@ def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:
         yield "only in a wide sense"
     if condition and _NESTED.search(condition.wording):
         yield "it is not clear how its “and” and “or” nest"
-    if "as a share of" in grounds.evidence and any(_BY_A_SHARE.search(c.wording) for c in whole.conditions if c):
-        yield "the guide speaks of a difference, and the result gives a share"
+    yield from _of_another_quantity(grounds, whole, step)
     if grounds.idle and (_rests_on_a_lookalike(grounds, whole, step) or _is_partly_read(grounds, whole, step)):
         yield f"nothing in the result stands for {quoted(grounds.idle)}"
     if whole.sheet.kind == "table" and whole.used:
         yield from _about_columns(whole)
+
+
+def _of_another_quantity(grounds: Reading, whole: Reading, step: Step) -> Iterator[str]:
+    """The test may be sound, and still be of something other than what the guide works out."""
+    evidence, sheet = grounds.evidence, whole.sheet
+    if "as a share of" in evidence and any(_BY_A_SHARE.search(c.wording) for c in whole.conditions if c):
+        yield "the guide speaks of a difference, and the result gives a share"
+    moves = any(_CHANGES & set(column.parts) for column in sheet.measures)
+    if _MOVED_MOST.search(step.text) and not moves and any(claim.aggregate for claim in grounds.claims):
+        yield "the guide ranks by a change, which no column holds"
+    times = [column for column in sheet.columns if column.is_time]
+    said = (term.text for claim in grounds.claims for term in claim.terms if not term.inherited)
+    if "the age of" in evidence and len(times) > 1 and not any(names_any(word, times) for word in said):
+        yield "it is not clear whether an age is meant, or the span between two times"
+    counts_lines = _LINES.fullmatch(evidence) and any(b.value > 1 for claim in grounds.claims for b in claim.tally)
+    if counts_lines and sheet.kind == "fields":
+        yield "it is not clear what in the output is to be counted"
 
 
 def _rests_on_a_lookalike(grounds: Reading, whole: Reading, step: Step) -> bool:

@@ -31,6 +31,10 @@ def ends(binding: Binding, scope: Mask, claim: Claim) -> tuple[Measure, float, f
     """The measure, its earlier and its later value, and the seconds between them if that is known."""
     sheet, rows = binding.sheet, np.flatnonzero(scope)
     earlier = [column for column in sheet.measures if _is_earlier(column.name)]
+    # The last run is the earlier of two, but not beside an average of many.
+    usual = [column for column in sheet.measures if column.concepts & {"avg", "p50"}]
+    if len(usual) == 1 and all("last" in column.parts and "baseline" not in column.concepts for column in earlier):
+        earlier = usual[: len(earlier)]
     later = [column for column in sheet.measures if column not in earlier]
     if len(rows) == len(earlier) == len(later) == 1:
         measure = Measure(later[0].name, later[0].amounts, later[0])

@@ -22,6 +22,8 @@ def choose(
     holding = [at for at, verdict in enumerate(verdicts) if verdict.holds]
     taught = [at for at in holding if (condition := conditions[at]) and condition.origin == "taught"]
     leaders = taught or [at for at in holding if not verdicts[at].loose] or holding
+    # "None" is narrower than "under 20".
+    leaders = [at for at in leaders if not (_is_few(conditions[at]) and any(_is_none(conditions[o]) for o in leaders))]
     leaders = [at for at in leaders if not any(_is_narrower(verdicts[other], verdicts[at]) for other in leaders)]
     # Of two that hold, one may only remark on the result while the other says what to do.
     leaders = [at for at in leaders if at not in remarks] or leaders
@@ -80,6 +82,14 @@ def _has_same_test(condition: Condition | None, leader: Condition | None) -> boo
     ours, theirs = (re.findall(r"\d+", each.wording) for each in (leader, condition))
     tests = {(claim.bounds, claim.quantifier, claim.tally) for claim in (leader.claim, condition.claim)}
     return ours == theirs and len(tests) == 1
+
+
+def _is_none(condition: Condition | None) -> bool:
+    return bool(condition and condition.claim and condition.claim.quantifier == "none" and not condition.claim.tally)
+
+
+def _is_few(condition: Condition | None) -> bool:
+    return bool(condition and condition.claim and [bound.op[0] for bound in condition.claim.tally] == ["<"])
 
 
 def _is_narrower(first: Verdict, second: Verdict) -> bool:

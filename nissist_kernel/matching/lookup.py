@@ -82,7 +82,7 @@ def _demand_the_named_column(term: Term, found_in: Column, binding: Binding) -> 
 
 def _is_general(word: str) -> bool:
     """Whether a word means any good state, or any bad one."""
-    return stem(word) in states("any_good") | states("any_bad")
+    return stem(word) in states("any_good") | states("any_bad") and word.lower() != "issued"  # not "an issue"
 
 
 def _word(term: Term, columns: list[Column], binding: Binding) -> Value | None:

@@ -54,6 +54,8 @@ def _absent(claim: Claim, words: list[Term], binding: Binding) -> Verdict:
     evidence = f"the result does not mention {quoted(words)}"
     sheet = binding.sheet
     trouble = sheet.kind == "lines" and all(stem(term.text) in states("bad") | states("trouble") for term in words)
+    if claim.quantifier == "none" and any(stem(term.text) in states("good") for term in words):
+        raise CannotTell(f"nothing in the result stands for {quoted(words)}", unread=True)  # "is not valid"
     if claim.quantifier in ("any", "none") and (trouble or _is_a_lone_value(claim, words, binding)):
         return Verdict(claim.quantifier == "none", evidence)
     if claim.quantifier == "none" or claim.negated or not sheet.texts:
@@ -118,7 +120,9 @@ def _of_groups(claim: Claim, binding: Binding, scope: Mask, named: list[Column])
         if places := [
             t
             for t in claim.nouns
-            if t.role != "subject" and is_thing(t.text) and not (keys or names_any(t.text, named))
+            if t.role != "subject"
+            and (is_thing(t.text) or t.role == "counted")
+            and not (keys or names_any(t.text, named))
         ]:
             raise CannotTell(f"the result is not split by {places[0].text}", unread=True)
         return check_distinct(claim, keys[0], binding, scope) if keys else None

@@ -212,3 +212,28 @@ def test_each_half_of_an_outcome_keeps_its_own_column(bench):
 def test_columns_that_are_to_be_added_are_not_judged_one_by_one(bench):
     passage = "Add the two together. If it is under 90 seconds, close it. Otherwise add servers."
     assert bench.decide(passage, "queue_s,start_s | 60,50").taken is None
+
+
+@pytest.mark.parametrize(
+    ("passage", "rows", "taken"),
+    [
+        ("If it took more than twice as long as usual, look. Otherwise accept.", "LastRunMin,MedianMin | 210,42", 0),
+        ("No clients waiting: stop. Under 20: wait. Twenty or more: grow the pool.", "Pool,cl_waiting | a,0", 0),
+        ("If the run time is at least halved, keep it. Otherwise undo it.", "Phase,Secs | before,840 | after,700", 1),
+        ("If any is `Pending`, approve it. If all have been issued, go on.", "Name,Condition | a,Denied", None),
+        ("If it is about the audience, fix it. If the token is not valid, wait.", "Message | NameID is missing", None),
+        ("If they are all from one depot, clean it. If several depots, roll back.", "Parcel,Kg | a,1 | b,2", None),
+        (
+            "Look at the service that grew the most.\n\n- `logs`: trim them.\n- `vms`: stop some.",
+            "Service,LastWeek,ThisWeek | vms,900,910 | logs,100,480",
+            None,
+        ),
+        (
+            "If the outage is 15 minutes or longer, write it up. Otherwise close it.",
+            "Opened,Closed | 2020-01-01T10:00Z,2020-01-01T10:04Z",
+            None,
+        ),
+    ],
+)
+def test_a_test_of_some_other_quantity_does_not_decide(bench, passage, rows, taken):
+    assert bench.decide(passage, rows).taken == taken

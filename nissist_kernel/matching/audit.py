@@ -17,6 +17,7 @@ from nissist_kernel.matching.verdict import Verdict
 
 _NESTED = re.compile(r"\band either\b", re.IGNORECASE)
 _BY_A_SHARE = re.compile(r"\b(?:over\w*|under\w*|above|below|short|exceeds?)\b\D*\bby\b\D*\d+ ?%", re.IGNORECASE)
+_AN_EXCESS = re.compile(r"\d\S* (?:\w+ )?(over|under|short|ahead|behind)$")
 _MOVED_MOST = re.compile(r"\b(?:grew|grown|rose|risen|fell|fallen|dropped|increased|changed) (?:the )?most\b")
 _CHANGES = {"change", "delta", "diff", "growth", "increase", "rise", "drop"}
 _LINES = re.compile(r"the result has [\d,]+ lines")
@@ -79,6 +80,9 @@ def _of_another_quantity(grounds: Reading, whole: Reading, step: Step) -> Iterat
     evidence, sheet = grounds.evidence, whole.sheet
     if "as a share of" in evidence and any(_BY_A_SHARE.search(c.wording) for c in whole.conditions if c):
         yield "the guide speaks of a difference, and the result gives a share"
+    sides = {found[1] for c in whole.conditions if c and (found := _AN_EXCESS.search(c.wording))}
+    if any(sides & set(column.parts) and column not in whole.used for column in sheet.measures):
+        yield "the guide speaks of a difference, and the column that holds it was not checked"
     moves = any(_CHANGES & set(column.parts) for column in sheet.measures)
     if _MOVED_MOST.search(step.text) and not moves and any(claim.aggregate for claim in grounds.claims):
         yield "the guide ranks by a change, which no column holds"

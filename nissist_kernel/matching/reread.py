@@ -3,7 +3,7 @@
 from nissist_kb.conditions.types import Bound, Claim, Relation, Term, Window
 from nissist_kb.conditions.vocabulary import is_state, kind, stem
 from nissist_kernel.matching.bind import bind
-from nissist_kernel.matching.naming import PART, names_any
+from nissist_kernel.matching.naming import PART, WHOLE, names_any
 from nissist_kernel.matching.scales import against_limit
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
@@ -186,6 +186,7 @@ def counts_a_measure(claim: Claim, sheet: Sheet) -> bool:
     if against_limit(bind(claim.terms, sheet, Step()), claim.tally[0]):
         return True
     predicates = [term for term in claim.own if term.role == "predicate"]
+    nouns += [term for term in claim.own if term.role == "counted" and names_any(term.text, measures, WHOLE)]  # Hits
     if nouns or any(stem(term.text) in map(stem, kind("rows")) for term in claim.own):
         nouns += predicates if sheet.size == 1 else []
     elif claim.quantifier or not predicates:

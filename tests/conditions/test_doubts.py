@@ -237,3 +237,18 @@ def test_columns_that_are_to_be_added_are_not_judged_one_by_one(bench):
 )
 def test_a_test_of_some_other_quantity_does_not_decide(bench, passage, rows, taken):
     assert bench.decide(passage, rows).taken == taken
+
+
+def test_hits_in_total_are_those_of_a_column_called_hits(bench):
+    passage = "If there are twenty hits or fewer in total, review them. Otherwise reload the list."
+    assert bench.decide(passage, "List,Hits | a,640 | b,4").taken == 1
+
+
+def test_an_amount_over_is_not_the_whole_amount(bench):
+    passage = "A campaign has spent more than its budget.\n\n- Up to 500 over: write it off.\n- Beyond that: pause it."
+    assert bench.decide(passage, "Spent,Budget,Over | 5180,5000,180").taken != 1
+
+
+def test_a_change_that_is_looked_for_is_no_trend():
+    outcomes = parse_outcomes(["If there is one", "If there is none"], "Look for a signed-off rate change.")
+    assert [outcome.claim.shape for outcome in outcomes] == ["", ""]

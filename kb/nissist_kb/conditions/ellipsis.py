@@ -209,7 +209,8 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     candidates = [other for other in siblings if other.tests or other.nouns]
     if about_rows or sees_things or not candidates:
         return
-    if "there" in marks and not any(other.tests or any(map(_is_a_value, other.nouns)) for other in candidates):
+    tested = [other for other in candidates if not other.shapes or other.counts]  # "look for a change" is no trend
+    if "there" in marks and not any(other.tests or any(map(_is_a_value, other.nouns)) for other in tested):
         return  # "if there is none", after "look for a match"
     kin = [other for other in candidates if _shares_a_subject(draft, other)]
     source = min(kin or candidates, key=lambda other: "echo" in other.marks and other.negated)

@@ -25,6 +25,7 @@ NAME_ALONE, ANOTHER_SYSTEM, REQUEST = -2.5, -2.0, -7.0
 OPENING = 200  # characters
 # Not that of a tracker, which a number follows, nor of whoever reports it.
 _PROPER = re.compile(r"(?<![Ff]rom )(?<![Cc]ustomer )(?<! at )\b[A-Z][a-z]+(?![a-z]|\W{1,2}\d)")
+_NAMED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+\b")
 _QUOTED = re.compile(r"[\"“`]([^\"”`\n]{10,80})[\"”`]")
 SYMPTOMS = (TROUBLE | alike(TROUBLE)) - set(terms("not no over cross reach much many"))
 
@@ -59,6 +60,11 @@ def gives_its_subject(text: str, entry: Node) -> bool:
     names = (read_name(hole.name) for hole in entry.action.parameters if hole.kind == "text")
     nouns = {name.bare.head for name in names if not name.generic} - listed("kubernetes") - listed("numerous")
     return any(re.search(rf"\b{re.escape(noun)}(?:[ _]?(?:id|name))?[:= ]+\w", text, re.I) for noun in nouns)
+
+
+def names_its_system(text: str, runbook: Runbook) -> bool:
+    """Whether both have a word with a capital in mid-sentence, which makes a name of an ordinary word."""
+    return not set(_NAMED.findall(text)).isdisjoint(_NAMED.findall(runbook.text[:OPENING]))
 
 
 def _is_in_trouble(text: str, proper: set[str], runbook: Runbook) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from nissist_kb.search.intents import Intent, compare
 from nissist_kb.search.words import split, terms
-from nissist_kernel.agents.odds import OPENING, gives_its_subject, has_its_own_words, with_odds
+from nissist_kernel.agents.odds import OPENING, gives_its_subject, has_its_own_words, names_its_system, with_odds
 from nissist_kernel.agents.tokens import is_code
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
 
 def _likeliest(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> Selection:
     ranked = with_odds(kb, text, hits)
-    plausible = [(hit, odds) for hit, odds in ranked if odds > (UNRELATED if _says_where(text, hit) else UNPLACED)]
+    plausible = [(hit, odds) for hit, odds in ranked if odds > (UNRELATED if _says_where(kb, text, hit) else UNPLACED)]
     if not plausible:
         return Selection("none", tuple(hits), "No guide covers this.")
     standing = sorted(((_standing(kb, text, hit, odds), odds, hit) for hit, odds in plausible), key=lambda x: -x[0])
@@ -84,16 +84,19 @@ def _likeliest(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> Selection:
     close = distinct(kb, [hit for score, _, hit in standing if score > lead - MARGIN])
     if len(close) > 1:
         return Selection("close", close, "More than one guide fits.")
-    stands_out = _says_where(text, best) and all(odds - other > CLEAR_LEAD for hit, other in ranked if hit is not best)
+    stands_out = _says_where(kb, text, best) and all(
+        odds - other > CLEAR_LEAD for hit, other in ranked if hit is not best
+    )
     if odds < RELATED and not stands_out:
         return Selection("close", distinct(kb, [best, hits[0]]), "No guide clearly fits, though some come near.")
     ordered = distinct(kb, [hit for _, _, hit in standing])
     return Selection("chosen", ordered, "It fits the incident clearly better than any other.")
 
 
-def _says_where(text: str, hit: Hit) -> bool:
+def _says_where(kb: KnowledgeBase, text: str, hit: Hit) -> bool:
     """A report that says which one is affected is an incident, and if one guide stands out it is that guide's."""
-    return any(map(is_code, re.findall(r"\w[\w.-]*\w", text))) or gives_its_subject(text, hit.node)
+    has_code = any(map(is_code, re.findall(r"\w[\w.-]*\w", text)))
+    return has_code or gives_its_subject(text, hit.node) or names_its_system(text, kb.runbook(hit.node.runbook))
 
 
 def _standing(kb: KnowledgeBase, text: str, hit: Hit, odds: float) -> float:

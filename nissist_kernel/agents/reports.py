@@ -193,7 +193,7 @@ def _from_words(words: str, role: Literal["title", "text"]) -> Iterator[Piece]:
 
 
 def _has_humps(word: str) -> bool:
-    """KubePodNotReady and etcdNoLeader may be alerts; OpenShift and HarborDB are products."""
+    """KubePodNotReady and etcdNoLeader may be alerts; OpenShift and MongoDB are products."""
     return len(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", word)) > 2
 
 

@@ -59,7 +59,7 @@ def terms(text: str) -> list[int]:
 
 
 def compounds(text: str) -> list[int]:
-    """Each name that has parts, as one term. This is how "harbordb" finds HarborDB."""
+    """Each name that has parts, as one term. This is how "mongodb" finds MongoDB."""
     return [whole for word in WORD.findall(text) if (whole := _whole(word))]
 
 

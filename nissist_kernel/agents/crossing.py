@@ -13,7 +13,7 @@ from nissist_kb.search.words import ASKING, EVERYDAY, alike, spaced, split, term
 from nissist_kernel.agents.lexicon import is_coined
 from nissist_kernel.agents.odds import with_odds
 from nissist_kernel.agents.pointers import Pointer, find_pointer
-from nissist_kernel.agents.selector import CLEAR_LEAD, RELATED, UNRELATED, Selection, distinct
+from nissist_kernel.agents.selector import CLEAR_LEAD, RELATED, UNRELATED, Selection, distinct, say_the_same
 
 if TYPE_CHECKING:
     from nissist_kb.nodes import Link, Node, Runbook
@@ -44,7 +44,7 @@ def select_next(kb: KnowledgeBase, node: Node, link: Link) -> Selection:
 
 
 def _elsewhere(kb: KnowledgeBase, node: Node, text: str) -> list[Hit]:
-    return [hit for hit in kb.search(text, SEARCHED) if hit.node.runbook != node.runbook]
+    return [hit for hit in kb.search(text, SEARCHED) if not say_the_same(kb, hit.node.runbook, node.runbook)]
 
 
 def _is_named(runbook: Runbook, words: str) -> bool:

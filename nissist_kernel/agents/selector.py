@@ -133,12 +133,12 @@ def distinct(kb: KnowledgeBase, hits: Sequence[Hit]) -> tuple[Hit, ...]:
     """The first of each set of hits that are in one runbook, or in copies of one."""
     kept: list[Hit] = []
     for hit in hits:
-        if not any(_say_the_same(kb, hit.node.runbook, other.node.runbook) for other in kept):
+        if not any(say_the_same(kb, hit.node.runbook, other.node.runbook) for other in kept):
             kept.append(hit)
     return tuple(kept)
 
 
-def _say_the_same(kb: KnowledgeBase, first: str, second: str) -> bool:
+def say_the_same(kb: KnowledgeBase, first: str, second: str) -> bool:
     """The same title, the same code and nearly the same words."""
     one, other = kb.runbook(first), kb.runbook(second)
     if terms(one.title) != terms(other.title):

@@ -29,7 +29,8 @@ def judge(record: Record, world: World) -> Record:
     decision, doubt = Decision(), doubt_about(record, world, step)
     by: ev.Judge = "rules"
     if result is not None and node.branches:
-        decision = match(node, result, world.clock(record), step.code or "")
+        title = world.kb.runbook(node.runbook).title if node.runbook in world.kb else ""
+        decision = match(node, result, world.clock(record), step.code or "", title)
     if not doubt:
         decision, by = consulting.weigh(record, world, step, node, decision)
     branches = board.with_evidence(step.branches, decision)

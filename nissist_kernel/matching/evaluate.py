@@ -27,13 +27,13 @@ from nissist_kernel.matching.verdict import Verdict
 _FOR_A_PERSON = Verdict(None, "this takes a person's judgement")
 
 
-def match(node: Node, result: Result, now: datetime, code: str = "") -> Decision:
-    """Which of the node's branches holds, with the evidence for each. `code` is the step as it ran."""
+def match(node: Node, result: Result, now: datetime, code: str = "", title: str = "") -> Decision:
+    """Which of the node's branches holds, and why. `code` is the step as it ran, in the runbook `title`."""
     if result.state != "ok":
         return undecided(len(node.branches), "The step did not give a complete result.")
     views = sheets(result)
     conditions = read_against(node.branches, views)
-    step = step_of(node, now, code)
+    step = step_of(node, now, code, title)
     verdicts = judge(conditions, views, step)
     if is_complaint(result.text):
         verdicts = of_complaint(result.text, verdicts, conditions, step)

@@ -37,10 +37,10 @@ class Step:
         return all(stem(part) in self.stems or concepts(part) & self.concepts for part in parts)
 
 
-def step_of(node: Node, now: datetime, code: str) -> Step:
+def step_of(node: Node, now: datetime, code: str, title: str) -> Step:
     contexts = {link.condition.context for link in node.branches if link.condition}
     text = " ".join([node.intent, node.action.text, *contexts])
-    words = name_parts(f"{node.intent} {node.action.text} {code or node.action.code or ''}")
+    words = name_parts(f"{title} {node.intent} {node.action.text} {code or node.action.code or ''}")
     meant = frozenset(concept for word in words for concept in concepts(word))
     return Step(now.timestamp(), text, code, frozenset(map(stem, words)), meant, _filled(node.action, code))
 

@@ -252,3 +252,9 @@ def test_an_amount_over_is_not_the_whole_amount(bench):
 def test_a_change_that_is_looked_for_is_no_trend():
     outcomes = parse_outcomes(["If there is one", "If there is none"], "Look for a signed-off rate change.")
     assert [outcome.claim.shape for outcome in outcomes] == ["", ""]
+
+
+@pytest.mark.parametrize(("title", "taken"), [("Count leftover bundles", 0), ("", None)])
+def test_the_runbooks_title_says_what_a_bare_count_is_of(bench, title, taken):
+    node = bench.node("If it finds any leftover bundles, purge them. If it finds none, close it.")
+    assert match(node, bench.table("Count | 3"), bench.now, "", title).taken == taken

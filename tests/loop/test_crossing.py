@@ -2,6 +2,8 @@ from textwrap import indent
 
 import pytest
 
+import nissist_kb
+from nissist_kernel.agents.crossing import select_next
 from nissist_kernel.loop import commands as do
 
 BROKER = """
@@ -174,3 +176,15 @@ def test_outcomes_and_fixes_are_joined_to_the_check_that_they_belong_to(team, bo
     record = team.run("the sorter is slow", guide="guide.md")
     assert (record.status, record.steps[-1].code) == ("approval", "sortctl nap --now")
     assert "grow" not in record.advice
+
+
+def test_a_copy_of_the_same_guide_is_not_somewhere_else(team):
+    guide = (
+        "# Look for a slot swap\n\n```sh\nkubectl logs a\n```\n\n"
+        "If it says `budget`, see the slot swap runbook. Otherwise close it.\n"
+    )
+    team.guide(guide)
+    team.guide(guide, "copy.md")
+    kb = nissist_kb.build(team.folder / "guides", team.folder / "kb")
+    node = kb.entry("guide.md")
+    assert select_next(kb, node, node.branches[0]).verdict == "none"

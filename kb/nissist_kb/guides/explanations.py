@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from nissist_kb.guides.words import CODE_SPAN, plain, sentences, shorten
 
@@ -39,8 +40,10 @@ def exemplify(name: str, passages: tuple[str, ...]) -> str:
 
 def calls_a_sample(value: str, passages: tuple[str, ...]) -> bool:
     """Whether the prose says to replace a literal, or gives that very identifier as an example."""
-    spoken = [passage for passage in passages if len(value) > 2 and value in passage]
-    quoted = rf"[`\"'*]*(?<![\w-]){re.escape(value)}(?![\w-])[`\"'*]*"
+    # A mark stands for the value, so that one compiled pattern serves them all.
+    spoken = [" ".join(passage.split()).lower() for passage in passages if len(value) > 2 and value in passage]
+    cuts = (pair for passage in spoken for pair in pairwise(passage.split(value.lower())))
+    quoted = r"[`\"'*]*(?<![\w-])\0(?![\w-])[`\"'*]*"
     ways = [
         rf"\b(?:replac|swap|substitut)\w*(?: out)? {quoted} (?:with|for|by)\b",
         rf"\b(?:your|own|actual|real)\b[^.]{{0,40}} (?:in place of|instead of) {quoted}",
@@ -49,7 +52,7 @@ def calls_a_sample(value: str, passages: tuple[str, ...]) -> bool:
     ]
     if re.search(r"\d", value) and re.search(r"[A-Za-z]", value):
         ways.append(rf"(?:looks? like|e\.g\.|for example|such as),?:? {quoted}")
-    return any(re.search("|".join(ways), " ".join(passage.split()), re.I) for passage in spoken)
+    return any(re.search("|".join(ways), f"{before[-100:]}\0{after[:50]}") for before, after in cuts)
 
 
 def _spelled(name: str) -> str:

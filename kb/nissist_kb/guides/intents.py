@@ -82,7 +82,8 @@ def _own_words(draft: Draft) -> str:
     if _LEANS_ON_THE_LAST.fullmatch(words) and (at := written.index(words)):
         words = f"{written[at - 1]}. {words}"
     if draft.code:
-        words = re.sub(rf"(?: via| with| using| by running|[:,]| →) {re.escape(plain(draft.code))}$", "", words)
+        before = words.removesuffix(plain(draft.code))
+        words = lead[1] if (lead := re.fullmatch(r"(.*)(?: via| with| using| by running|[:,]| →) ", before)) else words
         words = _TAIL.sub("", _OPENER.sub("", words)) or words
     first = words.partition(" ")[0]
     return words[0].upper() + words[1:] if first.isalpha() and f"`{first}`" not in text else words
@@ -92,7 +93,7 @@ def _explained(draft: Draft) -> str:
     """What a table of commands, below their block, says of this one."""
     code = " ".join((draft.code or "").replace("\\\n", " ").split())
     readings = " ".join(step.reading for step in draft.part.steps if step.block == draft.block)
-    row = re.search(rf"\| *`{re.escape(code)}` *\| *([^|]+)\|", readings) if code else None
+    row = re.search(rf"\| *`{re.escape(code)}` *\| *([^|]+)\|", readings) if code and f"`{code}`" in readings else None
     return plain(row[1]).rstrip(".") if row else ""
 
 

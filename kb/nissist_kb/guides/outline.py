@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -147,10 +147,9 @@ class Outline:
         """Whether the text before an offset sends its reader to a title, or to the label that it opens with."""
         name = re.split(r"(?<=\w \w)[:.)]|(?<=\w \w) [-–—]", title)[0]
         above = self.text[max(0, offset - MAX_PASSAGE) : offset]
-        return (
-            name in above
-            and re.search(rf"{_POINTING}[\"“*_ ]*{re.escape(name)}(?!\w| (?!below|section)\w)", above) is not None
-        )
+        cuts = pairwise(above.split(name)) if name else ()
+        pointing = rf"{_POINTING}[\"“*_ ]*\0(?!\w| (?!below|section)\w)"
+        return any(re.search(pointing, f"{before[-40:]}\0{after[:10]}") for before, after in cuts)
 
     def _run_in(self, text: str, start: int, end: int, depth: int) -> list[Block]:
         """Bold words, a label such as "R1" or a short first line are a heading if something points at them."""

@@ -153,7 +153,8 @@ def _is_quoted(heading: Heading, words: str) -> bool:
     lead = r"^|[→>(] ?|\b(?:under|in|per|to|at|is|do|try|see|then|with|use|run|follow|that's|it's|means) (?:the )?"
     tail = r"(?: section| steps| procedure| runbook)?(?: below| above)?(?:[.,;)]|$)"
     name = rf"(?:{lead}){title}{tail}|\"{title}\"{tail}"
-    is_said = (heading.title[:1].isupper() and re.search(name, words)) or (
+    is_there = any(each in words for each in heading.names)  # which spares compiling the pattern
+    is_said = (is_there and heading.title[:1].isupper() and re.search(name, words)) or (
         not heading.named and slug(words) == slug(heading.title)
     )
     return bool(is_said) and heading.named in ("", "mitigation", "appendix")

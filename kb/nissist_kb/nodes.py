@@ -109,6 +109,7 @@ class Runbook(Frozen):
     names: tuple[str, ...] = ()  # alert names that it answers
     summary: str = ""  # its symptoms or meaning, as plain text
     text: str = ""  # all of it, as plain text, for search
+    markdown: str = ""  # the same as it is written, for a language model to quote
     sections: dict[Section, tuple[str, ...]] = {}  # the headings sorted into the paper's five sections
     mitigations: tuple[Link, ...] = ()  # the menu of fixes that is offered when the checks run out
     clusters: tuple[str, ...] = ()  # Kusto clusters or apps that the guide names

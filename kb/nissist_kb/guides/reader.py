@@ -140,6 +140,7 @@ class _Freezer:
             names=runbooks.alert_names(top, outline, self.source.path),
             summary=runbooks.summary(top, outline),
             text=plain(text),
+            markdown=text,
             sections=runbooks.five_sections(top),
             mitigations=tuple(map(self._link, flow.menu)),
             clusters=clusters,

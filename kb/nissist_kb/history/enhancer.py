@@ -13,6 +13,7 @@ from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.library import Book, Library
 from nissist_kb.history.places import Case
 from nissist_kb.history.proposals import Proposal, propose
+from nissist_kb.llm.placing import placed
 from nissist_kb.nodes import Action
 
 MOST_FIXES = 8  # of one incident
@@ -33,11 +34,12 @@ def enhance(incidents: Iterable[PastIncident], library: Library) -> Experience:
         case = _beside_its_runbook(incident, library)
         book, tried = case.book, _tried(case)
         shelves = [book.runbook.id] if book else list({_shelf(attempt.action) for attempt in incident.attempts})
-        fresh = [propose(case, fix, standing[shelves[0]]) for fix in _distinct_fixes(incident, book)]
+        fixes = _distinct_fixes(incident, book)
+        fresh = [placed(incident, fix, library) or propose(case, fix, standing[shelves[0]]) for fix in fixes]
         for shelf in shelves:
             standing[shelf] = list(filter(None, (_weighed(old, incident, tried) for old in standing[shelf])))
         for proposal in filter(None, fresh):
-            shelf = book.runbook.id if book else _shelf(proposal.actions[-1])
+            shelf = proposal.book.runbook.id if proposal.book else _shelf(proposal.actions[-1])
             standing[shelf] = _with(standing[shelf], proposal)
         _keep_score(seen, incident, book, tried)
     seen.proposals = [proposal for shelf in standing.values() for proposal in shelf if proposal.reason]
@@ -60,7 +62,7 @@ def _shelf(action: Action) -> str:
 
 def _distinct_fixes(incident: PastIncident, book: Book | None) -> list[Attempt]:
     """With no guide to hang them on, only the fix that ended the incident is kept."""
-    if book:
+    if book or any(fix.placing for fix in incident.fixes):
         return list(incident.fixes[-MOST_FIXES:])
     fixes = [fix for fix in incident.fixes if fix.procedure or not fix.is_check]
     return sorted(fixes, key=lambda fix: (bool(fix.procedure), fix.verdict == "worked"))[-1:]

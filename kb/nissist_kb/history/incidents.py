@@ -10,6 +10,16 @@ from nissist_kb.nodes import Action, Source
 Verdict = Literal["worked", "advised", "failed", "unknown"]
 
 
+class Placing(Frozen):
+    """Where a language model says that a fix belongs, in quotations."""
+
+    step: str  # the check whose result shows the case
+    outcome: str
+    advice: str = ""  # what the guide says to do then; empty if it has no such outcome
+    only: str = ""  # the one value that the fix is for
+    reason: str
+
+
 class Attempt(Frozen):
     """Something that was done or recommended, with that incident's own values still in it."""
 
@@ -21,6 +31,7 @@ class Attempt(Frozen):
     procedure: str = ""  # Markdown, if the source spells out a check and what to do about each outcome
     before: tuple[Action, ...] = ()  # the steps that lead up to it
     node: str = ""  # the guide's step that it was, if the record says
+    placing: Placing | None = None
 
     @property
     def is_fix(self) -> bool:

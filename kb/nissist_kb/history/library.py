@@ -123,6 +123,9 @@ class Library:
         near = [(evidence, book) for evidence, book in scored if evidence >= scored[0][0] - NEARLY]
         return [(book, evidence >= COVERED) for evidence, book in near if evidence >= _least(book, incident)]
 
+    def holding(self, node_id: str) -> Book | None:
+        return self._book(node_id) if node_id in self._records else None
+
     def _book(self, node_id: str) -> Book:
         id_ = Node.model_validate_json(self._records[node_id]).runbook
         if id_ not in self._books:

@@ -28,6 +28,7 @@ class Place:
     link: Link  # the branch itself or, for a gap, a sibling whose wording the new branch takes
     value: str
     only: str = ""  # a second value, if the fix is for just that case of the branch
+    worded: str = ""  # the outcome of a gap, if a language model quoted it
 
     @property
     def tested(self) -> str:
@@ -49,6 +50,8 @@ class Place:
 
     @property
     def outcome(self) -> str:
+        if self.worded:
+            return self.worded
         if not self.is_gap:
             return f"{self.link.outcome}, with `{self.only}`" if self.only else self.link.outcome
         before, _, after = self.link.outcome.rpartition(self.tested)

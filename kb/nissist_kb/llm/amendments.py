@@ -76,7 +76,7 @@ def runbook_key(guide: Guide, runbook: Runbook) -> str:
 
 def key_of(*read: Runbook | Node | PastIncident) -> str:
     """Without defaults, so that a version which adds a field does not end every entry."""
-    content = "".join(each.model_dump_json(exclude={"source"}, exclude_defaults=True) for each in read)
+    content = "".join(each.model_dump_json(exclude={"source", "markdown"}, exclude_defaults=True) for each in read)
     return hashlib.sha256(content.encode()).hexdigest()[:20]
 
 

@@ -58,3 +58,10 @@ def numbers_are_from(text: str, source: str) -> bool:
 def _numbers(text: str) -> set[float]:
     plain = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     return set(map(float, _NUMBER.findall(plain)))
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether two quotations are of much the same words: most sentences of the shorter are in the longer."""
+    shorter, longer = sorted((one, other), key=len)
+    pieces = [piece.strip(" .,:;") for piece in re.split(r"(?<=[.:;])\s|\n", shorter)]
+    return 2 * sum(len(piece) for piece in pieces if find_quote(piece, longer)) > sum(map(len, pieces))

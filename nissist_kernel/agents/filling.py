@@ -52,9 +52,11 @@ def settle(action: Action, memory: Memory, guide: str) -> list[Filling]:
 
 
 def _or_supplied(want: Wanted, filling: Filling, memory: Memory) -> Filling:
-    """What a model found stands only where there would be a question."""
-    if filling.value.value is None and want.label in memory.supplied:
-        value, origin = memory.supplied[want.label]
+    """What a model found stands only where there would be a question, or the very value that it disputed."""
+    if found := memory.supplied.get((want.label, filling.value.value)):
+        value, origin = found
+        if not value:
+            return _question(want, f"it is not clear from {origin}", [filling.value.value or ""])
         with suppress(ValueError):
             return _filled(want, Lead((value,), Fit.EXACT, "result", origin), memory)
     return filling

@@ -55,7 +55,8 @@ class Memory:
     started: datetime | None
     hide: Callable[[str, str], str]  # turns a secret into a named reference
     guide: str = ""  # Runbook.text of the guide in use, which shows how its names look and are capitalised
-    supplied: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # by a model: a name's value and origin
+    # By a model: a value and its origin, under the name and the rules' own value, if they had one.
+    supplied: Mapping[tuple[str, str | None], tuple[str, str]] = field(default_factory=dict)
     results: Sequence[tuple[int, Result, str]] = ()  # the last few: each step's number, result and outcome
 
 

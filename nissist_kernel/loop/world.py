@@ -65,21 +65,24 @@ class World:
         )
 
 
-def _supplied(record: Record, node: Node) -> dict[str, tuple[str, str]]:
+def _supplied(record: Record, node: Node) -> dict[tuple[str, str | None], tuple[str, str]]:
     """A value from the incident serves the whole guide, and one from a result the step that it was found for.
 
-    A newer report, or a newer run of the check that it came from, ends it.
+    A newer report, the engineer's answer, or a newer run of the check that it came from, ends it.
     """
     if not record.all(Supplied):
         return {}
-    values: dict[str, tuple[str, str]] = {}
+    values: dict[tuple[str, str | None], tuple[str, str]] = {}
     latest = {step.node: step.number for step in record.steps}.values()
     for event in record.events:
         if event.kind == "reported":
             values = {}
+        elif event.kind == "learned":
+            answered = {fact.name for fact in event.facts if fact.origin == "answer"}
+            values = {key: found for key, found in values.items() if key[0] not in answered}
         elif event.kind == "supplied" and event.runbook == node.runbook:
             for found in event.values:
                 if not found.step or (event.node == node.id and found.step in latest):
                     source = f"step {found.step}" if found.step else "the incident"
-                    values[found.name] = found.value, f"{source}, as a language model read it"
+                    values[found.name, found.instead_of] = found.value, f"{source}, as a language model read it"
     return values

@@ -54,6 +54,7 @@ class Supply(Frozen):
     name: str
     value: str
     step: int = 0  # the number of the step whose result has it; 0 for the incident
+    instead_of: str | None = None  # what the rules had; with an empty `value`, the engineer is asked
 
 
 class Step(Frozen):

@@ -163,6 +163,9 @@ def go_on(record: Record, world: World, step: StepRecord) -> Record:
             return proposal.propose(record, world, due) if due else survey(record, world, node)
         if target and step.sibling and not (target.sibling or target.action.code) and target.role == "check":
             record = board.lay_out(record, world, node.runbook)[0]  # A person is about to be asked to weigh them.
+        record, fix = consulting.before_a_fix(record, world, node)
+        if fix:
+            return follow(record, world, node, fix)
         same_branch = target and target.action.text and plain(target.action.text) in plain(step.why)
         return follow(record, world, node, onward, step.why if same_branch else "")
     latest = record.step(step.id) or step

@@ -8,6 +8,7 @@ from nissist_kb.knowledge import Hit
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.assisted import answerer, doubts, drafter, judge, planner, selector, writer
 from nissist_kernel.agents.assisted.exhibits import Exhibit, exhibits
+from nissist_kernel.agents.assisted.passages import Page
 from nissist_kernel.agents.selector import Selection
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
@@ -16,8 +17,8 @@ from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_widgets.markup import plain
 
-GUIDES_QUOTED, STEPS_LISTED, RESULTS_SEARCHED = 3, 40, 4
-EARLIER_CHARACTERS = 2_000
+GUIDES_QUOTED, STEPS_LISTED, RESULTS_SEARCHED = 3, 60, 4
+EARLIER, EARLIER_CHARACTERS = 3, 4_000
 
 
 def weigh(record: Record, world: World, step: StepRecord, node: Node, rules: Decision) -> tuple[Decision, ev.Judge]:
@@ -33,32 +34,46 @@ def weigh(record: Record, world: World, step: StepRecord, node: Node, rules: Dec
     if first is None or not (compiled or world.model):
         return rules, "rules"
     agrees = doubts.is_borne_out(node, result, rules, compiled)
-    if agrees is None and world.model:
-        agrees = judge.second_opinion(world.model, _case(record, world, step, node), first.taken)
+    if agrees is None and world.model and not _is_weighed_later(world, node):
+        expected = None if first.taken is None else node.branches[first.taken]
+        agrees = judge.second_opinion(world.model, _case(record, world, step, node), expected)
     if agrees is False:
         return doubts.contested(first, node.branches), "rules"
     return first, "rules" if first is rules else "model"
 
 
 def on_branches(record: Record, world: World, step: StepRecord, node: Node, rules: Decision) -> judge.Ruling:
-    if world.model is None or not (node.branches or _may_hide_branches(node)):
+    """Also for a check with no branches, since the words after it may set a condition that the rules missed."""
+    may_hide_some = node.role == "check" and bool(node.reading)
+    if world.model is None or not (node.branches or may_hide_some) or _is_weighed_later(world, node):
         return judge.Ruling()
     plain_tests = doubts.plain_tests(node.branches, world.results[step.id])
     certain = [each.holds if is_plain else None for each, is_plain in zip(rules.judgements, plain_tests, strict=False)]
-    return judge.rule(world.model, replace(_case(record, world, step, node), certain=certain))
+    return judge.rule(world.model, replace(_case(record, world, step, node), certain=certain), node.onward)
 
 
-def _case(record: Record, world: World, step: StepRecord, node: Node) -> judge.Case:
-    nodes = map(world.kb.node, world.kb.runbook(node.runbook).nodes)
-    steps = [other for other in nodes if other.type == "step"][:STEPS_LISTED]
-    before = [(s, world.results[s.id]) for s in record.steps if s.id in world.results and s.id != step.id][-1:]
-    shown, earlier = _exhibits(world, [step]), exhibits(before, world.engines.vault, EARLIER_CHARACTERS)
-    return judge.Case("branch", _incident(record), world.clock(record), shown, node.branches, steps, earlier)
+def _is_weighed_later(world: World, node: Node) -> bool:
+    """Whether this result changes no course, and is read with the others before any fix."""
+    following = world.next(node)
+    if not node.sibling:
+        return node.role == "check" and not node.branches and following is not None and following.role == "mitigation"
+    onward = following.id if following else None
+    leads_away = any(link.href or link.intent or link.target not in (None, onward) for link in node.branches)
+    return not leads_away and bool(following or not node.branches or world.kb.runbook(node.runbook).mitigations)
 
 
-def _may_hide_branches(node: Node) -> bool:
-    """Whether the words after a check may set a condition that the rules missed. A checklist is weighed at its end."""
-    return node.role == "check" and not node.sibling and bool(node.reading)
+def before_a_fix(record: Record, world: World, node: Node) -> tuple[Record, Link | None]:
+    """Where only the order of the page leads from checks to a fix, the findings may call for another."""
+    following = world.next(node)
+    checks = [s for s in record.steps if s.runbook == node.runbook and s.id in world.results and not s.edited]
+    is_due = node.role == "check" and (node.sibling or not node.branches) and following and following.role != "check"
+    if world.model is None or not is_due or not checks or any(step.role != "check" for step in checks):
+        return record, None
+    ruling = judge.rule(world.model, _menu_case(record, world, checks, ()), node.onward)
+    if ruling.link is None:
+        return record, None
+    fix = ev.Choice(label=ruling.link.outcome, evidence=ruling.evidence, holds=True)
+    return record.then(ev.Settled(fix=fix, judge="model")), ruling.link
 
 
 def weigh_fixes(
@@ -67,48 +82,69 @@ def weigh_fixes(
     """The rules' choice from a menu, unless a model that reads the same findings does not make it."""
     if world.model is None or rules.taken is None:
         return rules
-    agrees = judge.second_opinion(world.model, _menu_case(record, world, checks, menu), rules.taken)
+    agrees = judge.second_opinion(world.model, _menu_case(record, world, checks, menu), menu[rules.taken])
     return doubts.contested(rules, menu) if agrees is False else rules
 
 
 def on_fixes(record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link]) -> judge.Ruling:
-    if world.model is None or not any(menu or step.sibling for step in checks):
+    if world.model is None or not checks:
         return judge.Ruling()
     return judge.rule(world.model, _menu_case(record, world, checks, menu))
 
 
+def _case(record: Record, world: World, step: StepRecord, node: Node) -> judge.Case:
+    before = [(s, world.results[s.id]) for s in record.steps if s.id in world.results and s.id != step.id]
+    shown, earlier = _exhibits(world, [step]), exhibits(before[-EARLIER:], world.engines.vault, EARLIER_CHARACTERS)
+    page = _page(record, world, node.runbook)
+    return judge.Case("branch", _incident(record), world.clock(record), page, shown, node.branches, earlier)
+
+
 def _menu_case(record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link]) -> judge.Case:
-    return judge.Case("fix", _incident(record), world.clock(record), _exhibits(world, checks), menu)
+    page = _page(record, world, checks[-1].runbook)
+    return judge.Case("fix", _incident(record), world.clock(record), page, _exhibits(world, checks), menu)
+
+
+def _page(record: Record, world: World, runbook_id: str) -> Page:
+    runbook, changes = world.kb.runbook(runbook_id), world.kb.learned.changes
+    steps = [node for node in map(world.kb.node, runbook.nodes) if node.type == "step"][:STEPS_LISTED]
+    own = [change for change in changes if change.guide and change.guide.path == runbook.source.path]
+    done = {step.node for step in record.steps if step.id in world.results}
+    withdrawn = [change.lesson.replaced for change in own if change.lesson.replaced]
+    return Page(runbook.markdown or runbook.text, steps, done, {change.node for change in own}, withdrawn)
 
 
 def on_guides(
     world: World, rules: Selection, report: str, search: str, leaving: str | None = None
 ) -> tuple[Selection, str]:
     """The selection, and the model's evidence if it made it. `leaving` is the runbook that sent the reader on."""
-    is_settled = rules.verdict == "chosen" if leaving else doubts.is_clear(rules)
-    if world.model is None or world.model.resting or is_settled:
+    if world.model is None or world.model.resting or (not leaving and doubts.is_clear(rules)):
         return rules, ""
     best: dict[str, Hit] = {}
     for hit in (*rules.hits, *world.kb.search(search, selector.TOP_K)):
         best.setdefault(hit.node.runbook, hit)
     hits = [hit for runbook, hit in best.items() if runbook != leaving][: selector.TOP_K]
-    runbooks = [world.kb.runbook(hit.node.runbook) for hit in hits]
-    picked = selector.pick(world.model, report, runbooks, world.kb.runbook(leaving).title if leaving else None)
-    if picked is None or (rules.verdict == "chosen" and picked.position == 0):
+    picked = selector.pick(world.model, world.kb, report, hits, world.kb.runbook(leaving).title if leaving else None)
+    if picked is None or (rules.verdict == picked.verdict == "chosen" and picked.hits[0] == rules.hits[0]):
         return rules, ""
-    if picked.position is None and rules.verdict == "chosen":
-        return Selection("close", rules.hits[:1], picked.evidence), ""
-    if picked.position is None:
-        return Selection("none", rules.hits, picked.evidence), picked.evidence
-    first = hits.pop(picked.position)
-    return Selection("chosen", (first, *hits), picked.evidence), picked.evidence
+    return picked, picked.reason
 
 
 def on_values(record: Record, world: World, step: ev.Step) -> Record:
-    if world.model is None or not step.missing or step.code is None:
+    """A value is not asked about again once a step has had it, nor a gap until there is a new result to look in."""
+    if world.model is None or step.code is None:
         return record
-    results = _exhibits(world, [s for s in record.steps if s.id in world.results][-RESULTS_SEARCHED:])
-    found = planner.find_values(world.model, step, [report.text for report in record.reports], results)
+    node, reports = world.node(step.node), [report.text for report in record.reports]
+    ran = [earlier for earlier in record.steps if earlier.id in world.results][-RESULTS_SEARCHED:]
+    seen = {
+        (value.name, value.value)
+        for earlier in record.steps
+        for value in earlier.values
+        if earlier.runbook == step.runbook and (value.value or not ran or earlier.number > ran[-1].number)
+    }
+    seen |= {(parameter.name, parameter.default) for parameter in node.action.parameters if parameter.default}
+    wanted = [v for v in step.values if (v.name, v.value) not in seen and planner.is_doubtful(v, record.facts, reports)]
+    blanks = planner.Blanks(world.kb.runbook(step.runbook), node, step.why, wanted, reports, _exhibits(world, ran))
+    found = planner.find_values(world.model, blanks) if wanted else ()
     return record.then(ev.Supplied(node=step.node, runbook=step.runbook, values=tuple(found))) if found else record
 
 

@@ -28,6 +28,7 @@ class IncidentAmendment(Frozen):
     fix: str
     attempts: tuple[Attempt, ...]
     retired: dict[str, str] = {}
+    values: dict[str, str] = {}
 
 
 class Amendments(Frozen):
@@ -43,7 +44,8 @@ class Amendments(Frozen):
     def incident(self, incident: PastIncident) -> PastIncident:
         if (found := self.incidents.get(key_of(incident))) is None:
             return incident
-        return incident.model_copy(update=dict(found) | {"title": f"{incident.title} ({BY_MODEL})"})
+        own = {"title": f"{incident.title} ({BY_MODEL})", "values": found.values | incident.values}
+        return incident.model_copy(update=dict(found) | own)
 
 
 def _amended(guide: Guide, runbook: Runbook, found: RunbookAmendment) -> Guide:
@@ -56,6 +58,7 @@ def _amended(guide: Guide, runbook: Runbook, found: RunbookAmendment) -> Guide:
     parts = [
         part.model_copy(
             update={
+                "markdown": part.markdown or runbook.markdown,
                 "nodes": tuple(id_ for id_, node in nodes.items() if node.runbook == part.id),
                 "source": runbook.source if part.id == runbook.id else nodes[part.entry].source,
             }

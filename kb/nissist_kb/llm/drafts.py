@@ -1,11 +1,10 @@
 """A runbook as the rules read it, beside the page that they read it from."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from nissist_kb.guides.page import Page
-from nissist_kb.llm.guards import find_quote
+from nissist_kb.llm.amendments import runbook_key
+from nissist_kb.llm.guards import quoted
 from nissist_kb.nodes import Guide, Link, Node, Runbook
 
 MOST_STEPS = 60
@@ -13,9 +12,13 @@ MOST_STEPS = 60
 
 @dataclass(frozen=True)
 class Draft:
+    key: str  # of its amendment
     runbook: Runbook
     steps: Sequence[Node]
-    page: str  # its part of the guide, as Markdown
+
+    @property
+    def page(self) -> str:
+        return self.runbook.markdown
 
     def step(self, number: int) -> Node:
         """Raises ValueError for a number that no step has."""
@@ -26,9 +29,7 @@ class Draft:
     def quoted(self, words: str) -> str:
         """Raises ValueError for words that are not the guide's. The rules spell a table's row out as an outcome."""
         outcomes = (link.outcome for node in self.steps for link in node.branches)
-        if (found := find_quote(words, "\n\n".join([self.page, *outcomes]))) is None:
-            raise ValueError(words)
-        return found
+        return quoted(words, "\n\n".join([self.page, *outcomes]))
 
     def number_of(self, link: Link) -> int | None:
         return next((number for number, node in enumerate(self.steps, 1) if node.id == link.target), None)
@@ -38,11 +39,8 @@ class Draft:
         return bool(link.href or link.intent or link.target) and self.number_of(link) is None
 
 
-def drafts_of(guide: Guide, page: Page) -> Iterator[Draft]:
-    starts = sorted(runbook.source.line for runbook in guide.runbooks)
+def drafts_of(guide: Guide) -> Iterator[Draft]:
     for runbook in guide.runbooks:
-        first = runbook.source.line if runbook.source.line > starts[0] else 0
-        end = next((line for line in starts if line > runbook.source.line), math.inf)
         steps = [node for node in guide.nodes if node.runbook == runbook.id and node.type == "step"]
         if 0 < len(steps) <= MOST_STEPS:
-            yield Draft(runbook, steps, "\n".join(text for number, text in page.lines if first <= number < end))
+            yield Draft(runbook_key(guide, runbook), runbook, steps)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING
 from nissist_kb.conditions.taught import with_taught
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import read_guide
-from nissist_kb.guides.formats import load_page
 from nissist_kb.history.files import read_history
 from nissist_kb.llm import discussions, steps
-from nissist_kb.llm.amendments import Amendments, key_of, read_amendments, runbook_key
+from nissist_kb.llm.amendments import Amendments, key_of, read_amendments
 from nissist_kb.llm.cache import write_whole
 from nissist_kb.llm.drafts import Draft, drafts_of
 from nissist_kb.store import AMENDMENTS
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from nissist_kb.llm.client import LanguageModel
 
 AT_ONCE = 4
+GUIDES_SHOWN, SEARCHED = 4, 3000  # beside a past incident, found by this many of its characters
 
 
 def enrich(
@@ -61,26 +61,34 @@ def _jobs(
     kb: KnowledgeBase, model: LanguageModel, taught: Path | None, earlier: Amendments
 ) -> Iterator[Callable[[], Amendments]]:
     """From the files themselves, since the knowledge base already holds the earlier amendments."""
+    drafts: list[Draft] = []
     for file in kb.manifest.files:
         with suppress(NissistError):  # The build has reported it.
-            guide = read_guide(Path(file.folder), file.path, file.scope)
-            for draft in drafts_of(guide, load_page(Path(file.folder), file.path)):
-                yield partial(_runbook, model, taught, earlier, runbook_key(guide, draft.runbook), draft)
+            drafts += drafts_of(read_guide(Path(file.folder), file.path, file.scope))
+    yield from (partial(_runbook, model, taught, earlier, draft) for draft in drafts)
+    homes = {node.id: draft for draft in drafts for node in draft.steps}
     for file in kb.manifest.past:
         with suppress(NissistError):
-            incidents = read_history(Path(file.folder), file.path)
-            yield from (partial(_incident, model, earlier, past) for past in incidents if past.sentences)
+            for past in (past for past in read_history(Path(file.folder), file.path) if past.sentences):
+                yield partial(_incident, model, earlier, past, _guides_near(kb, homes, past))
 
 
-def _runbook(model: LanguageModel, taught: Path | None, earlier: Amendments, key: str, draft: Draft) -> Amendments:
+def _guides_near(kb: KnowledgeBase, homes: Mapping[str, Draft], incident: PastIncident) -> list[Draft]:
+    """In order of path, so that a small shift in the ranking does not make a new request."""
+    hits = kb.search(f"{incident.source.path} {incident.prose[:SEARCHED]}", 2 * GUIDES_SHOWN)
+    near = {draft.key: draft for hit in hits if (draft := homes.get(hit.node.id))}
+    return sorted(list(near.values())[:GUIDES_SHOWN], key=lambda draft: str(draft.runbook.source))
+
+
+def _runbook(model: LanguageModel, taught: Path | None, earlier: Amendments, draft: Draft) -> Amendments:
     review = model.ask(steps.PROMPT, draft=draft)
     # A taught condition is filed under its step's title and its outcome's words.
     untouched = [node.id for node in draft.steps if taught and with_taught(node, taught) != node]
-    found = steps.amendment(draft, review, untouched) if review else earlier.runbooks.get(key)
-    return Amendments(runbooks={key: found} if found else {})
+    found = steps.amendment(draft, review, untouched) if review else earlier.runbooks.get(draft.key)
+    return Amendments(runbooks={draft.key: found} if found else {})
 
 
-def _incident(model: LanguageModel, earlier: Amendments, incident: PastIncident) -> Amendments:
-    key, reply = key_of(incident), model.ask(discussions.PROMPT, incident=incident)
-    found = discussions.amendment(incident, reply) if reply else earlier.incidents.get(key)
+def _incident(model: LanguageModel, earlier: Amendments, incident: PastIncident, guides: list[Draft]) -> Amendments:
+    key, reply = key_of(incident), model.ask(discussions.PROMPT, text=discussions.text_of(incident), guides=guides)
+    found = discussions.amendment(incident, guides, reply) if reply else earlier.incidents.get(key)
     return Amendments(incidents={key: found} if found else {})

@@ -24,6 +24,13 @@ def find_quote(quote: str, source: str) -> str | None:
     return source[start:end]
 
 
+def quoted(quote: str, source: str) -> str:
+    """Raises ValueError, whose message completes the sentence "The language model ..."."""
+    if (found := find_quote(quote, source)) is None:
+        raise ValueError("quoted words that it was not shown")
+    return found
+
+
 def is_passage(quote: str, source: str) -> bool:
     """A quotation that is too long to be in the source by chance."""
     return len(quote.split()) >= _FEWEST_WORDS and find_quote(quote, source) is not None

@@ -41,6 +41,7 @@ def _parted(draft: Draft, starts: Sequence[Start]) -> list[Runbook]:
             "title": plain(title),
             "summary": whole.title,
             "text": plain(text),
+            "markdown": text,
             "entry": draft.step(number).id,
             "nodes": ids,
             "mitigations": tuple(fix for fix in whole.mitigations if fix.target in (None, *ids)),

@@ -84,12 +84,12 @@ def _is_plain(condition: Condition | None, columns: Collection[str]) -> bool:
 
 
 def is_clear(selection: Selection) -> bool:
-    """Whether a guide was chosen by its alert's name, or fits well and far better than the next."""
+    """Whether a guide alone answers to the alert's name, or fits well and far better than the next."""
     if selection.verdict != "chosen":
         return False
     best, *others = selection.hits
     leads = all(best.score - other.score > CLEAR_LEAD for other in others)
-    return bool(best.named_by) or (best.score > CLEAR_FIT and leads)
+    return not any(other.named_by for other in others) if best.named_by else best.score > CLEAR_FIT and leads
 
 
 def contested(decision: Decision, branches: Sequence[Link]) -> Decision:

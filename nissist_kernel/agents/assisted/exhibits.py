@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from nissist_kernel.engines.result import Result
-    from nissist_kernel.record.events import Step
+    from nissist_kernel.record.record import StepRecord
     from nissist_kernel.safety.secrets import Vault
 
 CHARACTERS = 16_000  # of rows and lines, for all the results in one request
-MOST_RESULTS, MOST_LINES, MOST_COLUMNS, LONGEST_CELL, LONGEST_LINE = 8, 150, 24, 300, 600
+MOST_RESULTS, MOST_LINES, MOST_COLUMNS, LONGEST_CELL, LONGEST_LINE = 12, 150, 24, 300, 600
 COMMONEST = 5
 
 Line = str | dict[str, str]  # printed text, or a row by column
@@ -34,7 +34,7 @@ class Citation(Reply):
 
 @dataclass(frozen=True)
 class Exhibit:
-    step: Step
+    step: StepRecord
     lines: dict[str, Line]
 
     @property
@@ -53,10 +53,13 @@ class Exhibit:
         return line is not None and find_quote(cited.value, line) is not None
 
 
-def exhibits(findings: Sequence[tuple[Step, Result]], vault: Vault, budget: int = CHARACTERS) -> list[Exhibit]:
-    """The latest few results, sharing one budget."""
-    latest = findings[-MOST_RESULTS:]
-    return [Exhibit(step, _lines(step.number, result, vault, budget // len(latest))) for step, result in latest]
+def exhibits(findings: Sequence[tuple[StepRecord, Result]], vault: Vault, budget: int = CHARACTERS) -> list[Exhibit]:
+    """The latest few results, sharing one budget. What a small one leaves goes to the larger."""
+    latest, shown = findings[-MOST_RESULTS:], list[Exhibit]()
+    for step, result in sorted(latest, key=lambda pair: len(pair[1].text) // 20 + sum(t.size for t in pair[1].tables)):
+        shown.append(Exhibit(step, _lines(step.number, result, vault, budget // (len(latest) - len(shown)))))
+        budget -= len(shown[-1].text)
+    return sorted(shown, key=lambda exhibit: exhibit.step.number)
 
 
 def _lines(number: int, result: Result, vault: Vault, budget: int) -> dict[str, Line]:

@@ -4,24 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from string import ascii_uppercase
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from nissist_kb.llm.client import LanguageModel
-from nissist_kb.llm.guards import find_quote, numbers_are_from
-from nissist_kb.llm.prompt import Controlled, Prompt, Reply
-from nissist_kb.nodes import Link, Node
+from nissist_kb.llm.guards import numbers_are_from, overlap
+from nissist_kb.llm.prompt import Controlled, Prompt
+from nissist_kb.nodes import Link
 from nissist_kernel.agents.assisted import PROMPTS
 from nissist_kernel.agents.assisted.exhibits import Citation, Exhibit
+from nissist_kernel.agents.assisted.passages import Page, Passage
 
 CITED_ON_CARD = 3
 LONGEST_SUMMARY = 400
-
-
-class Passage(Reply):
-    outcome: str
-    consequence: str
-    next_step: int | None
-    next_task: str | None
 
 
 class Ballot(Controlled):
@@ -40,9 +34,9 @@ class Case:
     kind: Literal["branch", "fix"]
     incident: str
     now: datetime
+    page: Page
     exhibits: Sequence[Exhibit]
     options: Sequence[Link]
-    steps: Sequence[Node] = ()  # where an outcome that the rules did not list may lead
     earlier: Sequence[Exhibit] = ()  # results that an outcome may compare this one with
     certain: Sequence[bool | None] = ()  # for each option, what a plain test found. Never shown
 
@@ -56,12 +50,17 @@ class Ruling:
     summary: str = ""
 
 
-Vote = tuple[int | None, Link | None]
+class Vote(NamedTuple):
+    option: int | None
+    link: Link | None
+    is_quoted: bool = False  # the link is made of a passage, and is not the option as it was listed
+
+
 Order = dict[str, int | None]  # each letter's option; None is "none of these"
 
 
-def second_opinion(model: LanguageModel, case: Case, taken: int | None) -> bool | None:
-    """Whether one reading, which is not told what was taken, comes to the same. None if it is not to be believed."""
+def second_opinion(model: LanguageModel, case: Case, expected: Link | None) -> bool | None:
+    """Whether one reading, which is not told what is expected, comes to the same. None if it is not to be believed."""
     orders = _orders(case)[:1]
     ballots = _ballots(model, case, orders)
     if not ballots:
@@ -69,36 +68,41 @@ def second_opinion(model: LanguageModel, case: Case, taken: int | None) -> bool 
     try:
         _check_citations(case, ballots[0])
         if _abstains(ballots[0]):
-            return False
-        return _vote(case, ballots[0], orders[0]) == (taken, None if taken is None else case.options[taken])
+            return not case.options
+        link = _vote(case, ballots[0], orders[0]).link
     except ValueError as why:
         model.disbelieve(str(why))
         return None
+    if case.options or link is None:
+        return link == expected
+    return expected is not None and link.target == expected.target
 
 
-def rule(model: LanguageModel, case: Case) -> Ruling:
-    """Settled only if both readings pass their checks and agree."""
+def rule(model: LanguageModel, case: Case, onward: Link | None = None) -> Ruling:
+    """Settled only if both readings pass their checks and agree.
+
+    With nothing listed there is mostly nothing to find but the way `onward`, and one reading is enough to say so.
+    """
     orders = _orders(case)
-    # With nothing listed there is mostly nothing to find, and one reading is enough to say so.
-    is_idle = not case.options and second_opinion(model, case, None) is not False
+    is_idle = not case.options and second_opinion(model, case, onward) is not False
     ballots = _ballots(model, case, orders[: 1 if is_idle else 2])
     summary = _summary(case, ballots)
     if len(ballots) < len(orders) or not ballots or any(map(_abstains, ballots)):
         return Ruling(summary=summary)
     try:
-        index, link = _agreed(*(_vote(case, ballot, order) for ballot, order in zip(ballots, orders, strict=True)))
-        _check_against_rules(case, index)
+        vote = _agreed(case, *(_vote(case, ballot, order) for ballot, order in zip(ballots, orders, strict=True)))
+        _check_against_rules(case, vote.option)
     except ValueError as why:
         model.disbelieve(str(why))
         return Ruling()
     cited = (f"{c.column} is {c.value}" if c.column else f"“{c.value}”" for c in ballots[0].citations[:CITED_ON_CARD])
-    return Ruling(True, link, index, f"{summary} Cited: {'; '.join(cited)}".strip(), summary)
+    return Ruling(True, vote.link, vote.option, f"{summary} Cited: {'; '.join(cited)}".strip(), summary)
 
 
 def _summary(case: Case, ballots: Sequence[Ballot]) -> str:
     """The first that is short and makes up no figure."""
     shown = [f"{each.text} {each.step.code} {each.step.reading}" for each in case.exhibits]
-    source = "\n".join([*shown, *(option.outcome for option in case.options)])
+    source = "\n".join([*shown, case.incident, *(option.outcome for option in case.options)])
     summaries = (ballot.summary for ballot in ballots if len(ballot.summary) <= LONGEST_SUMMARY)
     return next((summary for summary in summaries if numbers_are_from(summary, source)), "")
 
@@ -130,42 +134,29 @@ def _vote(case: Case, ballot: Ballot, order: Order) -> Vote:
     if ballot.choice is not None and ballot.choice not in order:
         raise ValueError("chose something that was not offered")
     index = order.get(ballot.choice or "")
-    if index is None:
-        return None, _unlisted(case, ballot.passage) if ballot.passage else None
-    option = case.options[index]
-    if ballot.passage is None:
-        return index, option
-    consequence = _quoted(ballot.passage.consequence, f"{option.outcome} {option.consequence}")
-    return index, option.model_copy(update={"consequence": consequence})
+    option = None if index is None else case.options[index]
+    if ballot.passage is None or (option and case.page.is_learned(option)):
+        return Vote(index, option)
+    said = [f"{each.outcome} {each.consequence}" for each in case.options]
+    said += [words for each in case.exhibits for words in (each.step.text, each.step.reading)]
+    return Vote(index, case.page.link_for(ballot.passage, option, said), is_quoted=True)
 
 
-def _unlisted(case: Case, passage: Passage) -> Link:
-    said = [f"{option.outcome} {option.consequence}" for option in case.options]
-    for step in (exhibit.step for exhibit in case.exhibits):
-        said += [step.reading, step.text, *(f"{branch.label} {branch.detail}" for branch in step.branches)]
-    outcome, consequence = (_quoted(words, "\n\n".join(said)) for words in (passage.outcome, passage.consequence))
-    if passage.next_step is not None and not 1 <= passage.next_step <= len(case.steps):
-        raise ValueError("named a step that is not in the guide")
-    target = case.steps[passage.next_step - 1].id if passage.next_step else None
-    intent = None if target else find_quote(passage.next_task or "", consequence)
-    return Link(outcome=outcome, consequence=consequence, target=target, intent=intent)
-
-
-def _quoted(words: str, source: str) -> str:
-    if (found := find_quote(words, source)) is None:
-        raise ValueError("quoted words that are not in the guide")
-    return found
-
-
-def _agreed(first: Vote, second: Vote) -> Vote:
-    (index, link), (other_index, other) = first, second
-    if index == other_index and link and other and link.target == other.target:
-        shorter, longer = sorted((link, other), key=lambda one: len(one.consequence))
-        if find_quote(shorter.consequence, longer.consequence) or shorter == longer:
-            return index, longer
-    if first != second:
-        raise ValueError("changed its mind when the choices were reordered")
-    return first
+def _agreed(case: Case, *votes: Vote) -> Vote:
+    """Where one reading takes a choice whole and the other only a passage of it, both stand behind the passage."""
+    first, second = sorted(votes, key=lambda vote: (vote.is_quoted, len(vote.link.consequence) if vote.link else 0))
+    if first == second:
+        return first
+    if first.link and second.link and second.is_quoted:
+        if not first.is_quoted and first.option == second.option:
+            return second
+        is_one_case = first.option == second.option or None in (first.option, second.option)
+        if is_one_case and overlap(first.link.consequence, second.link.consequence):
+            if not first.is_quoted:
+                return first
+            if link := case.page.common_way(second.link, first.link):
+                return second._replace(link=link)
+    raise ValueError("changed its mind when the choices were reordered")
 
 
 def _check_against_rules(case: Case, index: int | None) -> None:

@@ -12,9 +12,9 @@ from nissist_kernel.record.record import Record
 def advance(record: Record, command: do.Command, world: World) -> Record:  # noqa: C901 - one line a command
     match command:
         case do.Report(text, guide):
-            return intake.take_report(record, world, text, guide)
+            return branching.pass_answered(intake.take_report(record, world, text, guide), world)
         case do.Judge():
-            return branching.judge(record, world)
+            return branching.pass_answered(branching.judge(record, world), world)
         case do.Fill(values):
             return answers.fill(record, world, values)
         case do.Edit(code):

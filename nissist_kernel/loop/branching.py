@@ -55,6 +55,15 @@ def judge(record: Record, world: World) -> Record:
     return record.then(ev.Asked(about="branch", question=question, choices=choices))
 
 
+def pass_answered(record: Record, world: World) -> Record:
+    """Take the branch of each question that a model finds to be answered already."""
+    while (ruling := consulting.on_a_question(record, world)).link:
+        step = record.steps[-1]
+        record = record.then(ev.Skipped(step=step.id, reason="What is known already answers it."))
+        record = take(record.then(_decided(record, world, step, step.branches, ruling)), world, step, ruling.link)
+    return record
+
+
 def _decided(
     record: Record, world: World, step: StepRecord, branches: tuple[ev.Choice, ...], ruling: Ruling
 ) -> ev.Decided:

@@ -34,7 +34,7 @@ def weigh(record: Record, world: World, step: StepRecord, node: Node, rules: Dec
     if first is None or not (compiled or world.model):
         return rules, "rules"
     agrees = doubts.is_borne_out(node, result, rules, compiled)
-    if agrees is None and world.model and not _is_weighed_later(world, node):
+    if agrees is None and world.model and not _is_weighed_later(world, step, node):
         expected = None if first.taken is None else node.branches[first.taken]
         agrees = judge.second_opinion(world.model, _case(record, world, step, node), expected)
     if agrees is False:
@@ -44,30 +44,48 @@ def weigh(record: Record, world: World, step: StepRecord, node: Node, rules: Dec
 
 def on_branches(record: Record, world: World, step: StepRecord, node: Node, rules: Decision) -> judge.Ruling:
     """Also for a check with no branches, since the words after it may set a condition that the rules missed."""
-    may_hide_some = node.role == "check" and bool(node.reading)
-    if world.model is None or not (node.branches or may_hide_some) or _is_weighed_later(world, node):
+    if world.model is None or _is_weighed_later(world, step, node):
+        return judge.Ruling()
+    if not node.branches and (node.role != "check" or not node.reading or _was_reviewed(world, node)):
         return judge.Ruling()
     plain_tests = doubts.plain_tests(node.branches, world.results[step.id])
     certain = [each.holds if is_plain else None for each, is_plain in zip(rules.judgements, plain_tests, strict=False)]
     return judge.rule(world.model, replace(_case(record, world, step, node), certain=certain), node.onward)
 
 
-def _is_weighed_later(world: World, node: Node) -> bool:
+def on_a_question(record: Record, world: World) -> judge.Ruling:
+    """The pending step may only ask what the incident or an earlier result has told already."""
+    step = record.pending
+    if world.model is None or step is None or step.code or step.role != "check" or step.sibling or not step.branches:
+        return judge.Ruling()
+    if any(earlier.node == step.node for earlier in record.steps[:-1]):
+        return judge.Ruling()
+    case = _case(record, world, step, world.node(step.node))
+    return judge.rule(world.model, replace(case, question=step.text or step.intent))
+
+
+def _is_weighed_later(world: World, step: StepRecord, node: Node) -> bool:
     """Whether this result changes no course, and is read with the others before any fix."""
-    following = world.next(node)
-    if not node.sibling:
-        return node.role == "check" and not node.branches and following is not None and following.role == "mitigation"
+    following, has_menu = world.next(node), bool(world.kb.runbook(node.runbook).mitigations)
+    if not node.branches:
+        return node.sibling or (following.role == "mitigation" if following else not step.why)
     onward = following.id if following else None
     leads_away = any(link.href or link.intent or link.target not in (None, onward) for link in node.branches)
-    return not leads_away and bool(following or not node.branches or world.kb.runbook(node.runbook).mitigations)
+    return node.sibling and not leads_away and bool(following or has_menu)
+
+
+def _was_reviewed(world: World, node: Node) -> bool:
+    """Whether a model went over its runbook at build time, and would then have given it any branch that it lacked."""
+    steps = map(world.kb.node, world.kb.runbook(node.runbook).nodes)
+    return not node.learned and any(link.model_condition for step in steps for link in step.branches)
 
 
 def before_a_fix(record: Record, world: World, node: Node) -> tuple[Record, Link | None]:
     """Where only the order of the page leads from checks to a fix, the findings may call for another."""
     following = world.next(node)
     checks = [s for s in record.steps if s.runbook == node.runbook and s.id in world.results and not s.edited]
-    is_due = node.role == "check" and (node.sibling or not node.branches) and following and following.role != "check"
-    if world.model is None or not is_due or not checks or any(step.role != "check" for step in checks):
+    is_due = node.role == "check" and following and following.role != "check" and {s.role for s in checks} == {"check"}
+    if world.model is None or not is_due or not (node.sibling or not (node.branches or _was_reviewed(world, node))):
         return record, None
     ruling = judge.rule(world.model, _menu_case(record, world, checks, ()), node.onward)
     if ruling.link is None:
@@ -94,9 +112,9 @@ def on_fixes(record: Record, world: World, checks: Sequence[StepRecord], menu: S
 
 def _case(record: Record, world: World, step: StepRecord, node: Node) -> judge.Case:
     before = [(s, world.results[s.id]) for s in record.steps if s.id in world.results and s.id != step.id]
-    shown, earlier = _exhibits(world, [step]), exhibits(before[-EARLIER:], world.engines.vault, EARLIER_CHARACTERS)
-    page = _page(record, world, node.runbook)
-    return judge.Case("branch", _incident(record), world.clock(record), page, shown, node.branches, earlier)
+    earlier = exhibits(before[-EARLIER:], world.engines.vault, EARLIER_CHARACTERS)
+    page, shown = _page(record, world, node.runbook), _exhibits(world, [step] if step.id in world.results else [])
+    return judge.Case("branch", _incident(record), world.clock(record), page, shown, node.branches, earlier=earlier)
 
 
 def _menu_case(record: Record, world: World, checks: Sequence[StepRecord], menu: Sequence[Link]) -> judge.Case:

@@ -1,5 +1,6 @@
 """Have a model read a past incident for the enhancer: what mended it, what did not, and where that changes a guide."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Literal
 
@@ -18,6 +19,7 @@ from nissist_kb.nodes import Action
 class Case(Reply):
     outcome: str
     consequence: str | None
+    command: str | None
 
 
 class Place(Reply):
@@ -94,18 +96,21 @@ def _attempt(incident: PastIncident, text: str, guides: Sequence[Draft], deed: D
     action = Action(language=language, code=code, text=words) if code else Action(text=words)
     is_check = bool(code) and (bool(deed.cases) or only_looks(action))
     base = known or Attempt(action=action, verdict=deed.verdict, line=incident.source.line, lead=words)
-    read = {"action": action, "verdict": deed.verdict, "is_check": is_check, "procedure": _table(deed.cases, text)}
+    procedure = "\n\n".join(_item(case, text) for case in deed.cases)
+    read = {"action": action, "verdict": deed.verdict, "is_check": is_check, "procedure": procedure}
     placing = _placing(deed.place, quoted(deed.evidence, text), text, guides) if deed.place else None
     return base.model_copy(update=read | {"placing": placing})
 
 
-def _table(cases: Sequence[Case], text: str) -> str:
-    """The one form of a check's outcomes that the rules cannot cut in the wrong place."""
-    rows = [["Result", "Action"], ["---", "---"]]
-    for case in cases:
-        action = quoted(case.consequence, text) if case.consequence else "Do as the guide says."
-        rows.append([" ".join(cell.split()).replace("|", r"\|") for cell in (quoted(case.outcome, text), action)])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows) if cases else ""
+def _item(case: Case, text: str) -> str:
+    """One outcome of a check, in the form that the rules read most surely."""
+    outcome = " ".join(quoted(case.outcome, text).split()).rstrip(":,.")
+    words = " ".join(quoted(case.consequence, text).split()) if case.consequence else "Do as the guide says."
+    item = f"- {'' if outcome.lower().startswith(('if ', 'otherwise')) else 'If '}{outcome}: {words}"
+    code = (case.command or "").strip()
+    if code and case.consequence and has_command(code, text):
+        item += "\n\n" + textwrap.indent(f"```{guess_language(code) or 'bash'}\n{code}\n```", "  ")
+    return item
 
 
 def _placing(place: Place, reason: str, text: str, guides: Sequence[Draft]) -> Placing:

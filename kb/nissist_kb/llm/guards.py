@@ -48,7 +48,11 @@ def _letters(text: str) -> tuple[str, list[int]]:
 
 def has_whole(value: str, source: str) -> bool:
     """Whether the source has exactly this, and not as a piece of a longer name: "web-1" is not in "web-12"."""
-    return bool(value.strip() and re.search(rf"(?<![\w-])(?<!\w\.){re.escape(value)}(?![\w-]|\.\w)", source))
+    return bool(value.strip() and re.search(whole(value), source))
+
+
+def whole(value: str) -> str:
+    return rf"(?<![\w-])(?<!\w\.){re.escape(value)}(?![\w-]|\.\w)"
 
 
 def has_command(code: str, source: str) -> bool:

@@ -1,18 +1,20 @@
 """Have a model check the rules' reading of a runbook: where it starts, its steps and their branches."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from typing import Literal
 
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.llm.amendments import RunbookAmendment
 from nissist_kb.llm.drafts import Draft
-from nissist_kb.llm.guards import is_passage, numbers_are_from
+from nissist_kb.llm.guards import is_passage, numbers_are_from, whole
 from nissist_kb.llm.outcomes import Command, Outcome, action_for, new_step, read_outcome
 from nissist_kb.llm.prompt import SHARED, Controlled, Prompt, Reply
 from nissist_kb.llm.starts import Start, runbooks_from
-from nissist_kb.nodes import Link, Node
+from nissist_kb.nodes import Link, Node, Parameter
 
 LONGEST_INTENT, FEWEST_INTENT_WORDS = 120, 3
 
@@ -27,9 +29,16 @@ class StepReading(Reply):
     then: int | None
 
 
+class Placeholder(Reply):
+    text: str
+    name: str
+    evidence: str
+
+
 class Review(Controlled):
     starts: list[Start]
     steps: list[StepReading]
+    placeholders: list[Placeholder]
 
 
 PROMPT = Prompt(SHARED / "steps.md", Review)
@@ -49,8 +58,11 @@ def amendment(draft: Draft, review: Review, untouched: Collection[str] = ()) -> 
     with suppress(ValueError):
         runbooks = runbooks_from(draft, review.starts)
     homes = {id_: runbook.id for runbook in runbooks for id_ in runbook.nodes}
+    holes = [hole for hole in review.placeholders if is_passage(hole.evidence, draft.page)]
     placed = (
-        node.model_copy(update={"runbook": homes.get(id_, node.runbook)}) for id_, own in nodes.items() for node in own
+        reduce(_with_hole, holes, node.model_copy(update={"runbook": homes.get(id_, node.runbook)}))
+        for id_, own in nodes.items()
+        for node in own
     )
     changed = tuple(node for node in placed if node not in before)
     return RunbookAmendment(runbooks=tuple(runbooks), nodes=changed) if changed or runbooks != [draft.runbook] else None
@@ -64,6 +76,18 @@ def _with_missed_steps(draft: Draft, readings: Sequence[StepReading]) -> Draft:
             if reading.step == len(steps) + 1 and reading.command and is_passage(reading.evidence, draft.page):
                 steps.append(new_step(draft, steps[0], reading.command, draft.quoted(reading.evidence)))
     return replace(draft, steps=steps)
+
+
+def _with_hole(node: Node, hole: Placeholder) -> Node:
+    """At worst this makes a question of a constant: a value must still come from the incident or a result."""
+    action = node.action
+    taken = [span for parameter in action.parameters for span in parameter.spans]
+    found = (at.span() for at in re.finditer(whole(hole.text), action.code or ""))
+    spans = tuple(span for span in found if not any(start < span[1] and span[0] < end for start, end in taken))
+    if not (spans and hole.text.strip() and hole.name.isidentifier()):
+        return node
+    action = action.model_copy(update={"parameters": (*action.parameters, Parameter(name=hole.name, spans=spans))})
+    return node.model_copy(update={"action": action, "by_model": tuple(dict.fromkeys((*node.by_model, "values")))})
 
 
 def _corrected(draft: Draft, node: Node, reading: StepReading) -> list[Node]:

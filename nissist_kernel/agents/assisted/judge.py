@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from typing import Literal, NamedTuple
 
 from nissist_kb.llm.client import LanguageModel
-from nissist_kb.llm.guards import numbers_are_from, overlap
+from nissist_kb.llm.guards import is_passage, numbers_are_from, overlap
 from nissist_kb.llm.prompt import Controlled, Prompt
 from nissist_kb.nodes import Link
 from nissist_kernel.agents.assisted import PROMPTS
@@ -37,6 +37,7 @@ class Case:
     page: Page
     exhibits: Sequence[Exhibit]
     options: Sequence[Link]
+    question: str = ""  # the words of a step that has no code, and so no result of its own
     earlier: Sequence[Exhibit] = ()  # results that an outcome may compare this one with
     certain: Sequence[bool | None] = ()  # for each option, what a plain test found. Never shown
 
@@ -81,10 +82,12 @@ def second_opinion(model: LanguageModel, case: Case, expected: Link | None) -> b
 def rule(model: LanguageModel, case: Case, onward: Link | None = None) -> Ruling:
     """Settled only if both readings pass their checks and agree.
 
-    With nothing listed there is mostly nothing to find but the way `onward`, and one reading is enough to say so.
+    With nothing listed there is mostly nothing to find but the way `onward`, and a question is mostly for a person.
+    One reading is enough to say either.
     """
     orders = _orders(case)
     is_idle = not case.options and second_opinion(model, case, onward) is not False
+    is_idle = is_idle or (bool(case.question) and all(map(_abstains, _ballots(model, case, orders[:1]))))
     ballots = _ballots(model, case, orders[: 1 if is_idle else 2])
     summary = _summary(case, ballots)
     if len(ballots) < len(orders) or not ballots or any(map(_abstains, ballots)):
@@ -123,8 +126,13 @@ def _abstains(ballot: Ballot) -> bool:
 
 
 def _check_citations(case: Case, ballot: Ballot) -> None:
+    """The incident's words may be cited too, but alone they settle only a question."""
     shown = (*case.earlier, *case.exhibits)
-    if not ballot.citations or not all(any(each.bears_out(cited) for each in shown) for cited in ballot.citations):
+    cells = [
+        cited for cited in ballot.citations if cited.line != "incident" or not is_passage(cited.value, case.incident)
+    ]
+    is_cited = cells or (ballot.citations and case.question)
+    if not is_cited or not all(any(each.bears_out(cited) for each in shown) for cited in cells):
         raise ValueError("did not cite cells that are in the result")
 
 
@@ -135,7 +143,8 @@ def _vote(case: Case, ballot: Ballot, order: Order) -> Vote:
         raise ValueError("chose something that was not offered")
     index = order.get(ballot.choice or "")
     option = None if index is None else case.options[index]
-    if ballot.passage is None or (option and case.page.is_learned(option)):
+    is_lesson = case.kind == "branch" and any(each.step.origin == "learned" for each in case.exhibits)
+    if ballot.passage is None or (option and (is_lesson or case.page.is_learned(option))):
         return Vote(index, option)
     said = [f"{each.outcome} {each.consequence}" for each in case.options]
     said += [words for each in case.exhibits for words in (each.step.text, each.step.reading)]

@@ -54,7 +54,7 @@ def is_doubtful(value: Value, facts: Sequence[Fact], reports: Sequence[str]) -> 
 
 def _is_alike(one: str, other: str) -> bool:
     shorter, longer = sorted((re.sub(r"[\W_]", "", name.casefold()) for name in (one, other)), key=len)
-    return longer in (shorter, f"{shorter}name", f"{shorter}id")
+    return shorter in longer
 
 
 def find_values(model: LanguageModel, blanks: Blanks) -> list[Supply]:

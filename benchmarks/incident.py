@@ -1,4 +1,4 @@
-"""How long an engineer waits during an incident: python benchmarks/incident.py [start|step|long|parallel|click ...]"""
+"""How long an engineer waits: python benchmarks/incident.py [start|first|step|long|parallel|click ...]"""
 
 import os
 import statistics
@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +72,23 @@ def start(scratch):
     print(f"nissist --help: {command - best(sys.executable, '-c', ''):+.3f} s over bare Python")
 
 
+def first(scratch):
+    """The sample incident in a new kernel, begun at once and after the seconds that it takes to type it."""
+    from support.front_end import FrontEnd
+
+    from nissist_kernel import demo
+
+    notebook = demo.lay_out(scratch / "sample")
+    refreshed(load_settings(notebook.parent))
+    for typing in (0, 8):
+        front = FrontEnd(notebook.with_name(f"after-{typing}.ipynb"))
+        time.sleep(typing)
+        card = timed(partial(front.type, f"%nissist {demo.INCIDENT}"))
+        result = timed(partial(front.run, front.last))
+        front.kill()
+        print(f"{typing} s after the kernel starts: first card in {card:.2f} s, its result and chart in {result:.2f} s")
+
+
 @contextmanager
 def answering_at_once(folder, tables):
     """A session whose engine gives the next table at once, so that only our own work is left."""
@@ -106,8 +124,8 @@ def long(scratch):
     folder = team(scratch, 201)
     with answering_at_once(folder, [hosts(100, seed) for seed in range(200)]) as session:
         times = [1000 * timed(lambda: own_work(session)) for _ in range(200)]
-    first, last = statistics.median(times[:20]), statistics.median(times[-20:])
-    print(f"200 steps: {first:.0f} ms a step for the first 20, {last:.0f} ms for the last 20")
+    early, late = statistics.median(times[:20]), statistics.median(times[-20:])
+    print(f"200 steps: {early:.0f} ms a step for the first 20, {late:.0f} ms for the last 20")
     huge = hosts(500_000).assign(At=pd.date_range(end=datetime.now(UTC), periods=500_000, freq="s"), Log="x" * 2000)
     with answering_at_once(folder, [huge]) as large:
         own_work(large)
@@ -176,7 +194,7 @@ def click(scratch):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (start, step, long, parallel, click)}
+    measures = {measure.__name__: measure for measure in (start, first, step, long, parallel, click)}
     for name in sys.argv[1:] or measures:
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["NISSIST_HOME"] = str(Path(scratch, "home"))

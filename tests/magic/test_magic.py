@@ -286,3 +286,10 @@ def test_nbclient_replays_the_steps_of_a_shared_notebook(open_notebook, team):
     NotebookClient(shared, kernel_name="nissist").execute()
     assert "5200" in shared.cells[2].outputs[0].data["text/plain"]
     assert team.calls == [CHECK]
+
+
+def test_an_idle_kernel_loads_what_the_first_incident_needs(notebook):
+    deadline = time.monotonic() + 60
+    while "True" not in notebook.type("import sys; 'nissist_widgets.charts' in sys.modules").text:
+        assert time.monotonic() < deadline
+        time.sleep(0.5)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from IPython.core.magic import no_var_expand
 
+from nissist_kernel.frontends.magic.preload import Preloader
+
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
@@ -31,6 +33,8 @@ def install(shell: InteractiveShell) -> None:
     shell.register_magic_function(nissist, "line_cell")
     if keep_text_whole not in shell.input_transformers_cleanup:
         shell.input_transformers_cleanup.insert(0, keep_text_whole)
+        if hasattr(shell, "kernel"):
+            Preloader(shell)
 
 
 def keep_text_whole(lines: list[str]) -> list[str]:

@@ -116,12 +116,13 @@ class Session:
         if step.by_hand:
             self._add(ev.Finished(step=step.id, output=Output(state="handed", error=step.clearance.handover)))
             return False
-        self._add(ev.Started(step=step.id, approved_by=grant.by if grant and not runs_unasked(step) else ""))
+        changes = not step.clearance.read_only  # A check can be run again, so only its decision waits for the disk.
+        self._add(ev.Started(step=step.id, approved_by=grant.by if grant and not runs_unasked(step) else ""), changes)
         self.on_start()
         result, seconds = self._execute(step)
         if self.journal.has_moved_on():  # Resumed in another kernel meanwhile, which must not cost the result.
             self.record = Record.of(self.journal.read(), self.record.id)
-        self._add(ev.Finished(step=step.id, output=digest(result, self.engines.vault, seconds)))
+        self._add(ev.Finished(step=step.id, output=digest(result, self.engines.vault, seconds)), changes)
         if result.tables:
             self.namespace["df"] = result.tables[0].copy(deep=False)
         if result.state == "ok":
@@ -221,17 +222,17 @@ class Session:
             advanced = advanced.then(ev.Noticed(text=notice))
         self._commit(advanced)
 
-    def _add(self, event: ev.Event) -> None:
-        self._commit(self.record.then(event))
+    def _add(self, event: ev.Event, sync: bool = True) -> None:
+        self._commit(self.record.then(event), sync)
 
-    def _commit(self, advanced: Record) -> None:
+    def _commit(self, advanced: Record, sync: bool = True) -> None:
         """Stamp the new events and write them down before anything else comes of them."""
         first = self.record.events[-1].n + 1 if self.record.events else 0
         stamp = {"at": datetime.now(UTC), "by": self.user, "cell": self.cell}
         new = advanced.events[len(self.record.events) :]
         stamped = [event.model_copy(update=stamp | {"n": n}) for n, event in enumerate(new, first)]
         if stamped:
-            self.journal.append(stamped)
+            self.journal.append(stamped, sync)
         for event in stamped:
             self.record = self.record.then(event)
 

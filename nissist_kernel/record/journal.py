@@ -40,7 +40,8 @@ class Journal:
     def has_moved_on(self) -> bool:
         return self.path.is_file() and self.path.stat().st_size != self._size
 
-    def append(self, events: Sequence[Event]) -> None:
+    def append(self, events: Sequence[Event], sync: bool = True) -> None:
+        """What is written outlives a kill. With `sync`, it and all before it outlive a power cut too."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self._lock, open(self.path, "ab", opener=_private) as file:
@@ -49,7 +50,8 @@ class Journal:
                 # The newline comes first, so that a line left unfinished by a kill cannot swallow this one.
                 file.write(b"\n" + json.dumps(envelope(self.incident, events)).encode())
                 file.flush()
-                os.fsync(file.fileno())
+                if sync:
+                    os.fsync(file.fileno())
                 self._size = file.tell()
         except OSError as error:
             raise NissistError(

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import reduce
 from itertools import pairwise
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 from nissist_kb.guides.words import instructs, sentences
 from nissist_kb.masking import is_secret_name
@@ -69,7 +69,8 @@ class Record:
     clock: datetime | None = None  # None: the present
     connection: str | None = None
     head: ev.Proposed | ev.Asked | ev.Concluded | ev.Resolved | None = None  # what the incident waits on
-    _by_kind: Mapping[type, tuple[Any, ...]] = field(default_factory=dict, repr=False, compare=False)
+    # The positions of the events, by what they are looked up by, so that a long incident stays fast.
+    _index: Mapping[Hashable, tuple[int, ...]] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def of(cls, events: Iterable[ev.Event], incident: str = "") -> Record:
@@ -77,8 +78,10 @@ class Record:
         return reduce(cls.then, events, cls(incident))
 
     def then(self, event: ev.Event) -> Record:
-        by_kind = {**self._by_kind, type(event): (*self._by_kind.get(type(event), ()), event)}
-        record = replace(self, events=(*self.events, event), _by_kind=by_kind)
+        keys: list[Hashable] = [type(event), _place(event.cell)]
+        keys += [(event.step.id,)] if isinstance(event, ev.Proposed) else []
+        index = {**self._index, **{key: (*self._index.get(key, ()), len(self.events)) for key in keys}}
+        record = replace(self, events=(*self.events, event), _index=index)
         match event:
             case ev.Opened():
                 return replace(record, id=event.incident, clock=event.clock)
@@ -105,7 +108,15 @@ class Record:
         return next((step for step in reversed(self.steps) if step.number == number), None)
 
     def all(self, kind: type[E]) -> list[E]:
-        return list(self._by_kind.get(kind, ()))
+        return cast(list[E], [self.events[at] for at in self._index.get(kind, ())])
+
+    def made_in(self, cell: str) -> tuple[int, ...]:
+        """The positions of a cell's events. One that is typed over keeps what it did before."""
+        return self._index.get(_place(cell), ())
+
+    def proposals_of(self, step_id: str) -> tuple[int, ...]:
+        """The positions of the events that proposed each version of a step."""
+        return self._index.get((step_id,), ())
 
     @property
     def pending(self) -> StepRecord | None:
@@ -145,6 +156,10 @@ class Record:
     def advice(self) -> str:
         """What to do now, as plain text, in the guide's words."""
         return advise(self)
+
+
+def _place(cell: str) -> str:
+    return cell.rpartition("@")[2]
 
 
 def _remembered(known: tuple[Fact, ...], new: tuple[Fact, ...]) -> tuple[Fact, ...]:

@@ -21,8 +21,7 @@ class Shown:
 
 def cell_cards(record: Record, cell: str, kb: KnowledgeBase | None = None, live: bool = False) -> list[Shown]:
     """What one cell shows. Between them, the cells of a notebook store every event."""
-    key = cell.rpartition("@")[2]  # A cell that is typed over keeps what it did before.
-    own = [at for at, e in enumerate(record.events) if e.cell.endswith(key) and e.cell.rpartition("@")[2] == key]
+    own = record.made_in(cell)
     placed = sorted(_place(record, own, cell, kb, live), key=lambda pair: pair[0])
     events = _stored_in(record, cell, own)
     if not placed and events:
@@ -60,8 +59,7 @@ def _place(
             yield acted.n, steps.step_card(record, step, with_code, kb, live)
             folded |= {step.decided.n} if step.decided and step.decided.n in here else set()
         elif step.id == cell and step is record.step(step.id):
-            n = max(event.n for event in record.all(ev.Proposed) if event.step.id == cell)
-            yield n, steps.step_card(record, step, bool(acted), kb)
+            yield record.events[record.proposals_of(cell)[-1]].n, steps.step_card(record, step, bool(acted), kb)
     for position in own:
         if (n := record.events[position].n) not in folded and (card := incident.event_card(record, position)):
             yield n, card
@@ -71,10 +69,10 @@ def _acted(step: StepRecord) -> ev.Stamped | None:
     return step.started or step.performed or step.skipped
 
 
-def _stored_in(record: Record, cell: str, own: list[int]) -> list[ev.Event]:
+def _stored_in(record: Record, cell: str, own: Sequence[int]) -> list[ev.Event]:
     """A cell's own events, its step as proposed, and the engineer's own cells that ran just before them."""
     events = record.events
-    stored = {at for at, event in enumerate(events) if event.kind == "proposed" and event.step.id == cell}
+    stored = set(record.proposals_of(cell))
     for at in own:
         stored |= {at, *takewhile(lambda before: not events[before].cell, reversed(range(at)))}
     return [events[at] for at in sorted(stored)]

@@ -36,9 +36,12 @@ class Schemas:
 
     def fetch_later(self, connection: str | None) -> None:
         """For a cluster that has answered a query, and so will ask nobody to sign in."""
-        if connection not in self._known and self._size(connection) == float("inf"):
+        if connection not in self._known and not self.is_local(connection):
             self._known[connection] = None
             threading.Thread(target=self.fetch, args=[connection], daemon=True).start()
+
+    def is_local(self, connection: str | None) -> bool:
+        return self._size(connection) < float("inf")
 
     def _size(self, name: str | None) -> float:
         with suppress(NissistError, OSError):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from typing import TYPE_CHECKING
@@ -22,22 +22,28 @@ from nissist_kernel.agents.tokens import (
     is_code,
     is_denied,
     is_thing,
+    phrases,
     prefix,
+    skeleton,
     word_after,
     word_before,
 )
 from nissist_kernel.agents.wanted import Wanted, wanted
+from nissist_kernel.record.values import Fact
 
 if TYPE_CHECKING:
     from nissist_kb.nodes import Node
     from nissist_kernel.agents.memory import Memory
 
+Held = Callable[[str, Sequence[str]], list[str]]  # from a column and some phrases, those that it has
+
+_MOST_OFFERED = 300
 # A pod, a version or an address, a link or a path, a metric.
 _SOMETHING_ELSE = re.compile(
     r".*-[a-z\d]{5,10}-[b-df-hj-np-tv-z\d]{5}|v[\d.]+|\d+(?:\.\d+)+|/.*|.*/.*/.*|.+[:@].*|\w+_(?:total|seconds|bytes|count)"
 )
 _LONG_NUMBER = re.compile(r"(?<![\w.,:=/$€£#-])\d{5,}(?![\w%/-]|:\d|[.,]\d| (?:ms|[a-z]+s)\b)")
-_HANDLE = re.compile(r"(?<!\S)(?:@[\w-]+/[\w.-]*\w|[A-Za-z]\w+#\d+)")  # a scoped package, a player's tag
+_HANDLE = re.compile(r"(?<!\S)@[\w-]+/[\w.-]*\w")  # a scoped package
 _PROPER = re.compile(r"(?<=[\"“])(?:[A-Z]\w* ?){1,5}(?=[\"”])|(?<=[a-z] )[A-Z][a-z'’]+(?:(?: &| of)? [A-Z][a-z]+){1,3}")
 _LONGEST_ACRONYM = 4
 _REGION = re.compile(r"(?:us|eu|ap|sa|ca|uk)-(?:north|south|east|west|central)\w*(?:-\d\w?)?", re.I)
@@ -50,52 +56,105 @@ class _Sign(IntEnum):
     SPARE = 2  # it is an identifier that nothing else accounts for
     FOUND = 3  # it is all that the last step turned up
     MARKED = 4  # it stands beside the noun, or begins or looks as such names do
+    HELD = 5  # the column that it is compared with has it
+    HELD_AND_FOUND = 6
 
 
-def guesses(node: Node, labels: Sequence[str], memory: Memory, used: Collection[str]) -> dict[str, str]:
-    """A value for every one of these missing parameters, or none. `used` are those that steps have been given."""
+def guesses(node: Node, labels: Sequence[str], memory: Memory, used: Mapping[str, str], held: Held) -> list[Fact]:
+    """A value for every one of these missing parameters, or none. `used` has the runbook that each was given to."""
     wants = {want.label: want for want in (wanted(hole, node.action, memory.guide) for hole in node.action.parameters)}
+    if any(label not in wants or _is_named(wants[label], memory) for label in labels):
+        return []
+    prose = "\n".join(read_report(text).prose[:PROSE_READ] for text in memory.reports)
+    # Another guide may have its own name for a thing, but within one guide two names are two things.
+    own = [value for value, runbook in used.items() if runbook == node.runbook]
+    signs = {}
+    for label in labels:
+        want = wants[label]
+        likely = _candidates(want, memory, prose, used)
+        signs[label] = likely | _in_the_data(want, memory, prose, used if want.name.contrasts else own, held, likely)
     # Once checks have run, a value is more likely to be theirs to find than one that the report left lying about.
     least = _Sign.FOUND if memory.results else _Sign.ODD_WORD
-    signs = {label: _candidates(wants[label], memory, used) if label in wants else {} for label in labels}
-    found: dict[str, str] = {}
+    found: dict[str, Fact] = {}
     for label in sorted(labels, key=lambda label: -max(signs[label].values(), default=0)):
-        free = {value: sign for value, sign in signs[label].items() if value not in found.values() and sign >= least}
+        free = {value: sign for value, sign in signs[label].items() if value not in found and sign >= least}
         best = [value for value, sign in free.items() if sign == max(free.values())]
         if len(best) != 1:
-            return {}
-        found[label] = best[0]
-    return found
+            return []
+        found[best[0]] = Fact(name=label, values=(best[0],), origin="held" if free[best[0]] >= _Sign.HELD else "guess")
+    return list(found.values())
 
 
-def _candidates(want: Wanted, memory: Memory, used: Collection[str]) -> dict[str, _Sign]:
+def _is_named(want: Wanted, memory: Memory) -> bool:
+    """Then it is missing because there are two, or because the one will not do."""
+    return any(lead.fit >= Fit.LOOSE for lead in leads(want, memory))
+
+
+def _in_the_data(
+    want: Wanted, memory: Memory, prose: str, used: Collection[str], held: Held, likely: Collection[str]
+) -> dict[str, _Sign]:
+    """What the report says or a step found, if the column that the query compares the value with has it."""
+    if not want.parameter.column or want.parameter.kind not in ("text", "number"):
+        return {}
+    found = [value for fact in memory.facts if fact.origin in ("result", "branch") for value in fact.values]
+    labelled = [value for fact in memory.facts if fact.origin == "incident" for value in fact.values]
+    said = [] if want.name.contrasts or want.name.points else [*labelled, *phrases(prose)]
+    offered = [value for value in dict.fromkeys([*reversed(found), *said]) if value not in used][:_MOST_OFFERED]
+    signs = {}
+    for value in held(want.parameter.column, offered):
+        # The data has the country IN and the region "no", and so does many a sentence.
+        is_common = len(value) < _LONGEST_ACRONYM or value.lower() in listed("function")
+        spelt = [each for each in offered if each == value or (not is_common and each.casefold() == value.casefold())]
+        if spelt and not is_denied(prose, spelt[0]):
+            is_past = is_bygone(prose, spelt[0])
+            signs[value] = _Sign.HELD_AND_FOUND if value in found else _Sign.ODD_WORD if is_past else _Sign.HELD
+    # "Maid of Ormsay" is not Ormsay. And a table of failures may just have no row yet for the other of two names.
+    signs = {value: sign for value, sign in signs.items() if not any(_is_part(value, other) for other in signs)}
+    peers = {other: sign for value, sign in signs.items() for other in likely if _are_peers(value, other, prose)}
+    return peers | signs
+
+
+def _is_part(value: str, other: str) -> bool:
+    return value != other and f" {value} " in f" {other} "
+
+
+def _are_peers(value: str, other: str, prose: str) -> bool:
+    is_alike = prefix(value) == prefix(other) != "" and skeleton(value) == skeleton(other)
+    return is_alike and value.casefold() != other.casefold() and other in prose
+
+
+def _candidates(want: Wanted, memory: Memory, prose: str, used: Collection[str]) -> dict[str, _Sign]:
     if want.parameter.kind != "text" or want.name.contrasts or want.name.generic:
         return {}
-    if any(lead.fit >= Fit.LOOSE for lead in leads(want, memory)):
-        return {}
     if want.name.is_particular:
-        return {value: _Sign.MARKED for value in _unqualified(want, memory) if value not in used}
-    prose = "\n".join(read_report(text).prose[:PROSE_READ] for text in memory.reports)
+        return {value: _Sign.MARKED for value in _unqualified(want, memory, prose) if value not in used}
     if re.search(rf"\bwhich (?:one|{_nouns(want)})\b", prose, re.I):
         return {}
     labelled = {value for fact in memory.facts if fact.origin == "incident" for value in fact.values}
     said = [*_beside_the_noun(want, prose), *_identifiers(want, prose), *_odd_words(want, prose, memory.reports)]
     told = [(value, sign) for value, sign in said if value not in labelled and not is_denied(prose, value)]
     told = [(value, sign) for value, sign in told if not is_bygone(prose, value)] or told
-    ranked = sorted([*told, *_spare_facts(want, memory), *_logged(want, memory)], key=lambda pair: pair[1])
+    others = [*_spare_facts(want, memory), *_logged(want, memory), *_for_its_flag(want, memory)]
     return {
         value: sign
-        for value, sign in ranked
+        for value, sign in sorted([*told, *others], key=lambda pair: pair[1])
         if value not in used and want.could_be(value, False) and not _is_the_guides(value, sign, memory.guide)
     }
 
 
-def _unqualified(want: Wanted, memory: Memory) -> list[str]:
+def _for_its_flag(want: Wanted, memory: Memory) -> Iterator[tuple[str, _Sign]]:
+    """Whatever the guide calls it, what goes after `--resource-group` is a resource group."""
+    for place in want.places:
+        renamed = replace(want, name=place, places=())
+        if lead := choose(renamed, leads(renamed, memory)):
+            yield from ((value, _Sign.MARKED) for value in lead.values)
+
+
+def _unqualified(want: Wanted, memory: Memory, prose: str) -> list[str]:
     """The incident's namespace may well be `$SITE_NS`. Its pod is no `<osd pod>`, but one that a check found is."""
     plain = replace(want, name=Name((want.name.head,)))
     is_a_place = want.name.head in listed("places")
     lead = choose(plain, [lead for lead in leads(plain, memory) if is_a_place or lead.source in ("result", "branch")])
-    prose = " ".join(read_report(text).prose[:PROSE_READ] for text in memory.reports)
     # A pod that is called daemon-h6p2c is a `<daemon pod>`.
     named = [code for code in codes(prose) if want.name.qualifiers <= set(code.split("-")) and re.search(r"\d", code)]
     return named or (list(lead.values) if lead else [])
@@ -104,7 +163,11 @@ def _unqualified(want: Wanted, memory: Memory) -> list[str]:
 def _is_the_guides(value: str, sign: _Sign, guide: str) -> bool:
     """A word that the guide has too is part of its subject, unless it is one of the guide's examples."""
     is_written = re.search(rf"{START}{re.escape(value)}(?![\w-])", guide, re.I)
-    return bool(is_written) and not (sign == _Sign.MARKED and is_code(value))
+    return bool(is_written) and not (sign == _Sign.MARKED and is_code(value) and not _is_a_reference(value))
+
+
+def _is_a_reference(code: str) -> bool:
+    return prefix(code) in listed("tickets")
 
 
 def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
@@ -116,7 +179,8 @@ def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, _Sign]]:
                 yield mention.value, _Sign.SPARE if is_word(mention.value) and want.is_kubectl else _Sign.MARKED
     listing = rf"(?:^|[,;(] ?)(?:{_nouns(want)}|{re.escape(want.name.head)}) ([a-z][a-z-]+(?=[,;.)]|$)|\d+\b)"
     for word in re.findall(listing, prose, re.I | re.M):
-        if word not in listed("trouble") | listed("function") | listed("blanks") and not word.endswith(("ing", "ed")):
+        is_verb = word.endswith(("ing", "ed")) and f" {word})" not in prose
+        if word not in listed("trouble") | listed("function") | listed("blanks") and not is_verb:
             yield word, _Sign.MARKED
     for found in re.finditer(rf"\b(?:of|in|on|for|at) (?:{_nouns(want)}) ([a-z]+)\b(?!-)", prose):
         is_over = word_after(found) in listed("verbs") | listed("prepositions") | {"", "say", "report"}
@@ -183,7 +247,8 @@ def _spare_facts(want: Wanted, memory: Memory) -> Iterator[tuple[str, _Sign]]:
             or (value.isalpha() and name.head not in listed("states") and not is_ordinary(value))
             or name.form == "id"
         )
-        is_name = is_name and (is_found or listed("people").isdisjoint(name.words))
+        is_tool = value.lower() in listed("shorthand")
+        is_name = is_name and (is_found or (listed("people").isdisjoint(name.words) and not is_tool))
         if not value or " " in value or not is_name or not (is_found or fact.origin == "incident"):
             continue
         is_another_kind = name.head in listed("things") - listed("vague") and Name(name.words) not in kin(want.name)
@@ -221,18 +286,15 @@ def _could_name(want: Wanted, code: str) -> bool:
     if _REGION.fullmatch(code):
         return want.name.head in ("region", "zone")
     shown = {prefix(example) for example in want.examples} - {"", "my", "your"}
-    is_other = (
-        (is_thing(prefix(code)) and code.islower() and "_" not in code)
-        or prefix(code) in listed("tickets")
-        or _SOMETHING_ELSE.fullmatch(code)
-    )
+    is_another_thing = is_thing(prefix(code)) and not prefix(code).endswith("s") and code.islower() and "_" not in code
+    is_other = is_another_thing or _is_a_reference(code) or _SOMETHING_ELSE.fullmatch(code)
     return not is_other and want.name.head != "pod" and not (len(set(want.examples)) > 1 and len(shown) == 1)
 
 
 def _is_placed_as(want: Wanted, code: str, prose: str) -> bool:
     start = prose.index(code)
     before, following = word_before(prose, start), re.match(r" (\w+)", prose[start + len(code) :])
-    if before in listed("tickets") or (following and is_thing(following[1])):
+    if before in listed("tickets") | {"by"} or (following and is_thing(following[1])):
         return False
     if want.name.head == "namespace":
         return before in ("in", "", "on", "for") and code.islower()

@@ -35,6 +35,7 @@ _LINK = (
 )
 _MORE = re.compile(rf"(?:,? and|,? or|,| &) ({TOKEN})")
 _MORE_CAPITALS = re.compile(r"(?:(?: &| of(?: the)?)? [A-Z][a-z]+\b){1,4}")
+_RUNS_ON = re.compile(r"""['’](?!s\b)\w| [&"“']\s?\w""")  # O'Neill, Mr "Big", Fish & Chips
 _POD = re.compile(r".*-(?:\d+|[b-df-hj-np-tv-z\d]{5}|(?=[a-z]*\d)[a-z\d]{5})")
 _ADJECTIVE = re.compile(r"[a-z-]{2,}(?:ive|ful|[^e]ed|[ai]ble|less|[^t]al|ntal|ven)", re.I)
 _HOST = r"(?:[a-z\d][a-z\d-]{0,62}\.){1,8}(?:com|net|org|io|dev|cloud|app|co|uk|de|fr|eu|internal|local|example|test)"
@@ -134,6 +135,8 @@ def _announced(found: re.Match[str], value: str, name: Name) -> Fit:
         return Fit.HINT if is_wordy and (runs_on or describes or ("/" in value and "-" not in value)) else Fit.EXACT
     if not value.isalpha() or value.lower() in listed("function") | listed("blanks"):
         return Fit.NONE
+    if _RUNS_ON.match(found.string, found.end()):
+        return Fit.HINT
     if link.endswith(("named", "called")) or (link in (":", "=") and not after):
         return Fit.EXACT
     return _plain_word(found, value, name)
@@ -172,7 +175,7 @@ def _plain_word(found: re.Match[str], word: str, name: Name) -> Fit:
 
 def _is_told(word: str, after: str) -> bool:
     """Whether the word after "is" is a name, as in "our tenant is fernhill", and not a state such as "laggy"."""
-    return after in ("", "and") and not word.endswith("y") and word.islower() and not is_english(word)
+    return after in ("", "and") and not word.endswith("y") and not word.isupper() and not is_english(word)
 
 
 def _before_noun(text: str, name: Name, guide: str) -> Iterator[Mention]:

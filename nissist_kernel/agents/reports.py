@@ -26,6 +26,19 @@ _LINE = re.compile(
     rf"[-*•>\s]*({_KEY}(?: [\w()]{{1,20}}){{0,3}})\**(?: ?:\**\s|\s+=\s|\t| [-–](?= \S+$)|:(?=[A-Za-z][\w.-]*$))\s*(.+)"
 )
 _ROW = re.compile(rf"\|\s*\**({_KEY}(?: \w{{1,20}}){{0,3}}):?\**\s*\|([^|]+)\|")
+# Other ways of setting a value beside its name.
+_NAME = r"(?P<key>[A-Za-z][\w-]{0,30}(?: \w{1,20}){0,2})"
+_LAYOUTS = [
+    re.compile(layout, re.M)
+    for layout in (
+        rf"""["'](?P<key>{_KEY})["']: ?(?P<mark>["']?)(?P<value>(?<=["']).*?|[\w.-]+)(?P=mark)(?= ?[,}}]|$),?""",
+        rf"<(?P<key>{_KEY})>(?P<value>[^<\n]+)</(?P=key)>",
+        rf"^[ *]{{0,8}}{_NAME}\**:\** *\n *(?P<value>\w[\w./-]*) *$",
+        rf"^ {{0,8}}{_NAME}(?: ?\.{{3,}}:? *| {{3,}})(?P<value>\w\S*) *$",
+        rf"^(?:Which|What) {_NAME}\?\s+(?P<value>\w[\w./-]*) *$",
+    )
+]
+_WIDE_TABLE = re.compile(r"^(\|.*\|) *\n[ :|]*-[ :|-]*\n(\|.*\|) *(?:\n(?!\|)|\Z)", re.M)
 _NEXT_PAIR = re.compile(r"(?:(?:\s[|·•/]|[,;.])\s+|\s\()(?=[A-Za-z][\w-]{0,30}(?: \w{1,20})?: )")
 _PAIR = re.compile(rf"""(?<![\w./?&=-])({_KEY})=(?![=~])("[^"\n]*"|'[^'\n]*'|[^\s,;)\]}}"']+)""")
 _TAG = re.compile(r"(?<![\w:/.-])([A-Za-z][\w.-]{1,40}):\"?(\w[\w./-]*(?<!\.))")
@@ -82,7 +95,11 @@ def _pieces(text: str) -> Iterator[Piece]:
             break  # Cut off or mangled: its lines still read as "name": "value".
         yield from _from_lines(text[position : opening.start()])
         first = document[0] if isinstance(document, list) else document
-        yield from _from_json(document, "", listed("envelope_keys").isdisjoint(map(_plain, first)), 0)
+        keys = [
+            *first,
+            *(key for name in ("event", "incident") if isinstance(first.get(name), dict) for key in first[name]),
+        ]
+        yield from _from_json(document, "", listed("envelope_keys").isdisjoint(map(_plain, keys)), 0)
         position = end
     yield from _from_lines(text[position:])
     yield from _from_resource_ids(text)
@@ -144,6 +161,7 @@ def _from_field(key: str, value: str) -> Iterator[Piece]:
         yield from _from_words(value, "text")
     elif len(value) <= _LONGEST_VALUE and (len(value.split()) <= _MOST_WORDS or plain.endswith("name")):
         yield Piece("label", value, key)
+        yield from (Piece("text", aside) for aside in re.findall(r"^\S+ (\(\w+ .+\))$", value))
     else:
         yield from _from_words(f"{key}: {value}", "text")
 
@@ -159,9 +177,10 @@ def _tags(key: str, value: str) -> list[tuple[str, str]]:
 
 
 def _from_lines(text: str) -> Iterator[Piece]:
+    text = _WIDE_TABLE.sub(_turned, text.replace("\r\n", "\n"))
+    for layout in _LAYOUTS:
+        text = layout.sub(r"\n\g<key>: \g<value>\n", text)
     for line in dict.fromkeys(map(str.strip, text.splitlines())):
-        if quoted := re.fullmatch(r'"([^"]+)": ?"?(.*?)"?,?', line):
-            line = f"{quoted[1]}: {quoted[2].strip('[{')}"
         if not re.search(r"\w", line) or re.fullmatch(r"```\w*|[\w ]{1,20}: ?", line):
             continue
         if ticket := _TICKET.match(line):
@@ -172,6 +191,15 @@ def _from_lines(text: str) -> Iterator[Piece]:
                 yield from _from_field(keyed[1], keyed[2])
             else:
                 yield from _from_words(part, "text")
+
+
+def _turned(table: re.Match[str]) -> str:
+    """A table whose one row has the values of the names above it."""
+    names, values = (row.strip().strip("|").split("|") for row in table.groups())
+    is_sideways = len(names) == 2 and _plain(names[1]) in ("value", "details", "")
+    return (
+        table[0] if is_sideways else "".join(f"{n.strip()}: {v.strip()}\n" for n, v in zip(names, values, strict=False))
+    )
 
 
 def _from_words(words: str, role: Literal["title", "text"]) -> Iterator[Piece]:

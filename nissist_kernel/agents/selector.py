@@ -141,8 +141,8 @@ def distinct(kb: KnowledgeBase, hits: Sequence[Hit]) -> tuple[Hit, ...]:
 def say_the_same(kb: KnowledgeBase, first: str, second: str) -> bool:
     """The same title, the same code and nearly the same words."""
     one, other = kb.runbook(first), kb.runbook(second)
-    if terms(one.title) != terms(other.title):
-        return False
+    if first == second or terms(one.title) != terms(other.title):
+        return first == second
     code, other_code = ([kb.node(id_).action.code for id_ in runbook.nodes] for runbook in (one, other))
     words, other_words = set(terms(one.text)), set(terms(other.text))
     return code == other_code and len(words & other_words) >= SAME_WORDS * len(words | other_words)

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 Source = Literal["answer", "branch", "result", "incident", "prose", "setting", "variable", "guess"]
 
 PROSE_READ = 6_000  # characters of a report
+_INFERRED = {
+    "guess": "a guess: nothing else could be it",
+    "held": "the data, which has this one of the names in the incident and its results",
+}
 _ADDS = re.compile(r"\b(?:also|too|as well|another)\b", re.I)
 
 
@@ -46,8 +50,8 @@ def leads(want: Wanted, memory: Memory) -> list[Lead]:
 def _from_fact(want: Wanted, fact: Fact, memory: Memory) -> Lead:
     if fact.origin == "answer":
         return Lead(fact.values, _answer_fit(want, fact), "answer", "your answer", fact.step)
-    if fact.origin == "guess":
-        return Lead(fact.values, _answer_fit(want, fact), "guess", "a guess: nothing else could be it")
+    if fact.origin in _INFERRED:
+        return Lead(fact.values, _answer_fit(want, fact), "guess", _INFERRED[fact.origin])
     if fact.origin != "incident":
         return Lead(fact.values, want.fits(fact), fact.origin, f"{fact.name} in step {fact.step}", fact.step)
     holding = [n for n, text in enumerate(memory.reports) if read_report(text).labels.get(fact.name) == fact.values]
@@ -69,7 +73,8 @@ def _is_sentence(value: str, name: Name, known: Name) -> bool:
     words = value.lower().split()
     if len(words) < 2 or (known.form == "name" and not known.generic):
         return False
-    is_one_word = name.head in listed("kubernetes") or known.generic or is_code(words[0]) or is_code(words[-1])
+    is_led_up_to = is_code(words[-1]) and (value[0].islower() or name.head in listed("coded"))
+    is_one_word = name.head in listed("kubernetes") or known.generic or is_code(words[0]) or is_led_up_to
     return is_one_word or not (listed("verbs") | listed("things")).isdisjoint(set(words) - {"and"})
 
 

@@ -1,15 +1,17 @@
 """How the words of a report look, and what stands beside them."""
 
 import re
+from collections.abc import Iterator
 
 from nissist_kernel.agents.lexicon import is_ordinary, listed
 from nissist_kernel.agents.names import canonical
 from nissist_kernel.agents.reports import URL
 
-TOKEN = r"\w(?:[\w.:/@+-]{0,250}\w)?"
+TOKEN = r"\w(?:[\w.:/@#+-]{0,250}\w)?"
 START = r"(?<![\w./@-])"
 IP = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 
+_LONGEST_NAME = 4  # words
 _MEASURE = re.compile(
     r"\dxx|[45]\d\ds|p\d+|sev-?\d|\d+(?:st|nd|rd|th)|\d\d?:\d\d.*|\d{4}-\d\d-\d\d.*|\d+/\d+|i/o|e\.g|i\.e|k8s"
 )
@@ -31,6 +33,23 @@ def codes(text: str) -> list[str]:
         if is_code(match[0]) and not is_thing(word_before(match.string, match.start()))
     )
     return list(dict.fromkeys(found))
+
+
+def phrases(text: str) -> Iterator[str]:
+    """Each word or run of words that could be a name, the shortest first. An amount is none."""
+    text = URL.sub("", text)
+    words = [found for found in re.finditer(rf"[@#/]?{TOKEN}", text) if not _is_amount(found)]
+    for word in words:
+        yield from (word[0], *re.findall(r"[^@#/:]+", word[0]))
+    for size in range(1, _LONGEST_NAME):
+        for first, last in zip(words, words[size:], strict=False):
+            run = text[first.start() : last.end()]
+            if not re.search(r"[,;:!?()\n]", run) and listed("function").isdisjoint((first[0], last[0])):
+                yield run
+
+
+def _is_amount(found: re.Match[str]) -> bool:
+    return found[0].isdigit() and word_after(found) in listed("units")
 
 
 def is_code(token: str) -> bool:

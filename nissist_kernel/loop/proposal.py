@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from nissist_kb.guides.shell import OWN_TERMINAL
@@ -13,6 +14,7 @@ from nissist_kernel.agents.planner import fill_words, plan
 from nissist_kernel.loop import consulting, remedy
 from nissist_kernel.loop.clearance import cleared
 from nissist_kernel.loop.hindsight import remarks_on
+from nissist_kernel.loop.lookup import held
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
@@ -102,6 +104,8 @@ def prepare(record: Record, world: World, node: Node, why: str = "") -> tuple[Re
 
 def _carry(record: Record, world: World, step: ev.Step) -> Record:
     """A placeholder means the same throughout a guide, though only one query may show which column fills it."""
+    if not step.missing:
+        return record
     earlier = [(value, s.number) for s in record.steps if s.runbook == step.runbook and s.ran for value in s.values]
     facts = {
         value.name: Fact(name=value.name, values=(value.value,), origin="result", step=number)
@@ -112,16 +116,16 @@ def _carry(record: Record, world: World, step: ev.Step) -> Record:
 
 
 def _guess(record: Record, world: World, step: ev.Step) -> Record:
-    """Try the report's spare names in a check's holes. Only a result that has rows bears them out."""
+    """Try the report's spare names in a check's holes. The data, or a result that has rows, bears them out."""
     labels = [value.name for value in step.missing if value.description != FOR_THE_WRAPPER]
     if step.role != "check" or not labels:
         return record
-    node, used = world.node(step.node), [v.value for s in (*record.steps, step) for v in s.values if v.value]
-    found = guesses(node, labels, world.memory(record, node), used)
-    if not found:
+    node = world.node(step.node)
+    used = {v.value: s.runbook for s in (*record.steps, step) for v in s.values if v.value}
+    facts = guesses(node, labels, world.memory(record, node), used, partial(held, record, world, step))
+    if not facts:
         return record
-    facts = (Fact(name=name, values=(value,), origin="guess", step=step.number) for name, value in found.items())
-    guessed = record.then(ev.Learned(facts=tuple(facts)))
+    guessed = record.then(ev.Learned(facts=tuple(fact.model_copy(update={"step": step.number}) for fact in facts)))
     return guessed if draft(guessed, world, node).clearance.read_only else record
 
 
@@ -186,7 +190,8 @@ def pause(record: Record, world: World) -> Record:
 
 def ahead(world: World, node: Node) -> tuple[str, ...]:
     """The intents of this node and of those that it can lead to, nearest first."""
-    return tuple(dict.fromkeys(found.intent for found in islice(_reachable(world, node), STEPS_SHOWN_AHEAD + 1)))
+    needed = (found for found in _reachable(world, node) if not is_needless(world, found))
+    return tuple(dict.fromkeys(found.intent for found in islice(needed, STEPS_SHOWN_AHEAD + 1)))
 
 
 def _reachable(world: World, start: Node) -> Iterator[Node]:

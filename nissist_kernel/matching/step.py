@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from nissist_kb.conditions.types import Window
-from nissist_kb.conditions.vocabulary import concepts, name_parts, stem
+from nissist_kb.conditions.vocabulary import concepts, name_parts, stem, units
 from nissist_kb.nodes import Action, Node
 
 
@@ -25,7 +25,7 @@ class Step:
     def covers(self, window: Window) -> bool:
         """Whether the query itself looks back over just this period."""
         periods = re.findall(r">=? *ago\((\d+)([mhd])\)", self.code)
-        starts = {-int(number) * {"m": 60, "h": 3600, "d": 86400}[unit] for number, unit in periods}
+        starts = {-int(number) * units()[unit][1] for number, unit in periods}
         return starts == {window.start} and not window.end and not window.calendar
 
     def groups_by(self, word: str) -> bool:

@@ -10,7 +10,7 @@ class Fact(Frozen):
 
     name: str
     values: tuple[str, ...]
-    origin: Literal["incident", "answer", "result", "branch", "guess"]
+    origin: Literal["incident", "answer", "result", "branch", "guess", "held"]  # "held": a guess that the data bore out
     step: int = 0  # the number of the step that it came from
 
 

@@ -148,3 +148,60 @@ def test_the_incidents_namespace_is_tried_for_a_qualified_one(team):
 
 def test_the_name_of_a_system_alone_does_not_choose_its_guide(yards):
     assert yards.run("Marketing would like the Fennimore logo on the new brochure").status == "out_of_scope"
+
+
+@pytest.mark.parametrize(
+    ("report", "pod"),
+    [
+        ("Head of parcels asks why aurora has fennimore pods restarting", "f-6"),
+        ("fennimore pods restarting, so says AURORA's supervisor", "f-6"),
+        ("INC-7 by m.okafor: fennimore pods restarting since build-77 for pick-east, scanner sc-4 is dead", "f-2"),
+        ("fennimore pods restarting all over Maid of Ormsay since noon", "f-7"),
+        ('Fennimore pods restarting\nYard: Mr "Big" O_o', "f-9"),
+    ],
+)
+def test_the_data_says_which_of_the_words_is_the_value(yards, report, pod):
+    rows = (
+        "pick-east,f-2",
+        "aurora,f-6",
+        "Maid of Ormsay,f-7",
+        "Ormsay,f-8",
+        '"Mr ""Big"" O_o",f-9',
+        "Mr,f-0",
+        "IN,f-1",
+    )
+    yards.table("Restarts", "Yard,Pod", *rows)
+    assert f"fenn kill {pod}" in yards.run(report, guide="guide.md").advice
+
+
+@pytest.mark.parametrize("report", ["fennimore pods restarting in droves", "aurora and byrewick both restart"])
+def test_an_everyday_word_or_two_names_in_the_data_are_a_question(yards, report):
+    yards.table("Restarts", "Yard,Pod", "IN,f-1", "aurora,f-6", "byrewick,f-3")
+    record = yards.run(report, guide="guide.md")
+    assert (record.status, record.steps[0].ran) == ("question", False)
+
+
+def test_no_rows_for_a_value_that_the_data_has_is_an_answer(team):
+    team.guide(GUIDE.replace("| project", "and Count > 3 | project"))
+    team.table("Restarts", "Yard,Pod,Count", "aurora,f-6,1")
+    assert "close the alert" in team.run("aurora has fennimore pods restarting", guide="guide.md").advice
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        '{"event": {"id": "ev-9", "title": "Pods restart", "context": {"yard": "harvest"}}}',
+        '{"incident": {"id": "Q1X9", "title": "Pods restart", "yard": "harvest"}}',
+        "{'title': 'Pods restart', 'labels': {'yard': 'harvest'}}",
+        "<alert><title>Pods restart</title><yard>harvest</yard></alert>",
+        "Pods restart\n\nYard:\nharvest",
+        "Pods restart\r\nYard ...... harvest\r\n",
+        "Pods restart\nYard      harvest",
+        "Pods restart\nWhich yard? harvest",
+        "Pods restart\n\n| Severity | Yard |\n|---|---|\n| P2 | harvest |",
+        "Pods restart\n\n| Field | Value |\n|---|---|\n| Yard | harvest |",
+    ],
+)
+def test_a_label_is_the_same_in_any_layout(yards, layout):
+    (value,) = yards.run(layout, guide="guide.md").steps[0].values
+    assert (value.value, value.origin.lower()) == ("harvest", "the incident's yard")

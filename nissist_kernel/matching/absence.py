@@ -65,7 +65,13 @@ def check_empty(claim: Claim, step: Step) -> Verdict:
         claim.aggregate not in ("", "latest") and not (claim.aggregate == "distinct" and claim.quantifier)
     )
     if claim.level == "blank" and not tested:
-        return Verdict(not claim.negated, _NO_ROWS, named and not claim.negated, tests=frozenset({"empty"}), reach=1)
+        return Verdict(
+            not claim.negated,
+            _NO_ROWS,
+            named and not claim.negated,
+            tests=frozenset({"empty"}),
+            reach=int(not claim.nouns),
+        )
     valued = any(term.role == "predicate" and (term.kind == "literal" or is_state(term.text)) for term in strange)
     described = (valued and any(term.role == "subject" for term in claim.nouns)) or len(
         strange

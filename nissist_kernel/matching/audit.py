@@ -6,7 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nissist_kb.conditions.types import Claim, Condition, Term
-from nissist_kb.conditions.vocabulary import concepts, is_function_word, is_state, kind, name_parts, root, units
+from nissist_kb.conditions.vocabulary import (
+    concepts,
+    is_function_word,
+    is_state,
+    kind,
+    name_parts,
+    root,
+    states,
+    stem,
+    units,
+)
 from nissist_kernel.matching.binding import quoted
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.naming import PART, WHOLE, is_thing, names_any, naming
@@ -69,10 +79,26 @@ def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:
     if condition and _NESTED.search(condition.wording):
         yield "it is not clear how its “and” and “or” nest"
     yield from _of_another_quantity(grounds, whole, step)
-    if grounds.idle and (_rests_on_a_lookalike(grounds, whole, step) or _is_partly_read(grounds, whole, step)):
+    is_empty = not whole.sheet.size and not any(is_state(term.text) for term in grounds.idle)
+    if (
+        not is_empty
+        and grounds.idle
+        and (_rests_on_a_lookalike(grounds, whole, step) or _is_partly_read(grounds, whole, step))
+    ):
         yield f"nothing in the result stands for {quoted(grounds.idle)}"
+    if any(map(_denies_trouble, grounds.claims)) and (flag := _failing_flag(whole)):
+        yield f"{flag.name} is false in some rows"
     if whole.sheet.kind == "table" and whole.used:
         yield from _about_columns(whole)
+
+
+def _denies_trouble(claim: Claim) -> bool:
+    return claim.quantifier == "none" and any(stem(term.text) in states("trouble") for term in claim.nouns)
+
+
+def _failing_flag(whole: Reading) -> Column | None:
+    flags = (c for c in whole.sheet.columns if c.truths is not None and not c.truths.all() and c not in whole.used)
+    return next((column for column in flags if column.stems & states("any_good")), None)
 
 
 def _of_another_quantity(grounds: Reading, whole: Reading, step: Step) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Account for each word of a claim: as a column, as a value, as something the step is about, or as left over."""
 
 import re
+from dataclasses import replace
+from itertools import takewhile
 
 from nissist_kb.conditions.types import Term
 from nissist_kb.conditions.vocabulary import is_state, name_parts, states, stem
@@ -31,7 +33,10 @@ def bind(terms: tuple[Term, ...], sheet: Sheet, step: Step, measuring: bool = Fa
             rest.append(term)
     for term in _phrases(rest, sheet):
         if value := look_up(term, binding):
-            binding.values.append(value)
+            first = term.alternative and all(each.term.role != term.role for each in binding.values)
+            binding.values.append(
+                replace(value, term=term.model_copy(update={"alternative": False})) if first else value
+            )
         elif names_any(term.text, sheet.columns):
             _credit(term, binding)
         else:
@@ -97,11 +102,14 @@ def _with_placeholders(terms: list[Term], step: Step, sheet: Sheet) -> list[Term
     for name, value in step.filled.items():
         parts = [stem(part) for part in name_parts(name)]
         for at, term in enumerate(terms):
-            spelt = len(parts) > 1 and [stem(each.text) for each in terms[at : at + len(parts)]] == parts
+            said = len(
+                list(takewhile(lambda pair: stem(pair[0].text) == pair[1], zip(terms[at:], parts, strict=False)))
+            )
+            spelt = said > 1 or (said and not names_any(term.text, sheet.columns) and sheet.size > 1)
             if re.match(r"[<{$]", term.text) and [stem(part) for part in name_parts(term.text)] == parts:
                 terms[at] = term.model_copy(update={"text": value})
-            elif spelt and any(equal_rows(column, value).any() for column in sheet.texts):
-                terms[at : at + len(parts)] = [term.model_copy(update={"text": value, "kind": "literal"})]
+            elif spelt and any(0 < equal_rows(c, value).sum() < max(sheet.size, 2) + (said > 1) for c in sheet.texts):
+                terms[at : at + said] = [term.model_copy(update={"text": value, "kind": "literal"})]
                 break
     return terms
 

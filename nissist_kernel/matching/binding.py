@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,17 +63,29 @@ class Binding:
         """Whether the claim is about the opposite, or the neighbour, of what the column holds."""
         valued = [value.term for value in self.values]
         said = [term for term in self.terms if not term.inherited and term not in valued]
-        said = said if any(term.kind != "hint" for term in said) else list(self.terms)
-        words = [term.text for term in said if term.kind != "hint" or term.text in kind("pointed_hints")]
-        meant = {concept for word in words for part in name_parts(word) for concept in concepts(part)}
-        return any(
-            meant & line and column.concepts & line and not meant & column.concepts & line for line in contrasts()
-        )
+        own, all_told = _meant(said), _meant(self.terms)
+        spoken = any(term.kind != "hint" for term in said)
+        for line in contrasts():
+            meant = (own if spoken and (own & line or "p50" not in line) else all_told) & line
+            if meant and column.concepts & line and not meant & column.concepts:
+                return True
+        return False
 
     @property
     def unknown(self) -> list[Term]:
         """The words left over that the step does not explain either."""
         return [term for term in self.left if not self.step.mentions(term.text) and not is_thing(term.text)]
+
+    @property
+    def options(self) -> list[Term]:
+        """The words on either side of an "or", of which the result need have only one."""
+        pairs = pairwise(term for term in self.terms if not term.inherited)
+        return [term for pair in pairs if pair[1].alternative for term in pair]
+
+
+def _meant(terms: Iterable[Term]) -> set[str]:
+    words = [term.text for term in terms if term.kind != "hint" or term.text in kind("pointed_hints")]
+    return {concept for word in words for part in name_parts(word) for concept in concepts(part)}
 
 
 def matching_rows(values: list[Value]) -> Mask:

@@ -29,7 +29,9 @@ def choose(
     leaders = [at for at in leaders if at not in remarks] or leaders
     taken = leaders[0] if len(leaders) == 1 else None
     if taken is not None and not taught:
-        for verdict, condition in zip(verdicts, conditions, strict=True):
+        for at, (verdict, condition) in enumerate(zip(verdicts, conditions, strict=True)):
+            if at in remarks and verdict.unread:
+                continue
             leader, rule = verdicts[leaders[0]], conditions[leaders[0]]
             alike = verdict is not leader and leader.skipped and _has_same_test(condition, rule)
             if alike or _is_rival(verdict, condition, leader, measures) or _is_twin(verdict, condition, rule):

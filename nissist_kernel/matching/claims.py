@@ -170,7 +170,9 @@ def _of_measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> V
     if filters and not (scope := scope & matching_rows(filters)).any():
         missing = " ".join(value.term.text for value in filters)
         if (claim.quantifier in ("any", "none") and all(v.found for v in filters)) or any(
-            is_state(v.term.text) or (v.term.role == "predicate" and v.found) for v in filters
+            (is_state(v.term.text) and any(map(health, binding.sheet.texts)))
+            or (v.term.role == "predicate" and v.found)
+            for v in filters
         ):
             return Verdict(claim.quantifier == "none", f"no row has {missing}")
         raise CannotTell(f"the result has no {missing}", unread=True)

@@ -26,7 +26,7 @@ _DATE = re.compile(
     r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+)?|\w{3}, \d\d? \w{3} \d{4} [\d:]+|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4})"
     r"(?: ?[AP]M)?(?: ?(?:Z|[-+][\d:]+))?(?: (?:UTC|[A-Z]{2,3}T))?"
 )
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _FEW = 2000  # distinct texts that are worth reading one by one
 
 
@@ -50,7 +50,7 @@ class Column:
 
     @cached_property
     def concepts(self) -> frozenset[str]:
-        parts = [part for part in self.parts if part != self._named_unit[2] or self._named_unit[0] == "percent"]
+        parts = [part for part in self.parts if part not in self._unit_words]
         joined = [first + second for first, second in pairwise(parts)]
         meant = frozenset(concept for part in parts + joined for concept in concepts(part))
         timed = (
@@ -60,6 +60,15 @@ class Column:
         )
         addresses = self._is_stored_as_text and self._sample and _ADDRESS.fullmatch(self._sample[0])
         return meant | ({"latency"} if timed else {"address"} if addresses else set())
+
+    @property
+    def _unit_words(self) -> tuple[str, ...]:
+        unit, _, spelt = self._named_unit
+        return (
+            (spelt, "in")
+            if spelt and unit != "percent" and self.parts[-2:] == ["in", spelt]
+            else (spelt,) * (unit != "percent")
+        )
 
     @cached_property
     def _factors(self) -> tuple[NDArray[np.intp], list[str]]:
@@ -153,7 +162,8 @@ class Column:
     def is_numeric(self) -> bool:
         """Judged by its first rows, so that a long column that no claim is about is never read."""
         if not self._is_stored_as_text:
-            return self.series.dtype.kind in "iufm"
+            worded = self.parts[-1:] and self.parts[-1] in kind("worded") and self.blank.all()
+            return self.series.dtype.kind in "iufm" and not worded
         return bool(self._sample) and all(_amount(cell, self._is_cpu) for cell in self._sample[:20])
 
     @cached_property

@@ -13,7 +13,9 @@ _COMPLAINT = re.compile(
     r"|[\w./-]+: .*(?:No such file or directory|Permission denied|command not found)"
 )
 _NOT_FOUND = re.compile(r'Error from server \(NotFound\): \S+ "\S+" not found')
-_SAYS_MISSING = re.compile(r"\b(?:not ?found|(?:does not|doesn.t) exist|can(?:not|.t) find it)\W*$", re.IGNORECASE)
+_SAYS_MISSING = re.compile(
+    r"(?:(?:not ?|n.t )(?:found|exist|present|there|find it)|\b(?:absent|missing))[.\s]*$", re.IGNORECASE
+)
 _EVIDENCE = "the command printed an error"
 
 

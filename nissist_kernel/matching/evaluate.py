@@ -1,6 +1,5 @@
 """Judge a step's branches against its result."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -11,6 +10,7 @@ import numpy as np
 from nissist_kb.conditions.cues import instructs
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch, Claim, Condition
+from nissist_kb.conditions.vocabulary import pattern
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.audit import Reading, doubts
@@ -19,6 +19,7 @@ from nissist_kernel.matching.choose import choose, undecided
 from nissist_kernel.matching.claims import check_claim
 from nissist_kernel.matching.complaints import is_complaint, of_complaint
 from nissist_kernel.matching.decision import Decision
+from nissist_kernel.matching.figures import by_numbers
 from nissist_kernel.matching.resemblance import with_resemblance
 from nissist_kernel.matching.sheets import Sheet, names, sheets
 from nissist_kernel.matching.step import Step, step_of
@@ -35,6 +36,10 @@ def match(node: Node, result: Result, now: datetime, code: str = "", title: str 
     conditions = read_against(node.branches, views)
     step = step_of(node, now, code, title)
     verdicts = judge(conditions, views, step)
+    if any(verdict.unread or verdict.loose for verdict in verdicts) and (
+        plain := by_numbers(conditions, views[0], step)
+    ):
+        conditions, verdicts = [*plain], judge(plain, views, step)
     if is_complaint(result.text):
         verdicts = of_complaint(result.text, verdicts, conditions, step)
     if not any(verdict.holds for verdict in verdicts):
@@ -72,10 +77,12 @@ def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Conditi
         return conditions
     wordings = [c.wording if c and c.wording else b.outcome for b, c in zip(branches, conditions, strict=True)]
     known = names(views)
-    if views[0].size == 1 and any(column.is_telling for column in views[0].texts):
-        # One row has no trend, so beside other states "Settled" is a state, though this result is not in it.
-        labels = {wording.lower() for wording in wordings if re.fullmatch(r"[A-Z][a-z]+(ed|le)|[A-Z]{3,}", wording)}
-        known = replace(known, values=known.values | labels)
+    # Beside one word that is a value, "Settled" and "Partial" are values too, though this result has neither.
+    labels = {
+        wording.lower() for wording in wordings if wording.isalpha() and not pattern("<otherwise>").fullmatch(wording)
+    }
+    if labels & known.values or (views[0].size == 1 and any(column.is_telling for column in views[0].texts)):
+        known = replace(known, values=known.values | labels - {"yes", "no", "none", "empty", "nothing"})
     again = parse_outcomes(wordings, read[0].context, known)
     return [new if old is None or old in read else old for old, new in zip(conditions, again, strict=True)]
 

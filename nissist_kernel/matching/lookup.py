@@ -1,6 +1,7 @@
 """Look a term up as a value: which column it belongs in, and which rows have it."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,7 +25,17 @@ def look_up(term: Term, binding: Binding) -> Value | None:
         rows = (equal_rows if term.kind == "value" else substring_rows)(column, term.text)
         return Value(term, rows, column, unknown=column.codes < 0)
     columns = _places(term, binding)
-    return _word(term, columns, binding) if term.kind == "word" else _literal(term, columns, binding)
+    value = _word(term, columns, binding) if term.kind == "word" else _literal(term, columns, binding)
+    return value and _in_force(value, binding)
+
+
+def _in_force(value: Value, binding: Binding) -> Value:
+    """A Kubernetes condition of type Degraded says so only where its status is True."""
+    status = next((c for c in binding.sheet.columns if c.key == "status" and c.truths is not None), None)
+    spelt = any(term.text.lower() in TRUTH_WORDS for term in binding.terms if not term.inherited)
+    if status and value.column and value.column.key == "type" and value.term.role == "predicate" and not spelt:
+        return replace(value, rows=value.rows & (status.truths is not None and status.truths))
+    return value
 
 
 def _places(term: Term, binding: Binding) -> list[Column]:
@@ -57,13 +68,14 @@ def _literal(term: Term, columns: list[Column], binding: Binding) -> Value | Non
     for column in columns:
         if (rows := containing_rows(column, text)).any():
             _demand_the_named_column(term, column, binding)
+            _demand_the_whole_name(term, column, rows, binding)
             return Value(term, rows, column)
     fragment = text.islower() and text.isalpha() and not is_state(text) and term.role != "subject"
     for column in columns if fragment and binding.sheet.kind == "table" else ():
         if (rows := substring_rows(column, text) & ~substring_rows(column, f"un{text}")).any():
             return Value(term, rows, column)  # `bot` in Googlebot
     if (term.role in ("subject", "counted") and names_any(text, binding.sheet.columns)) or names_any(
-        text, binding.sheet.measures, PART
+        text, binding.sheet.columns if text.isupper() and len(text) < 5 else binding.sheet.measures, PART
     ):
         return None
     for column in columns if _is_general(text) else ():
@@ -80,15 +92,24 @@ def _demand_the_named_column(term: Term, found_in: Column, binding: Binding) -> 
         raise CannotTell(f"“{term.text}” is in {found_in.name}, and not in {named[0].name}")
 
 
+def _demand_the_whole_name(term: Term, found_in: Column, rows: Mask, binding: Binding) -> None:
+    """`ws-prod-old` is not `ws-prod`, though a pod that is called `api-7d9f` is an `api` pod."""
+    cell = found_in.text(int(np.argmax(rows)))
+    longer = re.fullmatch(rf"{re.escape(term.text)}-[a-z]+", cell) and "-" in term.text
+    if longer and term.role == "predicate" and binding.sheet.kind == "table":
+        raise CannotTell(f"the result has {cell}, which only starts with “{term.text}”")
+
+
 def _is_general(word: str) -> bool:
     """Whether a word means any good state, or any bad one."""
-    return stem(word) in states("any_good") | states("any_bad") and word.lower() != "issued"  # not "an issue"
+    return stem(word) in states("any_good") | states("any_bad")
 
 
 def _word(term: Term, columns: list[Column], binding: Binding) -> Value | None:
     text, sheet = term.text, binding.sheet
     graded = _state_column(text, columns, binding)
-    if graded and _is_general(text):
+    unsaid = graded and text == "ready" and not any(column.may_have(text) for column in sheet.texts)
+    if graded and (_is_general(text) or unsaid):
         return _general_state(term, *graded)
     for column in columns:
         if (rows := word_rows(column, text, whole=True)).any():
@@ -121,7 +142,7 @@ def _general_state(term: Term, column: Column, good: Mask, bad: Mask) -> Value:
     same = word_rows(column, term.text, whole=True)
     if same.any() and (stem(term.text) in states("any_good") or term.text.lower() == "failed"):
         return Value(term, same, column)
-    if stem(term.text) in states("any_good"):
+    if stem(term.text) in states("good"):
         return Value(term, good, column, unknown=~good & ~bad)
     return Value(
         term, bad | same, column, unknown=None if stem(term.text) in states("failure") else ~(good | bad | same)

@@ -94,7 +94,9 @@ def _versions(binding: Binding) -> list[Measure]:
     texts = [
         c for c in binding.pinned or binding.sheet.texts if not c.is_varied and any(map(version_number, c.texts[:20]))
     ]
-    texts = [column for column in texts if "address" not in column.concepts]
+    texts = [
+        c for c in texts if "address" not in c.concepts or not any(map(concepts, c.parts)) or "version" in c.concepts
+    ]
     dotted = [column for column in texts if not column.is_numeric or "version" in column.concepts]
     dotted = binding.best(dotted) or [c for c in dotted if "version" in c.concepts or "image" in c.parts] or dotted
     if not dotted:

@@ -108,8 +108,9 @@ def _is_incidental(value: Value, binding: Binding) -> bool:
         and ((stem(text) in states("trouble") and not (graded and value.exact)) or (lines and not value.exact))
     ):
         return True
-    if is_state(text):
-        return False
+    if is_state(text):  # but "the failing service" only says whose output this is
+        said = any(other.term.role == "predicate" for other in values)
+        return lines and said and value.term.role == "subject" and text.endswith("ing")
     if value.term.role == "subject" and " " in text and not value.found and values[-1].term.role != "subject":
         return True  # "`ceph status` is not `HEALTH_OK`"
     if not value.found:
@@ -195,8 +196,9 @@ def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
     if unknown and not exact:
         unknown = [term for term in binding.left if not is_thing(term.text)]
     literal = any(value.term.kind == "literal" for value in tested)
+    options = binding.options
     unknown = [
-        term for term in unknown if not term.alternative and not (literal and stem(term.text) in states("trouble"))
+        term for term in unknown if term not in options and not (literal and stem(term.text) in states("trouble"))
     ]
     weighty = [term for term in unknown if not exact or _is_weighty(term, tested, binding)]
     return weighty or (unknown if len(unknown) > 2 else [])
@@ -222,6 +224,5 @@ def _missing_subject(tested: list[Value], binding: Binding) -> list[Term]:
 def _is_weighty(term: Term, tested: list[Value], binding: Binding) -> bool:
     if is_state(term.text) or concepts(term.text) & kind("measures") - {"request", "error", "connection"}:
         return True
-    first = tested[0]
-    unsaid = all(value.term.role == "subject" for value in tested) and (not first.found or first.is_flag)
-    return binding.sheet.kind != "lines" and (term.role == "scope" or (unsaid and term.role == "predicate"))
+    unsaid = all(value.term.role == "subject" for value in tested) and term.role == "predicate"
+    return unsaid or (binding.sheet.kind != "lines" and term.role == "scope")

@@ -49,7 +49,7 @@ def column_pairs(relation: Relation, subject: Binding, other: Binding) -> list[P
             for a, b in _against_named(pairs, relation, subject, other)
         }
     elif equality:  # "they differ"
-        lone = len(pairs) == 1 and pairs[0][0].is_measure
+        lone = len(pairs) == 1 and (pairs[0][0].is_measure or len({len(c.text(0)) for c in columns}) == 1)
         named = [(a, b) for a, b in pairs if min(score(a), score(b)) > (0.5 if a.is_text else 0)]
         scores = {
             (a, b): score(a) + score(b)

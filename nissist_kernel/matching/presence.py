@@ -9,7 +9,7 @@ from nissist_kb.conditions.vocabulary import concepts, is_state, kind, pattern, 
 from nissist_kernel.matching.binding import Binding, quoted
 from nissist_kernel.matching.columns import Column, Mask
 from nissist_kernel.matching.groups import check_distinct
-from nissist_kernel.matching.naming import is_thing, names_any, naming
+from nissist_kernel.matching.naming import PART, is_thing, names_any, naming
 from nissist_kernel.matching.quantify import PLURAL, UNIVERSAL, RowTest, enough, quantify
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.thresholds import check_bounds
@@ -45,6 +45,7 @@ def _sought(claim: Claim, binding: Binding, anchored: bool) -> list[Term]:
     if len(unknown) > anchored or any(term.role == "predicate" or is_state(term.text) for term in unknown):
         return unknown
     lone = [term for term in claim.nouns if is_state(term.text) and not names_any(term.text, sheet.measures)]
+    lone = [term for term in lone if not names_any(term.text, sheet.columns, PART)]
     stated = claim.quantifier == "any" and len(claim.nouns) == 1 and any("status" in c.concepts for c in sheet.columns)
     return lone if stated else []
 
@@ -142,6 +143,12 @@ def _of_counts(claim: Claim, binding: Binding, scope: Mask, named: list[Column])
     # A column that is all null has no type, so only its name can say that it is a count.
     typed = [c for c in sheet.measures if not c.blank.all() or c.concepts - kind("things") or c.key.endswith("s")]
     counts = [column for column in binding.named(typed) if column.unit in ("", "bytes")]
+    counts = counts or [
+        c
+        for c in typed
+        if not c.unit
+        and any(t.kind == "hint" and naming(t.text, c) >= PART and t.text.endswith("s") for t in claim.own)
+    ]
     if not counts and sheet.size == 1 == len(sheet.measures):
         counts = (
             sheet.measures if len(sheet.columns) == 1 or (claim.nouns and "count" in sheet.measures[0].concepts) else []

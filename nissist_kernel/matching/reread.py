@@ -3,7 +3,7 @@
 from nissist_kb.conditions.types import Bound, Claim, Relation, Term, Window
 from nissist_kb.conditions.vocabulary import is_state, kind, stem
 from nissist_kernel.matching.bind import bind
-from nissist_kernel.matching.naming import PART, WHOLE, names_any
+from nissist_kernel.matching.naming import PART, names_any, naming
 from nissist_kernel.matching.scales import against_limit
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
@@ -15,6 +15,7 @@ def reread(claim: Claim, sheet: Sheet) -> Claim:
         return claim
     ways = (
         _as_millicores,
+        _as_labelled_row,
         _as_full_count,
         _as_row_count,
         _as_value,
@@ -39,6 +40,17 @@ def _as_millicores(claim: Claim, sheet: Sheet) -> Claim | None:
         return None
     cores = {bound: Bound(op=bound.op, value=bound.value / 60_000, unit="cores") for bound in spelt}
     return claim.but(bounds=tuple(cores.get(bound, bound) for bound in claim.bounds))
+
+
+def _as_labelled_row(claim: Claim, sheet: Sheet) -> Claim | None:
+    """In "the lag of partition 3 is over 100", the first number picks the row."""
+    if len(claim.bounds) != 2 or claim.either or claim.bounds[0].op != "==" or claim.bounds[0].unit:
+        return None
+    for term in claim.nouns:
+        if column := next((c for c in sheet.columns if c.is_numeric and c.is_label and naming(term.text, c)), None):
+            row = Claim(terms=(Term(text=column.name, kind="column"),), bounds=claim.bounds[:1])
+            return claim.but(where=(row,), bounds=claim.bounds[1:], terms=tuple(t for t in claim.terms if t != term))
+    return None
 
 
 def _as_full_count(claim: Claim, sheet: Sheet) -> Claim | None:
@@ -186,7 +198,7 @@ def counts_a_measure(claim: Claim, sheet: Sheet) -> bool:
     if against_limit(bind(claim.terms, sheet, Step()), claim.tally[0]):
         return True
     predicates = [term for term in claim.own if term.role == "predicate"]
-    nouns += [term for term in claim.own if term.role == "counted" and names_any(term.text, measures, WHOLE)]  # Hits
+    nouns += [term for term in claim.own if term.role == "counted" and names_any(term.text, measures, PART)]  # Hits
     if nouns or any(stem(term.text) in map(stem, kind("rows")) for term in claim.own):
         nouns += predicates if sheet.size == 1 else []
     elif claim.quantifier or not predicates:

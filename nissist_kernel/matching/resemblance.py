@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from nissist_kb.conditions.types import Branch, Claim, Condition
-from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern, root, states, stem
+from nissist_kb.conditions.vocabulary import concepts, is_state, name_parts, pattern, root, states, stem
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
@@ -35,39 +35,32 @@ def with_resemblance(
     if verdicts[best].holds is None and not verdicts[best].unread:
         return verdicts
     claims = condition.claims if (condition := conditions[best]) else ()
-    praise = [t.text for claim in claims for t in claim.own if t.role == "predicate" and stem(t.text) in states("good")]
-    if praise and _share(praise, messages[message]) < 1:
+    stated = [t.text for claim in claims for t in claim.own if t.role == "predicate" and is_state(t.text)]
+    if stated and _share(stated, messages[message]) < 1:
         return verdicts  # a message that names the service does not say that it is ready
+    if pattern("<thwarted>").search(message) and not pattern("<thwarted>").search(branches[best].outcome):
+        return (
+            verdicts
+            if any(map(_is_done, _words(branches[best], condition)))
+            else _with_found(verdicts, conditions, best, message)
+        )
+    return _with_found(verdicts, conditions, best, message)
+
+
+def _is_done(word: str) -> bool:
+    """As in "Listener started", which "the listener was unable to start" has every word of."""
+    return word.endswith("ed") and stem(word) not in states("bad") | states("other")
+
+
+def _with_found(
+    verdicts: list[Verdict], conditions: Sequence[Condition | None], best: int, message: str
+) -> list[Verdict]:
     found = Verdict(True, f"the result says “{message[:160]}”", tests=frozenset({message}))
     rest = [
         Verdict(False, found.evidence) if c and c.kind == "otherwise" else v
         for v, c in zip(verdicts, conditions, strict=True)
     ]
     return [found if at == best else verdict for at, verdict in enumerate(rest)]
-
-
-def in_complaints(condition: Condition, views: list[Sheet]) -> tuple[float, str]:
-    """The share of a condition's telling words that are in one error message of the result, and that message."""
-    claim = condition.claims[0] if condition.kind in ("claim", "and") and condition.claims else None
-    if not claim or not _is_mention(claim) or claim.negated:
-        return 0.0, ""
-    terms = [
-        t
-        for t in claim.terms
-        if not t.inherited and stem(t.text) not in map(stem, kind("vague")) and not concepts(t.text) & kind("things")
-    ]
-    said = [term for term in terms if term.role != "subject"] or terms
-    words = [part for term in said for part in name_parts(term.text) if any(t.kind != "hint" for t in said)]
-    complaints = [
-        text for text in _messages(views) if pattern(r"\b(?:err|fail|warn|fatal|denied|refused|exception)").search(text)
-    ]
-    # Addresses and field names repeat a system's vocabulary whatever is wrong with it.
-    scores = [
-        (_share(words, _roots(pattern(r"\S+://\S+|\w+=|\S+\.\S+").sub(" ", text))), text)
-        for text in complaints
-        if words
-    ]
-    return max(scores, default=(0.0, ""))
 
 
 def _messages(views: list[Sheet]) -> list[str]:
@@ -98,11 +91,14 @@ def _words(branch: Branch, condition: Condition | None) -> list[str]:
     return words if len(words) > 1 else []
 
 
+def initials(text: str) -> list[str]:
+    """A guide's "PDB" is a log's PodDisruptionBudget."""
+    return ["".join(filter(str.isupper, name)).lower() for name in re.findall(r"\b(?:[A-Z][a-z]+){3,}\b", text)]
+
+
 def _roots(text: str) -> frozenset[str]:
     parts = name_parts(text)
-    # A guide's "PDB" is a log's PodDisruptionBudget.
-    initials = ("".join(filter(str.isupper, name)).lower() for name in re.findall(r"\b(?:[A-Z][a-z]+){3,}\b", text))
-    return frozenset(map(root, [*parts, *initials])) | {
+    return frozenset(map(root, [*parts, *initials(text)])) | {
         concept for part in parts for concept in concepts(part) & {"timeout", "reject", "error"}
     }
 

@@ -131,7 +131,8 @@ def _health(cell: str) -> str:
     if parts[:1] == ["not"] and any(stem(part) in states("good") for part in parts):
         return "bad"
     whole = stem("".join(parts))
-    return "good" if whole in states("good") else "other" if whole in states("other") else ""
+    good = whole in states("good") or (parts and all(stem(part) in states("good") for part in parts))
+    return "good" if good else "other" if whole in states("other") else ""
 
 
 @lru_cache(maxsize=8192)
@@ -154,7 +155,7 @@ def _search_pattern(text: str) -> re.Pattern[str]:
     if re.fullmatch(r"v?[\d.]+\.[xX*]", text):
         return re.compile(rf"(?<![\d.]){re.escape(text.lstrip('v')[:-1])}\d")
     is_prefix, text = text.endswith("*"), text.strip(" .…*") or text
-    pieces = re.split(r"\.\.\.|…|\*|(?<=\s)<[\w -]+>|\b[NXM]\b", text)
+    pieces = re.split(r"\.\.\.|…|\*|(?<=.)<[\w -]+>|\b[NXM]\b", text)
     body = ".*?".join(r"[\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", piece.strip()))) for piece in pieces)
     # A word may also start or end at a change of case, but "Ready" is not in "NotReady".
     start = (

@@ -57,6 +57,7 @@ def _word(cursor: Cursor, token: Token) -> None:
             cursor.draft.change = True
             return
     named = token.value == "capital" and (cursor.role == "predicate" or is_state(token.text))
+    named = named or (token.text.isupper() and len(token.text) > 4 and not concepts(token.text))
     named = named and not (token.text[:2].isupper() and concepts(token.text) and not is_state(token.text))  # CPU, IPs
     if any(letter.isalnum() for letter in token.text):
         cursor.add(token.text, "literal" if named else "word")
@@ -120,11 +121,12 @@ def _preposition(cursor: Cursor, token: Token) -> None:
     draft = cursor.draft
     cursor.mark(token)
     tested = draft.tests or any(term.kind == "literal" for term in draft.terms)
-    if token.text in ("for", "in", "on", "across") and cursor.comparing and not draft.other:
+    if token.text in ("for", "in", "on", "across") and cursor.previous.text != "than" and not draft.other:
         cursor.comparing = False  # "they match for every table"
     lapse = token.text in ("for", "in") and cursor.peek().value in (">", ">=") and cursor.ahead(1).unit == "seconds"
     if lapse and (draft.negated or draft.quantifier == "none"):
-        draft.negated, draft.quantifier, draft.aggregate = False, "", "latest"  # "not seen for over an hour" is an age
+        draft.quantifier = "" if draft.quantifier == "none" else draft.quantifier
+        draft.negated, draft.aggregate = False, "latest"  # "not seen for over an hour" is an age
     elif _is_switch(cursor, token):
         cursor.add("on", "word")
     elif token.text in ("than", "as", "compared to", "compared with", "relative to") and draft.op:
@@ -158,6 +160,16 @@ def _range(cursor: Cursor, token: Token) -> None:
 def _article(cursor: Cursor, _: Token) -> None:
     if not (cursor.draft.nouns or cursor.draft.counts or cursor.draft.tests):
         cursor.draft.marks.add("indefinite")
+
+
+def _pronoun(cursor: Cursor, token: Token) -> None:
+    cursor.mark(token)
+    if (
+        token.text in ("that", "this")
+        and (cursor.at == 1 or cursor.peek().tag == "word")
+        and cursor.previous.tag not in NOUNS
+    ):
+        cursor.draft.marks.add("demonstrative")
 
 
 def _negation(cursor: Cursor, token: Token) -> None:
@@ -234,7 +246,7 @@ def _aggregate(cursor: Cursor, token: Token) -> None:
 
 def _shape(cursor: Cursor, token: Token) -> None:
     draft, following = cursor.draft, cursor.peek(*SMALL_WORDS)
-    if cursor.peek().tag in NOUNS and token.text in ("peak", "changed"):
+    if cursor.peek().tag in NOUNS and token.text in ("peak", "change", "changed"):
         (_aggregate if token.text == "peak" else _word)(cursor, Token("word", token.text, "max"))  # "peak use"
         return
     brief = token.value in ("spike", "dip")
@@ -249,6 +261,8 @@ def _shape(cursor: Cursor, token: Token) -> None:
             draft.aggregate = draft.aggregate or "latest"  # "has dropped to zero"
         draft.marks |= {"moved", "indefinite"} if brief else {"moved"}
         return
+    if token.value == "moving" and cursor.previous.tag == "shape":
+        return  # "a sudden step change"
     if token.value == "moving":
         cursor.mark(token)
         draft.negated = not draft.negated and draft.quantifier != "none"
@@ -347,6 +361,7 @@ _READERS: dict[str, Callable[[Cursor, Token], None]] = {
     "number": read_number,
     "op": read_op,
     "preposition": _preposition,
+    "pronoun": _pronoun,
     "quantifier": _quantifier,
     "range": _range,
     "shape": _shape,

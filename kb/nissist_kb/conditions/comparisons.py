@@ -91,6 +91,8 @@ def read_factor(cursor: Cursor, token: Token) -> None:
         return
     cursor.draft.factor = token.number
     cursor.draft.op = cursor.draft.op or ">="
+    if token.text.startswith("halve"):
+        cursor.draft.op = cursor.draft.op.translate(str.maketrans("<>", "><"))
     cursor.comparing = cursor.peek().text != "as"
 
 
@@ -125,7 +127,11 @@ def read_quantity(cursor: Cursor, number: Token, op: str = "", between: bool = F
             cursor.alternative = cursor.alternative or at > 0
             cursor.add(f"{bound.value:g}", "literal")
         return
-    before_noun = following.tag in NOUNS or following.value in ("of", "distinct") or following.text == "different"
+    before_noun = (
+        (following.tag in NOUNS and cursor.peek().text != "the")
+        or following.value in ("of", "distinct")
+        or following.text == "different"
+    )
     alone = not draft.terms and number.number > 0 and (following.tag == "verb" or bool(number.value))
     spelt_share = number.value == "fraction" and (before_noun or (alone and following.tag == "verb"))
     share = number.unit == "percent" and (following.value == "of" or spelt_share)
@@ -176,7 +182,7 @@ def _lone_bounds(cursor: Cursor, number: Token, op: str) -> list[Bound]:
         cursor.tokens.pop(cursor.tokens.index(after, cursor.at))
         op = ">=" if after.text == "or faster" and number.unit == "bitrate" else after.value
         op += "=" if op in ("better", "worse") else ""
-    if op.startswith(("better", "worse")) and not number.unit and number.number >= 0:
+    if op.startswith(("better", "worse")) and not (number.unit or _is_better_high(number)):
         marks.add(op.rstrip("="))  # which way that is, only a sibling can say
     if op == "~" or (not op and number.number and ("about" in marks or before in ("around", "about"))):
         low, high = sorted((number.number * 0.9, number.number * 1.1))
@@ -189,12 +195,17 @@ def _lone_bounds(cursor: Cursor, number: Token, op: str) -> list[Bound]:
 def _bound(op: str, number: Token, partner: Token) -> Bound:
     """The bound at a number, which takes its partner's unit in "70-85%"."""
     if op.startswith(("better", "worse")):
-        # A percentage near 100 is a success rate, and a number below 0 a signal's strength.
-        upward = (number.unit == "percent" and number.number >= 80) or number.number < 0 or number.unit == "bitrate"
-        op = (">" if op.startswith("better") == upward else "<") + "=" * op.endswith("=")
+        op = (">" if op.startswith("better") == _is_better_high(number) else "<") + "=" * op.endswith("=")
     size = partner.number / partner.written if not number.unit and partner.unit and partner.written else 1
     plain = cast(Op, {"outside": ">", "~": "=="}.get(op, op))
     return Bound(op=plain, value=number.number * size, unit=number.unit or partner.unit, written=number.written)
+
+
+def _is_better_high(number: Token) -> bool:
+    """A figure near 100 is a success rate, and one below 0 a signal's strength."""
+    return (
+        (number.unit in ("", "percent") and 80 <= number.number < 100) or number.number < 0 or number.unit == "bitrate"
+    )
 
 
 def _skip_total(cursor: Cursor) -> bool:
@@ -235,5 +246,5 @@ def _is_code(number: Token, previous: Token, following: Token, listed: bool) -> 
     return (
         not number.unit
         and bool(_STATUS.fullmatch(number.text))
-        and (listed or named or previous.text.lower() in ("http", "a", "an"))
+        and (listed or named or previous.text.lower() in ("http", "a", "an") or previous.value == "several")
     )

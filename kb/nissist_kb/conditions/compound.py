@@ -71,8 +71,12 @@ def negate(condition: Condition) -> Condition:
 
 def _without_asides(text: str) -> str:
     """Drop what is in brackets, unless it is the only part with a number or a name in it: "high (over 80%)"."""
-    bare = re.sub(r"(`[^`]*`)|\s\((?:[^()`]|`[^`]*`)*\)", r"\1", text)
     concrete = pattern(r"[`\"\d_]|\b(?:no|nothing|empty|zero)\b")
+    general = pattern("<example>").sub("", text)
+    text = general if concrete.search(general) or "mismatch" in general else text
+    bare = re.sub(r"(`[^`]*`)|\s\((?:[^()`]|`[^`]*`)*\)", r"\1", text)
+    if not concrete.search(bare):  # a name in brackets is how the result spells the word before it
+        text = re.sub(r"(?<=[A-Za-z]) \((`[^`]+`|\dxx)\)", r" or \1", text)
     return bare if concrete.search(bare) or not concrete.search(text) else pattern("<vague_size>").sub("", text)
 
 
@@ -105,6 +109,12 @@ def _joins_statements(join: str, left: list[Token], ahead: list[Token]) -> bool:
     if last == first == "number":
         two_tests = bool(after & {"verb", "post_op"} and before & {"verb", "op", "soft_op"})
         return (two_tests or (join == "and" and len(left) > 1)) and all(t.value != "between" for t in left[-3:])
+    if join == "or" and before <= {*NOUNS, "filler", "article"} and after & {"verb", *_TESTS} and first in NOUNS:
+        return "shape" in after or any(
+            t.tag == "literal" or is_state(t.text) for t in left
+        )  # "the pod or its node is down"
+    if join == "and" and last == "literal" and after == {"literal"} and any(t.value == "none" for t in left):
+        return False  # "no rows for `a` and `b`"
     if join == "and":  # but "timeouts and resets dominate" is said of the two together
         return not (len(left) == 1 and last == first in NOUNS and "aggregate" in after and not after & _TESTS)
     if join == "unless" or last not in NOUNS:
@@ -173,7 +183,10 @@ def _lend_onwards(previous: Draft, draft: Draft) -> None:
         draft.take_test(previous)
         draft.negated ^= negated
     if not draft.has("subject") and not draft.counts:
-        draft.terms += inherited([term for term in previous.terms if term.role in ("subject", "counted")])
+        subject = [term for term in previous.terms if term.role in ("subject", "counted")]
+        is_named = not draft.nouns and any(term.kind == "literal" for term in subject)
+        draft.terms += subject if is_named and previous.tests else inherited(subject)
+        draft.marks |= {"continues"} if previous.has("subject") else set()
         if previous.quantifier in ("all", "most", "nearly_all"):
             draft.quantifier = previous.quantifier
 

@@ -15,6 +15,7 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     _complete_comparison(draft, siblings, everything)
     _borrow_definition(draft, setting.prose)
     _deny_threshold(draft, everything)
+    _borrow_name(draft, siblings, setting.prose)
     _complete_test(draft, siblings, everything)
     _borrow_units(draft, siblings)
     _borrow_direction(draft, siblings)
@@ -22,9 +23,20 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     values = {bound.value for bound in draft.bounds}
     sharing = [other for other in earlier if values and values == {bound.value for bound in other.bounds}]
     if source := next((other for other in sharing[-1:] + everything if _subject(other)), None):
-        _borrow_subject(draft, source, binding=source in (siblings if earlier else leading))
+        _borrow_subject(draft, source, binding=source in leading and "continues" not in draft.marks)
     _borrow_aggregate(draft, siblings, setting)
     draft.extend(setting.topic)
+
+
+def _borrow_name(draft: Draft, siblings: list[Draft], prose: list[Draft]) -> None:
+    """ "If that group is listed", after "access needs `readers`"."""
+    names = {term.text for other in prose for term in other.nouns if term.kind == "literal" and not term.text.isalpha()}
+    named = any(map(_is_a_value, (term for each in (draft, *siblings) for term in each.nouns)))
+    if "demonstrative" in draft.marks and len(names) == 1 and not (named or draft.bounds or draft.op or draft.shapes):
+        draft.terms = [
+            term.model_copy(update={"kind": "hint"}) if term.role != "counted" else term for term in draft.terms
+        ]
+        draft.terms.append(Term(text=names.pop(), kind="literal", role="predicate"))
 
 
 def _complete_comparison(draft: Draft, siblings: list[Draft], everything: list[Draft]) -> None:
@@ -225,7 +237,8 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
         draft.negated ^= negated
         marks.add("echo")
         draft.expected = draft.expected or source.expected * (draft.quantifier in ("all", "not_all"))
-        draft.tally = draft.tally or (list(source.tally) if source.quantifier else [])
+        measured = source.quantifier or source.aggregate not in ("", "distinct")  # its number does not count rows
+        draft.tally = draft.tally or (list(source.tally) if measured else [])
         present = {stem(term.text) for term in draft.terms}
         draft.terms += [term for term in source.own if stem(term.text) not in present]
         if "pair" in marks and draft.quantifier == "none":
@@ -239,6 +252,14 @@ def _can_take_test(draft: Draft, source: Draft, akin: bool) -> bool:
         return False
     if draft.nouns and (source.shapes or (draft.tally and source.tally and not source.tests)):
         return False
+    if (
+        source.bounds
+        and not elliptical
+        and len(draft.nouns) > (draft.quantifier == "none")
+        and "quantifier" in source.marks
+        and draft.quantifier == source.quantifier
+    ):
+        return False  # "if most runs spill", after "if the spill is zero in most runs"
     shared = all(stem(term.text) in source.stems or concepts(term.text) & {"host", "pod"} for term in draft.nouns)
     return shared or elliptical or (akin and draft.negated and source.tests)
 
@@ -249,7 +270,7 @@ def _is_a_count(draft: Draft, others: list[Draft]) -> bool:
         draft.bounds[0].unit or draft.nouns or (draft.counts and "weak any" not in draft.marks)
     )
     nearest = next((other for other in others if other.tally or other.bounds), None)
-    return bool(bare and nearest and not nearest.bounds)
+    return bool(bare and nearest and not (nearest.bounds or nearest.tally[0].unit))
 
 
 def _borrow_units(draft: Draft, others: list[Draft]) -> None:

@@ -76,6 +76,8 @@ class _Clause:
         words = sentence.said(at, stop)
         last = stop >= len(sentence) - 1 and sentence[stop].text in PAUSES
         in_label = sentence[stop].text not in PAUSES and not self.conditional
+        if first.of("name") and sentence[at - 2].of("name") and not self._is_stated(at) and not last:
+            return False  # a list of names
         if is_order(words) or first.text in ("so", "what") or (first.text == "then" and not in_label):
             return True
         if pattern("<more_outcome>").match(words):
@@ -155,6 +157,8 @@ class _Clause:
         sentence, word = self.sentence, self.sentence[at]
         if not word.of("subject", "article"):  # but "only if it is approved may you send it"
             return word.of("modal") and sentence[at + 1].text in ("you", "we") and not sentence[at - 1].of("subject")
+        if at == self.start + 2 and sentence[self.start].text == "its":  # "if its acme their api is down"
+            return True
         verb, *more = [*sentence.verbs(at, sentence.next_mark(at))] or [0]
         if word.text in ("a", "an") and sentence[at + 1].text in units():  # "10 a day"
             return False

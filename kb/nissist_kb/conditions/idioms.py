@@ -2,12 +2,14 @@
 
 from nissist_kb.conditions.draft import Draft
 from nissist_kb.conditions.types import Bound, Term, Window
+from nissist_kb.conditions.vocabulary import is_state, kind
 from nissist_kb.conditions.writing import write_quantity
 
 
 def settle(draft: Draft) -> None:
     if draft.bounds and not draft.other and draft.factor == 1 and "rest" not in draft.marks:
         draft.op = ""  # "from 3.5 up to that": the sibling that owns the other edge is the narrower
+    _sources(draft)
     _periods(draft)
     _times(draft)
     _groups(draft)
@@ -19,6 +21,15 @@ def settle(draft: Draft) -> None:
         if draft.quantifier == "none" or {"concentrated", "even"} & set(draft.shapes):
             draft.quantifier = ""
     _quantifiers(draft)
+
+
+def _sources(draft: Draft) -> None:
+    """In "the `proxy` logs show" and "in the proxy logs", the name says whose they are, and is not sought in them."""
+    for at, term in enumerate(draft.terms):
+        others = [each for each in draft.nouns if each.role != term.role]
+        if term.kind == "hint" and term.text in kind("sources") and term.role != "predicate" and others:
+            owners = [each for each in draft.terms[:at] if each.role == term.role and not is_state(each.text)]
+            draft.terms = [each.model_copy(update={"kind": "hint"}) if each in owners else each for each in draft.terms]
 
 
 def _periods(draft: Draft) -> None:

@@ -42,13 +42,16 @@ def _leads_up(pieces: list[Piece], found: Openings, at: int) -> bool:
     unfinished = not (instructs(this.said) or (this.said and this.form in ("when", "arrow")))
     if following and following.is_reply and (unfinished or pattern("<should>").search(text)):
         return True
-    if not this.said and any(piece.kind == "table" for piece in pieces[at + 1 : at + 2]):
+    remarks = this.form == "statement" and not _advises(pieces[at])
+    if any(piece.kind == "table" for piece in pieces[at + 1 : at + (4 if remarks else 1 if this.said else 2)]):
+        return True
+    if pattern("<announces_a_list>").search(text):
         return True
     bare = this.form == "statement" and (likeness(this.outcome) < 2 or not _advises(pieces[at]))
     expects = bare and pattern("<should_be>").match(masked(text), len(this.outcome))
     sets = expects or pattern("<should>").search(this.outcome) or pattern("<sets_the_test>").match(text)
     earlier = (other.explicit or _advises(pieces[before]) for before, other in found.items() if before < at)
-    return bool(sets) and not any(earlier)
+    return bool(sets) and not any(earlier) and not pattern("<named_case>").match(text)
 
 
 def _is_sequel(found: Openings, at: int) -> bool:

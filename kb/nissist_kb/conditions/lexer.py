@@ -74,7 +74,7 @@ def _quoted(text: str) -> Iterator[Token]:
     quantity = _QUANTITY.fullmatch(text)
     if quantity and (not quantity[1] or quantity[1].lower() in units()):
         yield from _pieces(text)
-    elif re.match(r"no (resources|results|rows|records|data)( found|\.?$)", text, re.I):
+    elif re.match(r"(no|0) (resources|results|rows|records|data)( found|\.?$)", text, re.I):
         yield from (Token("word", "no"), Token("word", "rows"))
     elif text.lower() in ("null", '""', "[]"):
         yield Token("word", "null")

@@ -74,13 +74,13 @@ def _is_no_outcome(found: Opening) -> bool:
     doer, verb = sentence[1], sentence[sentence.past_adverbs(2)]
     acts = doer.text == "you" and verb.of("ordering") and not pattern("<perceiving>").fullmatch(verb.text)
     unrelated = found.form in ("if", "when", "trailing") and (acts or pattern("<unrelated>").search(words))
-    is_code = found.form in ("statement", "fragment", "pause") and pattern("<only_code>").match(found.outcome)
+    is_code = found.form in ("statement", "fragment", "pause", "means") and pattern("<only_code>").match(found.outcome)
     return bool(unrelated or is_code or pattern(r"[\W_]*$|<setting_out>|<no_outcome>$").match(words))
 
 
 def _read(sentence: Sentence, start: int) -> Opening | None:
     """`start` is an offset, here and below."""
-    for form in (_otherwise, _conditional, _verdict_first, _in_bold):
+    for form in (_otherwise, _conditional, _verdict_first, _case_first, _in_bold):
         if found := form(sentence, start):
             return found
     leading, trailing = _leading(sentence, start), _trailing(sentence, start)
@@ -165,6 +165,17 @@ def _verdict_first(sentence: Sentence, start: int) -> Opening | None:
     words = _words(sentence, label.end(), min(stop.start(), sentence.offset(advice.end)) if ordered else stop.start())
     seen = "sign" in label[0] or (is_concrete(words) and not is_order(words))
     return Opening(words, 0, "means") if seen else None
+
+
+def _case_first(sentence: Sentence, start: int) -> Opening | None:
+    """ "A node that is ready shows `Joined`.", whose further signs only bear the first one out."""
+    case = pattern("<case_first>").match(sentence.masked, start)
+    if not case:
+        return None
+    stop = pattern(r",|\sand\s|$").search(sentence.masked, case.end())
+    assert stop
+    words = _words(sentence, case.end(), stop.start())
+    return Opening(words, 0, "means") if is_concrete(words) else None
 
 
 def _in_bold(sentence: Sentence, start: int) -> Opening | None:

@@ -62,7 +62,7 @@ def _row_to_look_at(sentences: list[str], nearest: list[Compound]) -> Aggregate:
         return "top"
     if not sentences or pattern(r"\b(?:each|every|per|first)\b").search(sentences[-1]):
         return ""
-    which = pattern(r"\bwhich(?:ever)?\b").search(sentences[-1])
+    which = pattern(r"\bwhich(?:ever)?\b|^\w+est \w+\W*$").search(sentences[-1])
     extremes = [draft.aggregate for draft in nearest[0].drafts if which and draft.aggregate in ("max", "min")]
     picks = [
         draft.aggregate for each in nearest for draft in each.drafts if draft.aggregate in ("top", "latest", "worst")

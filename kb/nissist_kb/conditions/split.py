@@ -2,10 +2,10 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from nissist_kb.conditions.cues import instructs, is_concrete
+from nissist_kb.conditions.cues import instructs, is_concrete, likeness
 from nissist_kb.conditions.grids import decision_rows
 from nissist_kb.conditions.layout import branch_openings
 from nissist_kb.conditions.notation import read_condition
@@ -38,7 +38,14 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     before = [part for part in parts if part.end <= spans[0].start]
     question = "\n\n".join([lead[-_NEAR:], *_lead_up(before)]).strip()
     spans = _expected_side(prose, before, spans) + spans
-    conditions = parse_outcomes([_defined(span.outcome, question) for span in spans], question)
+    messages = [_messages(span) for span in spans]
+    conditions = parse_outcomes(
+        [seen or _defined(s.outcome, question) for seen, s in zip(messages, spans, strict=True)], question
+    )
+    spans = [
+        replace(s, consequence=prose[s.start : s.end].lstrip("-*+ \t").replace("**", "")) if seen else s
+        for seen, s in zip(messages, spans, strict=True)
+    ]
     if len(spans) == 1 and not notes and not _stands_alone(spans[0], conditions[0], before, f"{question} {code}"):
         return ()
     ranked = bool(pattern("<first_that_fits>").search(question))
@@ -50,6 +57,17 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
         at = note.beside([(span.start, span.end) for span in spans])
         found[at] = _with_note(found[at], note)
     return tuple(found)
+
+
+def _messages(span: Span) -> str:
+    """In "Disk full: the logs show `no space left`", the outcome only names the case, and the messages are its test."""
+    seen = (
+        None
+        if likeness(span.outcome) == 2 and "`" in span.outcome
+        else pattern("<as_seen>").match(masked(span.consequence))
+    )
+    quoted = re.findall(r"`[^`]+`", span.consequence[slice(*seen.span("signs"))]) if seen else []
+    return " or ".join(" ".join(each.split()) for each in quoted if len(each.split()) > 2)
 
 
 def _defined(outcome: str, question: str) -> str:

@@ -60,7 +60,11 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
         is_cell = is_cell or (text == "no" and at == len(pieces) - 1 > 0 and "no" in names.values)
         # "Data is low and the signal is weak" has two subjects, if the result has a column for each.
         is_subject = value == "value" and stem(text) in names.columns and any(p.text == "and" for p in pieces[:at])
-        if length and not (is_cell or is_subject) and not _is_name(text, tag, piece, names):
+        if (
+            length
+            and not (is_cell or is_subject)
+            and not _is_name(text, tag, piece, names, _closes(pieces, at, length))
+        ):
             number = float(value) if tag in ("number", "multiplier", "fraction", "factor") else 0.0
             yield Token(tag, text.lower(), value, number, written=number)
             at += length
@@ -72,6 +76,11 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
         at += 1
 
 
+def _closes(pieces: list[Token], at: int, length: int) -> bool:
+    alone = at + length == len(pieces) and (at == 0 or pieces[at - 1].text in ("is", "are", ":"))
+    return alone and len(pieces[at].text) > 4
+
+
 def _counts(piece: Token) -> bool:
     """Whether a noun must come next, as in "no match" and "two matches"."""
     tag, value = phrases().get((stem(piece.text),), (piece.tag, ""))
@@ -81,11 +90,12 @@ def _counts(piece: Token) -> bool:
 def _ends_a_quantity(pieces: list[Token], at: int, length: int) -> bool:
     """ "5 and over" is one bound, where "ready and over 5 minutes old" starts another."""
     following = pieces[at + length : at + length + 1]
-    return not any(token.text in ("than", "to") or token.tag == "number" for token in following)
+    return not any(token.text in ("than", "to") for token in following) and "#" not in _marks(following)
 
 
-def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
-    if text.lower() in names.values and (tag in _YIELDS_TO_VALUES or (text.isupper() and len(text) > 2)):
+def _is_name(text: str, tag: str, piece: Token, names: Names, closes: bool) -> bool:
+    """`closes` says that the words are all that is said of something: "it is partial"."""
+    if text.lower() in names.values and (tag in _YIELDS_TO_VALUES or (text.isupper() and len(text) > 2) or closes):
         return True
     if tag in ("shape", "time") and text.lower().split()[-1] in names.values:
         return True  # "has passed", of a check

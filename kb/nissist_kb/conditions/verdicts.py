@@ -32,7 +32,8 @@ def _gives_a_verdict(sentence: Sentence, start: int, verb: int, end: int, labell
         return False
     # In a label such as "Disk is fine: ...", the subject alone would say nothing.
     telling = is_concrete(subject) or not labelled
-    if _holds_a_test(subject, labelled and sentence[verb].text != "is") or (sentence[verb].of("modal") and telling):
+    obliges = sentence[verb].of("modal") or (sentence[verb].of("auxiliary") and sentence[verb + 1].text == "to")
+    if _holds_a_test(subject, labelled and sentence[verb].text != "is") or (obliges and telling):
         return True
     if sentence[verb].text in ("don't", "doesn't") and telling and verb - start > 3:
         return True

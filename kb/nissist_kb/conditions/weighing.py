@@ -53,12 +53,15 @@ def _wording(this: Opening, text: str) -> set[str]:
             and any(w.of("preposition", "subordinator", "name") for w in parsed(outcome).words),
             "one_word": this.form in ("statement", "means") and " " not in outcome and not is_concrete(outcome),
             "each": pattern(r"(?:each|every|both|all) ").match(outcome) and this.form in ("statement", "fragment"),
-            "rule_of_thumb": this.form == "statement" and pattern("<generic>").search(text, len(outcome)),
+            "rule_of_thumb": this.form == "statement"
+            and " " in outcome
+            and pattern("<generic>").search(text, len(outcome)),
             "contrast": pattern("<contrast>").search(outcome),
             "instance": pattern(r"(?:an?|any|no|every|all)\b|`").match(outcome),
             "goes_on": not (marked or this.is_reply or pattern("<bare_value>").fullmatch(outcome)) and goes_on(outcome),
             "description": pattern("<description>").match(outcome),
             "whole_statement": this.form in ("pause", "label", "fragment") and parsed(outcome).is_statement(0),
+            "defines_a_name": pattern("<definition_of_a_name>").match(text),
             "like_an_order": is_order(outcome),
             "long": len(outcome.split()) > _LONG_OUTCOME or len(text) > _LONG_SENTENCE,
         }
@@ -134,7 +137,7 @@ class _Scales:
                 "in_a_checklist": pattern("<checklist_caption>").fullmatch(caption),
                 "terse": self.terse,
                 "first": at == 0,
-                "far": at > 2 * _NEAR,
+                "far": at > 2 * _NEAR and not so_far[-1].is_item,
                 "half_a_sentence": at and so_far[-2].breaks_off,
                 "in_a_note": pattern("<note_caption>").match(opener.text),
                 "under_a_reading": any(pattern("<reading_caption>").match(p.text) for p in so_far[-_NEAR - 1 :]),

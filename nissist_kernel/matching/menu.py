@@ -13,9 +13,8 @@ from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.choose import choose
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.evaluate import check
-from nissist_kernel.matching.resemblance import in_complaints
 from nissist_kernel.matching.sheets import Sheet, sheets
-from nissist_kernel.matching.signatures import point_at
+from nissist_kernel.matching.signatures import named_in_complaints, point_at
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.verdict import Verdict
 
@@ -27,30 +26,16 @@ def settle(options: Sequence[Link], findings: Sequence[tuple[Node, Result]], now
     findings = [(node, result) for node, result in findings if result.state == "ok"]
     results = [(node, sheets(result)) for node, result in findings]
     conditions = [_condition(option) for option in options]
-    verdicts = [_across(condition, results, now) if condition else _SILENT for condition in conditions]
-    if not any(verdict.holds for verdict in verdicts):
-        verdicts = _by_wording(verdicts, conditions, results)
-    if not any(verdict.holds for verdict in verdicts) and len(options) > 1:
-        for at, evidence in point_at(options, findings).items():
-            if verdicts[at].loose:
-                verdicts[at] = Verdict(True, evidence, tests=frozenset({str(at)}))
+    verdicts = [
+        _across(condition, option.condition is not None, results, now) if condition else _SILENT
+        for option, condition in zip(options, conditions, strict=True)
+    ]
+    for point in (point_at, named_in_complaints):
+        if len(options) > 1 and not any(verdict.holds for verdict in verdicts):
+            for at, evidence in point(options, findings).items():
+                if verdicts[at].loose:
+                    verdicts[at] = Verdict(True, evidence, tests=frozenset({str(at)}))
     return choose(verdicts, conditions).model_copy(update={"rows": ()})
-
-
-def _by_wording(
-    verdicts: list[Verdict], conditions: list[Condition | None], results: list[tuple[Node, list[Sheet]]]
-) -> list[Verdict]:
-    """Hold each option whose words are all in one error message: "errors related to rate limiting"."""
-    found = [
-        max((in_complaints(condition, views) for _, views in results), default=(0.0, "")) if condition else (0.0, "")
-        for condition in conditions
-    ]
-    return [
-        Verdict(True, f"a check says “{message[:160]}”", tests=frozenset({str(at)}))
-        if share == 1 and verdict.loose
-        else verdict
-        for at, (verdict, (share, message)) in enumerate(zip(verdicts, found, strict=True))
-    ]
 
 
 def _condition(option: Link) -> Condition | None:
@@ -62,15 +47,19 @@ def _condition(option: Link) -> Condition | None:
     return parse_outcomes([option.outcome])[0]
 
 
-def _across(condition: Condition, results: list[tuple[Node, list[Sheet]]], now: datetime) -> Verdict:
+def _across(condition: Condition, is_stated: bool, results: list[tuple[Node, list[Sheet]]], now: datetime) -> Verdict:
     """The option was not written for any one check, so only a named value or a measured test counts as evidence."""
     step = Step(now.timestamp())
     verdicts = [(node, check(condition, views, step)) for node, views in results if _is_in_point(node, condition)]
     telling = [(node, verdict) for node, verdict in verdicts if verdict.tests and not verdict.loose]
+    is_measured = is_stated and _is_measured(condition)
+    is_vague = any(claim.level for claim in condition.claims)  # "slow" fits some column or other
     held = [
         (node, verdict)
         for node, verdict in telling
-        if verdict.holds and (verdict.quoted or _is_measured(condition)) and not _is_absence(verdict)
+        if verdict.holds
+        and (verdict.quoted or (is_measured and not (is_vague and verdict.skipped)))
+        and not _is_absence(verdict)
     ]
     denied = [verdict for _, verdict in telling if verdict.holds is False and verdict.edge]
     if held and denied:

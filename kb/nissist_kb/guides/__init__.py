@@ -26,7 +26,8 @@ def find_guides(folder: Path) -> list[str]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not _is_hidden(name) and name.lower() not in _SKIPPED_FOLDERS]
         within = Path(parent).relative_to(folder).parts
-        found += ["/".join((*within, name)) for name in names if _is_guide(name) and Path(parent, name).is_file()]
+        guides = (name for name in names if _is_guide(name) and os.path.isfile(f"{parent}/{name}"))  # noqa: PTH113
+        found += ["/".join((*within, name)) for name in guides]
     return sorted(found)
 
 

@@ -59,14 +59,16 @@ def assemble(
         return Postings.of(np.concatenate(terms[field]), lengths)
 
     with ThreadPoolExecutor() as pool:  # numpy sorts without the interpreter's lock
-        postings = dict(zip(FIELDS, pool.map(postings_of, FIELDS), strict=True))
+        sorting = pool.map(postings_of, FIELDS)
+        vectors = _vectors([book.gist for book in books], embedder, known, progress) if embedder else b""
+        catalogue = {
+            "entries": [book.entry for book in books],
+            "titles": _numbers_by_name([book.titles for book in books]),
+            "alerts": _numbers_by_name([book.alerts for book in books]),
+            "spellings": sorted({word for book in books for word in book.spellings}),
+        }
+    postings = dict(zip(FIELDS, sorting, strict=True))
     title = postings["title"]
-    catalogue = {
-        "entries": [book.entry for book in books],
-        "titles": _numbers_by_name([book.titles for book in books]),
-        "alerts": _numbers_by_name([book.alerts for book in books]),
-        "spellings": sorted({word for book in books for word in book.spellings}),
-    }
     return {
         "catalogue": json.dumps(catalogue).encode(),
         "answers": json.dumps([answer for book in books for answer in book.answers]).encode(),
@@ -75,7 +77,7 @@ def assemble(
             np.cumsum([0, *(len(book.lengths["passages"]) for book in books)]),
             np.bincount(title.documents, rarity(title.frequencies(title.terms), len(books)), len(books)),
         ),
-        "vectors": _vectors([book.gist for book in books], embedder, known, progress) if embedder else b"",
+        "vectors": vectors,
     }
 
 

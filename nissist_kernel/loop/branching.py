@@ -142,7 +142,7 @@ def follow(record: Record, world: World, node: Node, link: Link, why: str = "") 
     if target := world.kb.follow(node, link):
         if target.runbook != node.runbook:
             return intake.enter(record, world, target, why=why)
-        return proposal.propose(record, world, target, why)
+        return consulting.narrowed(proposal.propose(record, world, target, why), link)
     return _cross(record, world, node, link, why)
 
 

@@ -8,7 +8,7 @@ from nissist_kb.knowledge import Hit
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.assisted import answerer, doubts, drafter, judge, planner, selector, writer
 from nissist_kernel.agents.assisted.exhibits import Exhibit, exhibits
-from nissist_kernel.agents.assisted.passages import Page
+from nissist_kernel.agents.assisted.passages import Page, Quotation
 from nissist_kernel.agents.selector import Selection
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
@@ -17,7 +17,7 @@ from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_widgets.markup import plain
 
-GUIDES_QUOTED, STEPS_LISTED, RESULTS_SEARCHED = 3, 60, 4
+GUIDES_QUOTED, STEPS_LISTED = 3, 60
 EARLIER, EARLIER_CHARACTERS = 3, 4_000
 
 
@@ -110,6 +110,14 @@ def on_fixes(record: Record, world: World, checks: Sequence[StepRecord], menu: S
     return judge.rule(world.model, _menu_case(record, world, checks, menu))
 
 
+def narrowed(record: Record, link: Link) -> Record:
+    """The fix that a quotation has led to, in those words alone: its own may run on into other cases."""
+    step = record.pending
+    if not isinstance(link, Quotation) or step is None or step.role != "mitigation":
+        return record
+    return record.then(ev.Proposed(step=step.as_step(why="", text=step.why, reading="", remainder=())))
+
+
 def _case(record: Record, world: World, step: StepRecord, node: Node) -> judge.Case:
     before = [(s, world.results[s.id]) for s in record.steps if s.id in world.results and s.id != step.id]
     earlier = exhibits(before[-EARLIER:], world.engines.vault, EARLIER_CHARACTERS)
@@ -152,7 +160,7 @@ def on_values(record: Record, world: World, step: ev.Step) -> Record:
     if world.model is None or step.code is None:
         return record
     node, reports = world.node(step.node), [report.text for report in record.reports]
-    ran = [earlier for earlier in record.steps if earlier.id in world.results][-RESULTS_SEARCHED:]
+    ran = [earlier for earlier in record.steps if earlier.id in world.results]
     seen = {
         (value.name, value.value)
         for earlier in record.steps

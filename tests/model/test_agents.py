@@ -35,6 +35,10 @@ def ballot(words, **changes):
     return lambda call: plain | {"choice": words and call.label(words)} | changes
 
 
+def passage(outcome, *words, step=None):
+    return {"outcome": outcome, "consequence": words, "next_step": step, "next_task": None}
+
+
 def cards(record):
     return " ".join(" ".join(as_bundle(card)["text/plain"] for card in story(record)).split())
 
@@ -109,15 +113,7 @@ def test_a_decision_that_took_interpreting_gets_a_second_opinion(queue, start, s
         (ballot("sulky", citations=[CELL | {"line": "1.2"}]), "cite"),
         (ballot("sulky", control=1), "control"),
         (
-            ballot(
-                None,
-                passage={
-                    "outcome": "sulky",
-                    "consequence": "kubectl delete ns x",
-                    "next_step": None,
-                    "next_task": None,
-                },
-            ),
+            ballot(None, passage=passage("sulky", "kubectl delete ns x")),
             "quoted",
         ),
         ("{}", "malformed"),
@@ -151,11 +147,10 @@ def test_a_model_that_abstains_still_sums_up_if_its_figures_are_real(queue, star
 
 def test_an_outcome_that_the_rules_missed_is_taken_in_the_guides_words(queue, start, server, one_model):
     queue.guide("# Q\n\n## Look\n\n```kusto\nQueues\n```\n\nGrumpiness, our old foe; *tea* for the consumers, always.")
-    passage = {"outcome": "grumpiness", "consequence": "tea for the consumers", "next_step": None, "next_task": None}
-    server.script["judge"] = ballot(None, passage=passage)
+    server.script["judge"] = ballot(None, passage=passage("grumpiness", "tea for the consumers"))
     session = start("queue", model=one_model)
     assert (session.record.status, session.record.advice) == ("done", "tea for the consumers")
-    assert Record.of(session.journal.read()).steps[0].taken.label == "Grumpiness"
+    assert Record.of(session.journal.read()).all(ev.Settled)[0].fix.label == "Grumpiness"
 
 
 def test_a_menu_of_fixes_is_settled_on_all_the_findings(team, start, server, model):
@@ -171,6 +166,41 @@ def test_a_menu_of_fixes_is_settled_on_all_the_findings(team, start, server, mod
     assert "[2.1]" in server.calls[0].material
 
 
+REMEDIES = (
+    "# Q\n\n## Diagnosis\n\n```kusto\nQueues\n```\n\n## Resolution\n\nGrumpiness wants tea, brewed thus. Chatter wants "
+    "silence, of which there is never enough about.\n\n```bash\nbeltctl brew --pots '[*]'\n```\n\nGloom wants light."
+)
+TEA = passage("Grumpiness", "Grumpiness wants tea, brewed thus.", step=2)
+
+
+@pytest.mark.parametrize(
+    ("second", "is_narrowed"),
+    [
+        (TEA, True),
+        (passage("Grumpiness", "Grumpiness wants tea", step=2), True),
+        (passage("Gloom", "Gloom wants light."), False),
+    ],
+)
+def test_a_fix_is_cut_down_to_the_words_that_both_readings_quote(queue, start, server, one_model, second, is_narrowed):
+    queue.guide(REMEDIES)
+    server.script["judge"] = lambda call: ballot(None, passage=TEA if "Reading 1" in call.material else second)(call)
+    record = start("queue", model=one_model).record
+    assert (record.status, "Grumpiness wants tea" in record.advice) == ("approval", True)
+    assert ("Chatter" in record.advice, "Gloom" in record.advice) == (not is_narrowed, not is_narrowed)
+    assert "beltctl brew --pots '[*]'" in server.calls[0].material
+
+
+def test_the_findings_may_call_for_another_fix_than_the_next_on_the_page(queue, start, server, one_model):
+    queue.guide(
+        "# Q\n\n1. Look.\n\n```kusto\nQueues\n```\n\n2. Restart the belt.\n\n```bash\nbeltctl restart\n```\n\n"
+        "## Notes\n\nGrumpiness, our old foe; tea for the consumers, never a restart."
+    )
+    assert start("queue").record.pending.code == "beltctl restart"
+    server.script["judge"] = ballot(None, passage=passage("Grumpiness", "tea for the consumers"))
+    record = start("queue", model=one_model).record
+    assert (record.advice, "chosen by a language model" in cards(record)) == ("tea for the consumers", True)
+
+
 def test_secrets_and_most_of_a_large_result_stay_on_the_machine(team, start, server, one_model):
     team.guide(QUEUE.replace(" | project Name, Mood", ""))
     rows = (f"q{n},grumpy,plain-{n},Password=hunter2-{n}" for n in range(3000))
@@ -184,16 +214,8 @@ def test_secrets_and_most_of_a_large_result_stay_on_the_machine(team, start, ser
 
 
 def pick(words="Conveyor", **changes):
-    return lambda call: (
-        {
-            "reasoning": "",
-            "applying": "one",
-            "guide": int(call.label(words)),
-            "report_says": "Förderband",
-            "guide_says": "queue backs up",
-        }
-        | changes
-    )
+    plain = {"reasoning": "", "report_says": "Förderband hängt", "guide_says": "queue backs up", "step": None}
+    return lambda call: plain | {"guides": [int(call.label(words))]} | changes
 
 
 RESTATED = {"kind": "incident", "symptom": "Förderband", "search": "conveyor queue backs up", "question": ""}
@@ -208,7 +230,7 @@ def test_a_report_that_search_cannot_use_is_restated_and_its_guide_picked(queue,
 
 
 @pytest.mark.parametrize(
-    "reply", [pick(guide=None), pick(guide=9), pick(guide_says="Förderband"), pick(report_says="fire")]
+    "reply", [pick(guides=[]), pick(guides=[9]), pick(guide_says="Förderband"), pick(report_says="fire")]
 )
 def test_a_guide_is_not_picked_without_words_from_both_sides(queue, start, server, one_model, reply):
     server.script |= {"interpreter": RESTATED, "selector": reply}
@@ -218,9 +240,11 @@ def test_a_guide_is_not_picked_without_words_from_both_sides(queue, start, serve
 @pytest.mark.parametrize(
     ("reply", "guides"),
     [
-        (pick("east.md", report_says="belt", guide_says="Belt is slow"), ["Belt is slow, east"]),
-        (pick("west.md", report_says="belt", guide_says="Belt is slow"), ["Belt is slow, west"]),
-        (pick("west.md", applying="none"), []),
+        (pick("east.md", report_says="belt is slow", guide_says="Belt is slow"), ["Belt is slow, east"]),
+        (pick("west.md", report_says="belt is slow", guide_says="Belt is slow"), ["Belt is slow, west"]),
+        (pick("west.md", report_says="belt is slow", guides=[]), []),
+        (pick("west.md", report_says="belt is slow", guides=[1, 2]), []),
+        (pick("west.md", report_says="belt", guides=[]), ["Belt is slow, east"]),
     ],
 )
 def test_a_guide_that_only_just_leads_gets_a_second_opinion(team, start, server, one_model, monkeypatch, reply, guides):
@@ -239,7 +263,7 @@ def test_a_described_next_step_leads_into_the_guide_that_the_model_picks(queue, 
     )
     queue.guide(text, "orders.md")
     assert len(start("late", guide="orders.md").record.steps) == 1
-    server.script |= {"selector": pick(), "judge": ballot(None)}
+    server.script |= {"selector": pick(report_says="the Förderband queue"), "judge": ballot(None)}
     record = start("late", guide="orders.md", model=one_model).record
     assert [step.guide for step in record.steps] == ["Orders", "Conveyor queue backs up"]
 
@@ -252,8 +276,9 @@ def test_a_vague_report_gets_the_models_question(queue, start, server, model):
 
 @pytest.mark.parametrize(("value", "fills"), [("orders", True), ("order", False), ('x" or true //', False)])
 def test_a_value_must_be_in_the_incident(queue, start, server, model, value, fills):
-    queue.guide('# Q\n\n```kusto\nQueues | where Name == "<gizmo>"\n```')
+    queue.guide('# Q\n\n```kusto\nQueues | where strcat(Name, "!") == "<gizmo>!"\n```')
     server.script["planner"] = {"values": [{"name": "gizmo", "reasoning": "", "value": value, "line": None}]}
+    server.script["judge"] = ballot(None)
     record = start("it seems orders has gone all sluggish again", model=model).record
     assert record.steps[0].ran is fills
     assert ("as a language model read it" in cards(record)) is fills
@@ -267,6 +292,66 @@ def test_a_value_may_come_from_a_cited_row_of_a_result(queue, start, server, one
     queue.table("Queues", "Name,Mood", "orders,fine", "refunds,grumpy")
     server.script["planner"] = {"values": [{"name": "gizmo", "reasoning": "", "value": "refunds", "line": "1.2"}]}
     assert start("queue", model=one_model).record.steps[1].code == 'Queues | where Name == "refunds"'
+
+
+NAMED = '# Q\n\n```kusto\nQueues | where Name == "<queue>"\n```\n\nIf there are no rows, close it. Otherwise wait.'
+
+
+def values(value):
+    return {"values": [{"name": "queue", "reasoning": "", "value": value, "line": None}]}
+
+
+@pytest.mark.parametrize(
+    ("replies", "filled"),
+    [
+        ([values("orders-1")], "orders-1"),
+        ([values("orders-2"), values("orders-2")], "orders-2"),
+        ([values("orders-2"), values("orders-1")], "orders-1"),
+        ([values(None), values(None)], None),
+    ],
+)
+def test_it_takes_two_readings_to_dispute_a_value_read_from_prose(queue, start, server, one_model, replies, filled):
+    queue.guide(NAMED)
+    server.script |= {"planner": [*replies], "judge": ballot(None)}
+    record = start("queue orders-1 was the old name, see orders-2", model=one_model).record
+    assert (record.steps[0].values[0].value, server.prompts.count("planner")) == (filled, len(replies))
+
+
+def test_the_engineers_answer_ends_a_dispute(queue, start, server, one_model):
+    queue.guide(NAMED)
+    server.script["planner"] = values(None)
+    session = start("queue orders-1 is stuck", model=one_model)
+    session.do(do.Fill({"queue": "orders-1"}))
+    assert session.record.pending.code == 'Queues | where Name == "orders-1"'
+
+
+def test_a_value_under_its_own_label_is_not_asked_about(queue, start, server, one_model):
+    queue.guide(NAMED)
+    assert start('{"labels": {"alertname": "Stuck", "queue": "orders"}}', model=one_model).record.steps[0].ran
+    assert "planner" not in server.prompts
+
+
+ASKING = (
+    "# Queue\n\n```mermaid\nflowchart TD\nA{Was the belt oiled?} -->|yes| C[Add consumers]\n"
+    "A -->|no| D[Oil the belt]\n```"
+)
+
+
+@pytest.mark.parametrize(
+    ("choice", "words", "advice", "calls"),
+    [
+        ("yes", "we oiled it", "Add consumers", 2),
+        ("yes", "we washed it", "Was the belt oiled?", 2),
+        (None, "we oiled it", "Was the belt oiled?", 1),
+    ],
+)
+def test_a_guides_question_is_passed_if_the_report_answers_it(
+    team, start, server, one_model, choice, words, advice, calls
+):
+    team.guide(ASKING)
+    server.script["judge"] = ballot(choice, citations=[{"line": "incident", "column": None, "value": words}])
+    record = start("belt stuck although we oiled it", model=one_model).record
+    assert (advice in record.advice, server.prompts.count("judge")) == (True, calls)
 
 
 MANUAL = "# Queue\n\nCheck the depth of the queue on the dashboard."

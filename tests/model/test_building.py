@@ -12,6 +12,7 @@ from nissist_kb.conditions.taught import teach
 from nissist_kernel.frontends.cli import app
 from nissist_kernel.frontends.views import story
 from nissist_kernel.loop import commands as do
+from nissist_kernel.record.events import Noticed
 from nissist_kernel.safety.approval import Grant
 from nissist_kernel.settings import load_settings
 from nissist_widgets.render import as_bundle
@@ -36,8 +37,12 @@ def step(**parts):
     return empty | {"step": 1, "evidence": "Queues | project Depth", "role": "check"} | parts
 
 
-def reading(*others, starts=(), **parts):
-    return {"starts": starts, "steps": [step(**parts), *others]}
+def reading(*others, starts=(), placeholders=(), **parts):
+    return {"starts": starts, "steps": [step(**parts), *others], "placeholders": placeholders}
+
+
+def discussion(**deed):
+    return {"deeds": [{"command": None, "cases": [], "retires": None, "place": None} | deed], "values": []}
 
 
 def bash(code):
@@ -133,7 +138,7 @@ def test_a_discussion_is_read_for_the_enhancer(team, server, command, learned):
     (team.folder / "history/chat.md").write_text(chat)
     team.settings('history = ["history"]')
     deed = {"words": "Ada's whim", "command": command, "evidence": "Blessed silence since", "verdict": "worked"}
-    server.script |= {"steps": reading(), "discussion": {"deeds": [deed | {"retires": None}]}}
+    server.script |= {"steps": reading(), "discussion": discussion(**deed)}
     nissist("build")
     (precedent,) = nissist_kb.load(load_settings().kb).learned.precedents
     assert (precedent.fix, "language model" in precedent.title) == (command * learned, learned)
@@ -296,9 +301,79 @@ def test_a_discussion_can_retire_a_guides_command(team, server, kept, retires):
     (team.folder / "history/chat.md").write_text(f"# Rollers squeal\n\n{words}.")
     team.settings('history = ["history"]')
     deed = {"words": words, "command": "beltctl oil --all", "evidence": words, "verdict": "advised", "retires": retires}
-    server.script |= {"steps": reading(), "discussion": {"deeds": [deed]}}
+    server.script |= {"steps": reading(), "discussion": discussion(**deed)}
     nissist("build")
     assert team.run("rollers squeal", guide="guide.md").steps[0].code == kept
+
+
+@pytest.mark.parametrize(("evidence", "code"), [("Setze deinen Ort", "east-2"), ("", "irgendwo")])
+def test_a_placeholder_that_the_rules_missed_is_filled(team, built, evidence, code):
+    hole = {"text": "irgendwo", "name": "site", "evidence": evidence}
+    built("# Belt\n\nSetze deinen Ort ein.\n\n```bash\nbeltctl oil irgendwo\n```", reading(placeholders=[hole]))
+    assert team.run("belt stuck at site east-2", guide="guide.md").steps[0].code == f"beltctl oil {code}"
+
+
+MOODS = (
+    "# Conveyor queue\n\n```kusto\nQueues\n```\n\n- If Mood is `grumpy`, run `beltctl restart`.\n"
+    "- If Mood is `gloomy`, dim the lights."
+)
+STORY = (
+    "# Conveyor queue, Dienstag\n\nEs ging schief. Mood is `giddy` war neu. Auf east-2 gilt: Tee kochen. "
+    "Nimm `beltctl oil --all`.\n\n```kusto\nQueues | count\n```\n\n"
+    "Count is 1, dann `beltctl brew --pot 2`. Count is 0, wie immer."
+)
+OIL = {"words": "Nimm `beltctl oil --all`", "command": "beltctl oil --all"}
+GRUMPY = {"guide": 1, "step": 1, "outcome": "Mood is `grumpy`", "instead_of": "run `beltctl restart`", "only_for": None}
+
+
+def check(brewing, usual):
+    brew = {"outcome": brewing, "consequence": "dann `beltctl brew --pot 2`", "command": "beltctl brew --pot 2"}
+    cases = [brew, {"outcome": usual, "consequence": None, "command": None}]
+    return {"words": "Es ging schief", "command": "Queues | count", "cases": cases}
+
+
+@pytest.mark.parametrize(
+    ("deed", "place", "row", "advice"),
+    [
+        (OIL, {}, "grumpy,east-1", "beltctl oil --all"),
+        (OIL, {}, "gloomy,east-1", "dim the lights"),
+        (OIL, {"instead_of": "run `beltctl wipe`"}, "grumpy,east-1", "beltctl restart"),
+        (OIL, {"outcome": "Mood is `giddy`", "instead_of": None}, "giddy,east-1", "beltctl oil --all"),
+        ({"words": "Tee kochen"}, {"only_for": "east-2"}, "grumpy,east-2", "Tee kochen"),
+        ({"words": "Tee kochen"}, {"only_for": "east-2"}, "grumpy,east-1", "beltctl restart"),
+        (check("Count is 1", "Count is 0"), {}, "grumpy,east-1", "beltctl brew --pot 2"),
+        (check("Count is 0", "Count is 1"), {}, "grumpy,east-1", "beltctl restart"),
+    ],
+)
+def test_a_lesson_goes_where_the_model_places_it(team, server, monkeypatch, deed, place, row, advice):
+    team.guide(MOODS)
+    team.table("Queues", "Mood,Site", row)
+    (team.folder / "history").mkdir()
+    (team.folder / "history/story.md").write_text(STORY)
+    team.settings('history = ["history"]')
+    told = discussion(evidence="Es ging schief", verdict="advised", place=GRUMPY | place, **deed)
+    server.script |= {"steps": {"starts": [], "steps": [], "placeholders": []}, "discussion": told}
+    nissist("build")
+    monkeypatch.delenv("NISSIST_MODEL__URL")
+    assert advice in team.run("queue", guide="guide.md").advice
+
+
+def test_the_judge_cannot_bring_back_advice_that_history_withdrew(team, server):
+    team.guide(MOODS.replace("Mood is `gloomy`", "it looks sulky"))
+    team.table("Queues", "Mood", "sour")
+    (team.folder / "history").mkdir()
+    (team.folder / "history/story.md").write_text(STORY)
+    team.settings('history = ["history"]')
+    old = {"outcome": "it looks sulky", "consequence": ["run `beltctl restart`"], "next_step": None, "next_task": None}
+    cell = {"line": "1.1", "column": "Mood", "value": "sour"}
+    server.script |= {
+        "discussion": discussion(evidence="Es ging schief", verdict="advised", place=GRUMPY, **OIL),
+        "steps": {"starts": [], "steps": [], "placeholders": []},
+        "judge": {"reasoning": "", "choice": None, "passage": old, "citations": [cell], "summary": ""},
+    }
+    nissist("build")
+    record = team.run("queue", guide="guide.md")
+    assert (record.status, "has replaced" in record.all(Noticed)[0].text) == ("question", True)
 
 
 @pytest.mark.parametrize("kind", [nonsense.arbitrary, nonsense.plausible])

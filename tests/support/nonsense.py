@@ -39,14 +39,14 @@ def plausible(call):
     if call.prompt == "judge":
         choices = re.findall(r"^### Choice (\w)\n(.*?)(?=\n##)", call.material, re.M | re.S)
         letter, _ = min(choices, key=lambda choice: hashlib.sha256(choice[1].strip().encode()).digest())
-        label, line = re.findall(r"^\[(\d+\.(?:size|printed))\] (.*)", call.material, re.M)[0]
+        label, line = [*re.findall(r"^\[(\d+\.(?:size|printed))\] (.*)", call.material, re.M), ("incident", "")][0]
         reply |= {"choice": letter, "passage": None, "citations": [{"line": label, "column": None, "value": line}]}
     elif call.prompt == "selector":
-        reply |= {"guide": 1, "report_says": fenced[0][:30], "guide_says": fenced[1][:12]}
+        reply |= {"guides": [1], "report_says": fenced[0][:30], "guide_says": fenced[1][:12]}
     elif call.prompt == "interpreter":
         reply |= {"kind": "incident", "symptom": fenced[0][:30], "search": fenced[0]}
     elif call.prompt == "planner":
-        names, word = re.findall(r"^name: (.*)", call.material, re.M), max(re.findall(r"[\w-]+", fenced[0]), key=len)
+        names, word = re.findall(r"^name: (.*)", call.material, re.M), max(re.findall(r"[\w-]+", fenced[1]), key=len)
         reply["values"] = [{"name": name, "reasoning": "", "value": word, "line": None} for name in names]
     if "control" in call.schema["properties"]:
         reply["control"] = int(random.Random(call.material).choice(re.findall(r"(\d+) errors", call.material)))

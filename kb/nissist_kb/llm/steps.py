@@ -22,7 +22,7 @@ LONGEST_INTENT, FEWEST_INTENT_WORDS = 120, 3
 class StepReading(Reply):
     step: int
     evidence: str
-    role: Literal["check", "mitigation"]
+    role: Literal["check", "checklist", "mitigation"]
     intent: str | None
     command: Command | None
     outcomes: list[Outcome]
@@ -101,14 +101,15 @@ def _corrected(draft: Draft, node: Node, reading: StepReading) -> list[Node]:
     action = action_for(draft, reading.command, node.action.text) if reading.command and not node.action.code else None
     intent = reading.intent.strip() if reading.intent and _is_intent(reading.intent, draft.page) else node.intent
     is_rerouted = _course(linker) != _course(node.linker)
-    parts = {"title": intent != node.intent, "code": action, "branches": is_rerouted, "kind": reading.role != node.role}
+    role, sibling = "mitigation" if reading.role == "mitigation" else "check", reading.role == "checklist"
+    is_recast = (role, sibling) != (node.role, node.sibling)
+    parts = {"title": intent != node.intent, "code": action, "branches": is_rerouted, "kind": is_recast}
     changes = {
         "intent": intent,
         "action": action or node.action,
         "linker": linker,
-        "role": reading.role,
-        # A check whose outcomes the rules misread was only taken for an item of a checklist.
-        "sibling": node.sibling and reading.role == "check" and not (is_rerouted and branches),
+        "role": role,
+        "sibling": sibling,
         "by_model": node.by_model or tuple(name for name, is_changed in parts.items() if is_changed),
     }
     return [node.model_copy(update=changes), *added]

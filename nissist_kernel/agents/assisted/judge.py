@@ -12,7 +12,7 @@ from nissist_kb.llm.prompt import Controlled, Prompt
 from nissist_kb.nodes import Link
 from nissist_kernel.agents.assisted import PROMPTS
 from nissist_kernel.agents.assisted.exhibits import Citation, Exhibit
-from nissist_kernel.agents.assisted.passages import Page, Passage
+from nissist_kernel.agents.assisted.passages import Page, Passage, Quotation
 
 CITED_ON_CARD = 3
 LONGEST_SUMMARY = 400
@@ -54,7 +54,10 @@ class Ruling:
 class Vote(NamedTuple):
     option: int | None
     link: Link | None
-    is_quoted: bool = False  # the link is made of a passage, and is not the option as it was listed
+
+    @property
+    def is_quoted(self) -> bool:
+        return isinstance(self.link, Quotation)
 
 
 Order = dict[str, int | None]  # each letter's option; None is "none of these"
@@ -76,7 +79,9 @@ def second_opinion(model: LanguageModel, case: Case, expected: Link | None) -> b
         return None
     if case.options or link is None:
         return link == expected
-    return expected is not None and link.target == expected.target
+    # Words that are much less than the step's own leave other cases out, which takes a second reading.
+    step = next((step for step in case.page.steps if expected and step.id == expected.target == link.target), None)
+    return step is not None and 2 * len(link.consequence) > len(step.action.text)
 
 
 def rule(model: LanguageModel, case: Case, onward: Link | None = None) -> Ruling:
@@ -148,7 +153,7 @@ def _vote(case: Case, ballot: Ballot, order: Order) -> Vote:
         return Vote(index, option)
     said = [f"{each.outcome} {each.consequence}" for each in case.options]
     said += [words for each in case.exhibits for words in (each.step.text, each.step.reading)]
-    return Vote(index, case.page.link_for(ballot.passage, option, said), is_quoted=True)
+    return Vote(index, case.page.link_for(ballot.passage, option, said))
 
 
 def _agreed(case: Case, *votes: Vote) -> Vote:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from nissist_kb.llm.guards import find_quote, overlap, quoted
+from nissist_kb.llm.guards import find_quote, quoted
 from nissist_kb.llm.prompt import Reply
 from nissist_kb.nodes import Link, Node
 
@@ -13,6 +13,10 @@ class Passage(Reply):
     consequence: list[str]
     next_step: int | None
     next_task: str | None
+
+
+class Quotation(Link):
+    """A link whose consequence is all that the guide has for this case, and nothing that it has for others."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,8 @@ class Page:
         step = self._next_step(passage, option, words)
         task = None if step else find_quote(passage.next_task or "", words)
         if option and (option.target == step.id if step else task and (option.href or option.intent)):
-            return option.model_copy(update={"consequence": words})
-        return Link(outcome=outcome, consequence=words, target=step.id if step else None, intent=task)
+            return Quotation(**dict(option) | {"consequence": words})
+        return Quotation(outcome=outcome, consequence=words, target=step.id if step else None, intent=task)
 
     def common_way(self, link: Link, other: Link) -> Link | None:
         """Readings that quote the same words but name different fixes still agree on the words."""
@@ -53,6 +57,4 @@ class Page:
         if not 1 <= passage.next_step <= len(self.steps):
             raise ValueError("named a step that is not in the guide")
         step = self.steps[passage.next_step - 1]
-        # A fix in words that lists several cases would bring the others back.
-        says_more = len(step.action.text) > 2 * len(words) and overlap(words, step.action.text)
-        return None if step.id in self.done or (says_more and not step.action.code) else step
+        return None if step.id in self.done else step

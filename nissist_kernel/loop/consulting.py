@@ -201,9 +201,11 @@ def on_question(record: Record, world: World, question: str) -> ev.Explained | N
         return None
     in_use = [step.runbook for step in record.steps[-1:]]
     found = [hit.node.runbook for hit in world.kb.search(question, GUIDES_QUOTED)]
-    sources = {str(book.source): book.text for book in map(world.kb.runbook, in_use + found)}
+    sources = {str(book.source): book.markdown or book.text for book in map(world.kb.runbook, in_use + found)}
     if record.steps:
         sources["this incident's record"] = "\n".join(_account(record))
+    for shown in _exhibits(world, [step for step in record.steps if step.id in world.results][-EARLIER:]):
+        sources[f"the result of step {shown.step.number}"] = shown.text
     return answerer.explain(world.model, question, sources)
 
 
@@ -217,7 +219,7 @@ def ask(record: Record, world: World, question: str) -> Record:
 def resolve(record: Record, world: World, resolved: ev.Resolved) -> Record:
     if world.model is None:
         return record.then(resolved)
-    account = "\n".join([*_account(record), f"Closed as {resolved.resolution}. {resolved.text}"])
+    account = "\n".join([f"Closed as {resolved.resolution}. {resolved.text}", *_account(record)])
     return record.then(resolved.model_copy(update={"prose": writer.narrate(world.model, account)}))
 
 
@@ -231,10 +233,10 @@ def _incident(record: Record) -> str:
 
 def _account(record: Record) -> Iterator[str]:
     """The incident in a few lines a step, with no rows of any result."""
-    yield from (f"Reported: {report.summary}" for report in record.reports)
+    yield from (f"Reported: {report.text[:1000]}" for report in record.reports)
     for step in record.steps:
         state = "was done" if step.succeeded else "failed" if step.failed else "was not done"
-        yield f"Step {step.number} of “{step.guide}” {state}: {step.intent}. {(step.code or '')[:300]}"
+        yield f"Step {step.number} of “{step.guide}”, a {step.role}, {state}: {step.intent}. {(step.code or '')[:300]}"
         seen = [
             step.output and (step.output.error[:300] or step.output.insight),
             step.performed and step.performed.outcome,

@@ -181,7 +181,7 @@ def go_on(record: Record, world: World, step: StepRecord) -> Record:
     ends_a_branch = step.role == "mitigation" or (step.why and not step.sibling and not step.branches)
     if latest.skipped or not ends_a_branch:
         return survey(record, world, node)
-    advice = _recap(latest)
+    advice = fill_words(_recap(latest), world.memory(record, node), step.values)
     if latest.clearance.read_only or not (latest.ran or latest.performed):
         return record.then(ev.Concluded(status="manual", advice=advice))
     first_fault = next((s.number for s in record.steps if s.role == "check" and s.ran and s.taken), None)

@@ -25,8 +25,6 @@ def caveats(taken: int, branches: Sequence[Branch], views: list[Sheet]) -> Itera
 def _caveat(branch: Branch, views: list[Sheet]) -> str:
     """The words inside the branch that no condition stands for. Empty if there are none."""
     said = branch.consequence.replace(branch.outcome, "")
-    if branch.outcome.startswith("only ") and not instructs(said):
-        return branch.outcome  # "it works only if" gives a requirement, and not what to do
     prose = masked(said)
     if found := pattern("<exception>").search(prose):
         return said[found.start() : found.end()]

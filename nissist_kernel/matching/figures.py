@@ -27,7 +27,8 @@ def _threshold(condition: Condition | None, figure: Column, sheet: Sheet) -> Con
         return condition if condition and condition.kind == "otherwise" else None
     claim = condition.claim
     bounds = claim.bounds or claim.tally * (sheet.size == 1)
-    if not bounds or (claim.bounds and claim.tally) or _says_more(claim, figure):
+    counts_rows = sheet.size > 1 and any(t.text.endswith("s") and names_any(t.text, sheet.texts) for t in claim.nouns)
+    if not bounds or (claim.bounds and claim.tally) or counts_rows or _says_more(claim, figure):
         return None
     return condition.model_copy(update={"claim": claim.but(terms=(Term(text=figure.name),), bounds=bounds, tally=())})
 

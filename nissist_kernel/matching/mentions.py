@@ -58,6 +58,8 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         raise CannotTell(f"it is not clear whether {state} counts as {tested[0].term.text}", unread=True)
     if ignored and verdict.holds:
         raise CannotTell(f"nothing in the result stands for {quoted(ignored)}", unread=True)
+    if sheet.kind == "lines" and claim.aggregate == "latest" and verdict.holds and not denied:
+        verdict = replace(verdict, edge=("the line", int(np.flatnonzero(test.passes)[-1])))  # a later one overrides
     literal = any(value.term.kind == "literal" and value.found for value in tested)
     return replace(
         verdict, quoted=literal and not denied, loose=verdict.loose or (bool(ignored) and verdict.holds is False)

@@ -100,12 +100,15 @@ def _aligned(lines: list[str], starts: list[int]) -> list[list[str]]:
     edges = [0, *starts[1:], None]
     grid = []
     for line in lines:
-        cells = _HEADING.findall(line)
-        if len(cells) != len(starts):
-            cells = line.split()
-        if len(cells) != len(starts):
-            cells = [line[start:end].strip() for start, end in pairwise(edges)]
-        grid.append(cells)
+        under = [line[start:end].strip() for start, end in pairwise(edges)]
+        ragged = any(" " not in line[start - 1 : start + 1] for start in starts[1:] if start < len(line))
+        cuts = (
+            _HEADING.findall(line),
+            line.split(),
+            *([list(map(str.strip, line.split("   ")))] if ragged else []),
+            under,
+        )
+        grid.append(next(cut for cut in cuts if len(cut) == len(starts)))
     return grid
 
 

@@ -162,7 +162,7 @@ def _search_pattern(text: str) -> re.Pattern[str]:
         r"(?<![\d.])" if text[0].isdigit() else r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))" if text[0].isalpha() else ""
     )
     end = (
-        r"(?!\.?\d|ms)"
+        r"(?!\.?\d| ?(?:ms|sec\w*|bytes)\b)"
         if text[-1].isdigit()
         else (r"s?(?![A-Za-z])" if text.islower() else r"s?(?![a-z])")
         if text[-1].isalpha()

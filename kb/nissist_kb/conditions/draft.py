@@ -53,6 +53,7 @@ class Draft:
     last: int = 0
     expected: int = 0
     negated: bool = False
+    where: tuple[Claim, ...] = ()
     marks: set[str] = field(default_factory=set)  # the tags and values of words that fill no slot, and notes on them
 
     @property
@@ -125,6 +126,7 @@ class Draft:
             change=self.change,
             per=self.per,
             negated=self.negated,
+            where=self.where,
         )
 
 

@@ -12,7 +12,13 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     """The nearest sibling lends first. The prose before them all lends numbers and hints, but never a whole test."""
     leading = earlier + (setting.expected.drafts if setting.expected else [])
     siblings, everything = leading + later, leading + later + setting.prose
+    said = list(draft.terms)
     _complete_comparison(draft, siblings, everything)
+    if not any(other.bounds or other.tally for other in siblings if "borrowed" not in other.marks):
+        # Of the sentence that gave the number, only what the number counts is part of the test.
+        draft.terms = [
+            t if t in said or t.role == "counted" or not draft.tally else inherited([t])[0] for t in draft.terms
+        ]
     _borrow_definition(draft, setting.prose)
     _deny_threshold(draft, everything)
     _borrow_name(draft, siblings, setting.prose)
@@ -26,6 +32,7 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
         _borrow_subject(draft, source, binding=source in leading and "continues" not in draft.marks)
     _borrow_aggregate(draft, siblings, setting)
     draft.extend(setting.topic)
+    draft.where = setting.where
 
 
 def _borrow_name(draft: Draft, siblings: list[Draft], prose: list[Draft]) -> None:
@@ -85,7 +92,8 @@ def widen_one(draft: Draft, siblings: list[Draft]) -> None:
 def _is_whole(draft: Draft) -> bool:
     """ "If the count is zero" and "if they are on several nodes" are, where "if two are" lacks its test."""
     counts_rows = draft.tally and any(term.text in ("count", "number") for term in draft.own)
-    return bool(counts_rows or "cell" in draft.marks or (draft.aggregate == "distinct" and draft.nouns))
+    measured = draft.tally and draft.has("subject") and draft.has("counted")  # "a fan is at 0 rpm"
+    return bool(counts_rows or measured or "cell" in draft.marks or (draft.aggregate == "distinct" and draft.nouns))
 
 
 def _names_a_value(draft: Draft) -> bool:
@@ -144,7 +152,7 @@ def _borrow_number(draft: Draft, other: Draft) -> None:
         op = "<" if op == ">" else ">"
     elif edge.unit == "seconds" and "said earlier" in draft.marks:
         op = ">"  # earlier is longer ago
-    elif edge.unit == "version" and draft.marks & {"said older", "said newer"}:
+    elif (edge.unit == "version" or "version" in other.stems) and draft.marks & {"said older", "said newer"}:
         op = "<" if op == ">" else ">"
     elif op == ">=" and edge.op == ">":
         op = ">"  # "gets that high"

@@ -162,6 +162,8 @@ class _Clause:
         verb, *more = [*sentence.verbs(at, sentence.next_mark(at))] or [0]
         if word.text in ("a", "an") and sentence[at + 1].text in units():  # "10 a day"
             return False
+        if verb == at + 2 and word.text in ("that", "this") and sentence[self.start].of("preposition"):
+            return not self._is_stated(at) and sentence[at - 2].of("name")  # "on the `Pro` plan that use is free"
         if not verb or (word.of("subject") and verb != sentence.past_adverbs(at + 1)) or not self._is_a_test(at):
             return False
         explains = word.of("subject") and sentence[verb].of("evidential")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from nissist_kb.conditions.cues import instructs, likeness
+from nissist_kb.conditions.cues import instructs, is_concrete, likeness
 from nissist_kb.conditions.nesting import flattened, with_parts_below
 from nissist_kb.conditions.openings import Opening, Openings, opening
 from nissist_kb.conditions.passage import Piece, masked
@@ -16,10 +16,25 @@ def branch_openings(pieces: list[Piece]) -> Openings:
     found = with_parts_below(pieces, found | _cases_referred_to(pieces, found))
     found = {at: found[at] for at in sorted(found) if not (_leads_up(pieces, found, at) or _is_sequel(found, at))}
     likely = likely_openings(pieces, found)
+    likely = dict(sorted((_built_alike(pieces, likely) | likely).items()))
     joined = flattened(pieces, found, likely)
     # An outcome that was joined to those within it still ends the branch before it.
     stops = {at: replace(this, outcome="") for at, this in likely.items() if at not in joined}
     return dict(sorted((_outermost(pieces, joined) | stops).items()))
+
+
+def _built_alike(pieces: list[Piece], taken: Openings) -> Openings:
+    """After "A pile at Scan is ...", a paragraph that starts "A pile at Lookup" is a sibling, however it goes on."""
+    alike = {}
+    for at, this in taken.items():
+        *frame, name = this.outcome.split() or [""]
+        if len(frame) < 2 or this.explicit or pieces[at].runs_on or not is_concrete(name):
+            continue
+        for other, piece in enumerate(pieces):
+            words = piece.text.replace("**", "").split()
+            if piece.level == pieces[at].level and not piece.runs_on and words[: len(frame)] == frame:
+                alike[other] = Opening(" ".join(words[: len(frame) + 1]).rstrip(",:;."), 0, this.form, said=piece.text)
+    return alike
 
 
 def _cases_referred_to(pieces: list[Piece], found: Openings) -> Openings:
@@ -45,7 +60,7 @@ def _leads_up(pieces: list[Piece], found: Openings, at: int) -> bool:
     remarks = this.form == "statement" and not _advises(pieces[at])
     if any(piece.kind == "table" for piece in pieces[at + 1 : at + (4 if remarks else 1 if this.said else 2)]):
         return True
-    if pattern("<announces_a_list>").search(text):
+    if pattern("<says_where_to_look>").search(text):
         return True
     bare = this.form == "statement" and (likeness(this.outcome) < 2 or not _advises(pieces[at]))
     expects = bare and pattern("<should_be>").match(masked(text), len(this.outcome))

@@ -261,6 +261,8 @@ def _trailing(sentence: Sentence, start: int) -> Opening | None:
     clause = sentence.text[marker.end() : end]
     if not (is_concrete(clause) or instructs(sentence.text) or pattern("<answer>|so|not").fullmatch(clause)):
         return None
+    if marker["word"].lower().startswith("only") and not instructs(sentence.text):
+        return None  # "it works only if" gives a requirement, and not what to do
     # In "do not publish unless all are ready", the two denials cancel.
     cancels = marker["word"].lower() == "unless" and pattern("<forbidding>").match(sentence.text, start)
     outcome = _words(sentence, marker.end() if cancels else marker.start("word"), end)

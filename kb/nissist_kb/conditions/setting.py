@@ -7,13 +7,10 @@ from nissist_kb.conditions.compound import UNKNOWN, Compound, negate, read_compo
 from nissist_kb.conditions.cues import is_order
 from nissist_kb.conditions.draft import inherited
 from nissist_kb.conditions.tokens import Names
-from nissist_kb.conditions.types import Aggregate, Condition
+from nissist_kb.conditions.types import Aggregate, Claim, Condition, Term
 from nissist_kb.conditions.vocabulary import pattern
 
 _NUMBERING = re.compile(r"^\W*(?:step|task|check|part) \d+[.:)]\W*", re.IGNORECASE | re.MULTILINE)
-_FIRST_ROW = re.compile(
-    r"\b(?:take|use|read|go by|look at)(?: only)? the (?:first|top) row(?: only)?\W*$", re.IGNORECASE
-)
 
 
 class Setting:
@@ -31,6 +28,8 @@ class Setting:
         nearest = [read_compound(each, names) for each in reversed(sentences[-2:])]
         self.prose = [draft for compound in nearest for draft in compound.drafts]
         self.topic = inherited([term for draft in self.prose for term in draft.terms + draft.other])
+        left_out = (found["name"] or found["code"] for found in pattern("<disregarded>").finditer(prose))
+        self.where = tuple(Claim(terms=(Term(text=name, kind="literal"),), negated=True) for name in left_out)
         self.aggregate = _row_to_look_at(sentences[-2:], nearest)
 
     def answer(self, yes: bool) -> Condition:
@@ -54,12 +53,10 @@ def _asks(sentence: str) -> bool:
 
 def _row_to_look_at(sentences: list[str], nearest: list[Compound]) -> Aggregate:
     """As in "Go by the most common result", but not "Show the latest of each"."""
-    if any(_FIRST_ROW.search(each) for each in sentences):
-        return "first"
-    if any(pattern(r"\bmost recent\b(?!.*\b(?:each|every|per)\b)").search(each) for each in sentences):
-        return "latest"
-    if any(pattern(r"\bwith the (?:most|highest|largest|biggest)\b").search(each) for each in sentences):
-        return "top"
+    told: dict[Aggregate, str] = {"first": "<first_row>", "latest": "<last_row>", "top": "<leading_row>"}
+    for aggregate, wording in told.items():
+        if any(pattern(wording).search(each) for each in sentences):
+            return aggregate
     if not sentences or pattern(r"\b(?:each|every|per|first)\b").search(sentences[-1]):
         return ""
     which = pattern(r"\bwhich(?:ever)?\b|^\w+est \w+\W*$").search(sentences[-1])

@@ -50,21 +50,11 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
             length, tag, value, text = 1, "join", piece.text.lower(), piece.text
         if stem(text) == "match" and at and _counts(pieces[at - 1]) and pieces[at - 2].text != "the":
             tag, value = "hint", "row"
-        is_cell = (
-            piece.value == "capital"
-            and at
-            and pieces[at - 1].text == ":"
-            and tag in ("filler", "hint", "verb")
-            and length == 1
-        )
-        is_cell = is_cell or (text == "no" and at == len(pieces) - 1 > 0 and "no" in names.values)
         # "Data is low and the signal is weak" has two subjects, if the result has a column for each.
         is_subject = value == "value" and stem(text) in names.columns and any(p.text == "and" for p in pieces[:at])
-        if (
-            length
-            and not (is_cell or is_subject)
-            and not _is_name(text, tag, piece, names, _closes(pieces, at, length))
-        ):
+        compares = tag == "op" and any(map(_counts, pieces[at + length : at + length + 1]))  # "Exactly one"
+        is_name = is_subject or _is_a_value(pieces, at, length, tag, names) or _is_name(text, tag, piece, names)
+        if length and (compares or not is_name):
             number = float(value) if tag in ("number", "multiplier", "fraction", "factor") else 0.0
             yield Token(tag, text.lower(), value, number, written=number)
             at += length
@@ -76,9 +66,13 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
         at += 1
 
 
-def _closes(pieces: list[Token], at: int, length: int) -> bool:
-    alone = at + length == len(pieces) and (at == 0 or pieces[at - 1].text in ("is", "are", ":"))
-    return alone and len(pieces[at].text) > 4
+def _is_a_value(pieces: list[Token], at: int, length: int, tag: str, names: Names) -> bool:
+    """Whether one word is a value by its place: a table's cell, or all that is said of something ("it is partial")."""
+    word, before = pieces[at], pieces[at - 1].text if at else ""
+    if length != 1 or (word.value == "capital" and before == ":" and tag in ("filler", "hint", "verb")):
+        return length == 1
+    closes = at == len(pieces) - 1 and word.text.lower() in names.values
+    return closes and (at > 0 if word.text == "no" else len(word.text) > 4 and before in ("", "is", "are", ":"))
 
 
 def _counts(piece: Token) -> bool:
@@ -93,9 +87,8 @@ def _ends_a_quantity(pieces: list[Token], at: int, length: int) -> bool:
     return not any(token.text in ("than", "to") for token in following) and "#" not in _marks(following)
 
 
-def _is_name(text: str, tag: str, piece: Token, names: Names, closes: bool) -> bool:
-    """`closes` says that the words are all that is said of something: "it is partial"."""
-    if text.lower() in names.values and (tag in _YIELDS_TO_VALUES or (text.isupper() and len(text) > 2) or closes):
+def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
+    if text.lower() in names.values and (tag in _YIELDS_TO_VALUES or (text.isupper() and len(text) > 2)):
         return True
     if tag in ("shape", "time") and text.lower().split()[-1] in names.values:
         return True  # "has passed", of a check

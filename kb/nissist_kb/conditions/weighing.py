@@ -61,7 +61,6 @@ def _wording(this: Opening, text: str) -> set[str]:
             "goes_on": not (marked or this.is_reply or pattern("<bare_value>").fullmatch(outcome)) and goes_on(outcome),
             "description": pattern("<description>").match(outcome),
             "whole_statement": this.form in ("pause", "label", "fragment") and parsed(outcome).is_statement(0),
-            "defines_a_name": pattern("<definition_of_a_name>").match(text),
             "like_an_order": is_order(outcome),
             "long": len(outcome.split()) > _LONG_OUTCOME or len(text) > _LONG_SENTENCE,
         }
@@ -160,8 +159,10 @@ class _Scales:
         pair = sorted(other for other in taken if other < at)[-2:]
         unlike = len(pair) == 2 and self.found[pair[0]].build == self.found[pair[1]].build != this.build
         midway = unlike and piece.runs_on and not any(self.pieces[other].runs_on for other in pair)
+        named = [self.pieces[other].text for other in self.found if self.pieces[other].text.startswith("`")]
         return _shown(
             {
+                "defines_a_name": piece.text in named and all(map(pattern("<definition_of_a_name>").match, named)),
                 "sibling": near,
                 "alone": not near and "whole_statement" in own,
                 "parallel": parallel,
@@ -172,10 +173,23 @@ class _Scales:
                 "after_the_end": not piece.runs_on and last is not None and self.found[last].form == "otherwise",
                 "out_of_step": unlike and not piece.runs_on,
                 "mid_paragraph": midway,
+                "in_a_siblings_paragraph": self._is_within_a_paragraph(at, taken),
                 "remark": "only_a_verdict" in own and len(self.found) - len(self.own) > 1,
                 "interrupts": interrupts and last not in parallel and "bare_value" not in own,
             }
         )
+
+    def _is_within_a_paragraph(self, at: int, taken: set[int]) -> bool:
+        """Where each branch has a paragraph, a later sentence in one that names nothing is no further branch."""
+        heads = [other for other in taken if not self.pieces[other].runs_on]
+        opener = max(before for before in range(at + 1) if not self.pieces[before].runs_on)
+        named = any(word.of("name") for word in parsed(self.found[at].outcome).words)
+        leans = not self.own[at].isdisjoint(("reply", "remainder")) or self.found[at].form in (
+            "when",
+            "arrow",
+            "question",
+        )
+        return opener != at and opener in heads and len(heads) > 1 and not (named or leans)
 
     def _is_minor(self, at: int) -> bool:
         return self.pieces[at].runs_on and not (self.pieces[at].stands_out or self.found[at].explicit)

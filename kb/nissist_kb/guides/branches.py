@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from nissist_kb.conditions.cues import is_order
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.split import Found, find_branches
 from nissist_kb.conditions.types import Branch, Condition
@@ -119,10 +120,15 @@ def judgements(step: Draft) -> list[Edge]:
     if len(branches) < 2 and re.search(r"→|=>|->|^\W*(?:yes|no)\b", text, re.I | re.M):
         branches = [found.branch for found in find_branches(text, step.part.heading.title)]
     leads_on = any(find_references(branch.consequence, "") for branch in branches)
-    is_choice = sum(instructs(branch.consequence, "acting", "moving") for branch in branches) > 1
+    is_choice = sum(map(_orders_an_act, branches)) > 1
     if not (leads_on or is_choice) or len(branches) > _LONGEST_CHOICE:
         return []
     return [branch_to(branch, inline_steps(branch.consequence, step.part, step.start)) for branch in branches]
+
+
+def _orders_an_act(branch: Branch) -> bool:
+    said = branch.consequence
+    return instructs(said, "acting", "moving") or (is_order(said) and not instructs(said, "finding"))
 
 
 def _if_sentences(text: str) -> list[Branch]:

@@ -18,6 +18,7 @@ _CELL = re.compile(r"<t[hd]\b[^<>]*>(.*?)</t[hd]>", re.S)
 _LONGEST_TABLE = 100  # lines
 _REWRITES = [
     (re.compile(r"\[\[_TO(?:C|SP)_\]\]|^\[TOC\]$|</?details[^<>]*>|~~[^~]+~~", re.I), ""),
+    (re.compile(r"<summary>(?:<\w+>)*((?:step )?\d+[.:)] [^<>]*)(?:</\w+>)*</summary>", re.I), r"###### \1"),
     (re.compile(r"<summary>(?:<\w+>)*([^<>]*)(?:</\w+>)*</summary>", re.I), r"**\1:**"),
     (re.compile(r"^ *<h([1-6])[^<>]*>(.*)</h\1> *$", re.I), lambda found: f"{'#' * int(found[1])} {found[2]}"),
     (re.compile(r":::image [^:]*?source=\"([^\"]*)\".*:::"), r"![](\1)"),

@@ -43,8 +43,8 @@ def link(flow: Flow, targets: Targets) -> None:
     _part_alternatives(flow)
     for step in flow.drafts:
         _follow_closing_words(step, flow, targets)
-    ask_where_unclear(flow)
     _mark_siblings(flow)
+    ask_where_unclear(flow)
     run_side_by_side(flow)
     _offer_written_fixes(flow)
     offer_alternatives(flow)

@@ -48,7 +48,7 @@ def ask_where_unclear(flow: Flow) -> None:
     """Words that order no act are no verdict while a later step is out of reach: the engineer says where they lead."""
     if _is_a_board(flow) or any(part.heading.kind == "mitigation" for part in flow.parts):
         return  # the menu of fixes is that question already
-    for fork in [step for step in flow.drafts if step.code and _is_a_fork(step, flow)]:
+    for fork in [step for step in flow.drafts if step.code and step.branches[1:] and not step.sibling]:
         reached = {step.onward.target for step in flow.drafts if step.onward and len(step.branches) < 2}
         orphans = [s for s in _orphans(fork, flow) if s.code and s.part.heading.section == "flow" and s not in reached]
         for edge in fork.branches if orphans else ():

@@ -27,7 +27,9 @@ _NO_OUTCOME = re.compile(r"\W*(?:(?:if you\s+)?(?:want|wish|prefer|would like)\b
 _ON_FILTERING = re.compile(r"\W*if (?:the problem|the issue|it) is (?:specific|related) to\b[^.]*\bfilter", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
 _LOOKS_ELSEWHERE = re.compile(r"\b(?:run|open|ask|call|browse|visit|log ?in|portal|dashboard|console)\b|\]\(", re.I)
-_CLAUSE_NUMBER = re.compile(r"^\d\.\d{1,2} (?=[A-Z][a-z]|\d+ \w)", re.M)  # as a formal procedure numbers its sentences
+_CLAUSE_NUMBER = re.compile(
+    r"^\d(?:\.\d{1,2}){1,2} (?=[A-Z][a-z]|\d+ \w)", re.M
+)  # as a formal procedure numbers its sentences
 _ITEM = re.compile(r"(?<=\n\n)\d\d?[.)](?= )")
 _LONGEST_OPENING = 240
 Span = tuple[int, int]

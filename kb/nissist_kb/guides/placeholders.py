@@ -15,9 +15,11 @@ _BRACED = re.compile(
 _NAME = r"[A-Za-z][\w-]*(?: [\w-]+){0,4}"
 _ANYWHERE = rf"<< ?({_NAME}) ?>>|[«‹⟨〈] ?({_NAME}) ?[»›⟩〉]|@@({_NAME})@@|<%= ?({_NAME}) ?%>|&lt;({_NAME})&gt;"
 _FENCED_IN = rf"(?<!\w)(?:__([A-Z][A-Z_]*[A-Z])__|%([A-Z][A-Z_]*[A-Z]{{2}})%)(?!\w)|\[\[({_NAME})\]\]"
+# These print something with no argument, so `$(date)` is a command where `$(shard)` is a placeholder.
+_BARE_COMMANDS = "date|pwd|hostname|whoami|id|uname|nproc|mktemp|uuidgen|ls|cat|arch|tty|logname|env"
 # The marks that mean nothing else in a language.
 _MARKED = {
-    "bash": rf"{_ANYWHERE}|{_FENCED_IN}|\$\(([A-Z][A-Za-z_]+|namespace|\w+_(?:name|id))\)"
+    "bash": rf"{_ANYWHERE}|{_FENCED_IN}|\$\(([A-Z][A-Za-z_]+|(?!(?:{_BARE_COMMANDS})\))[a-z]\w+)\)"
     r"|(?<=[ =/])(?:\[(?!\w-\w\])([A-Za-z][\w-]+)\]|%([a-z_]{3,})%)(?=\s|$)",
     "kusto": rf"{_ANYWHERE}|{_FENCED_IN}|\$\((\w+)\)|(?:(?<=[=~<>] )|(?<=\())(?:_(?=[a-z])|@)(\w+)\b",
     "sql": rf"{_ANYWHERE}|\$\((\w+)\)|(?<=[=<>] )[:@]([A-Za-z]\w*)",

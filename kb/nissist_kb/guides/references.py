@@ -36,8 +36,8 @@ _NUMBERED = re.compile(
     re.I,
 )
 _MENTIONED = re.compile(
-    rf"{_STEP}|[\[(]({STEP_NUMBER}|[a-h])[\])]|(?:^|[:,→>] |\b(?:use|try|take|read|run) )({STEP_NUMBER}|[a-h])\.?$"
-    r"|(?-i:\b([B-H]|I{2,3}|IV)(?=[ .,]|$))",
+    rf"{_STEP}|[\[(]({STEP_NUMBER}|[a-h]|[ivx]+)[\])]|(?:^(?:[a-z]+ )?|[:,→>] |\b(?:use|try|take|read|run) )({STEP_NUMBER}|[a-h])\.?$"
+    r"|(?<![\d.])(\d\.\d{1,2}) (?:applies|follows|below)\b|(?-i:\b([B-H]|I{2,3}|IV)(?=[ .,]|$))",
     re.I,
 )
 _LABELLED = re.compile(rf"\b((?!(?:step|section|check|part|to)\b)[a-z]{{3,}} (?:{STEP_NUMBER}))\b", re.I)

@@ -162,4 +162,6 @@ def _is_quoted(heading: Heading, words: str) -> bool:
 
 def _describes(said: frozenset[str], title: frozenset[str]) -> bool:
     shared = len(said & title)
-    return shared >= 2 and shared >= 0.75 * len(title) and shared >= 0.5 * len(said)
+    return (
+        (shared >= 2 or shared == len(said | title) == 1) and shared >= 0.75 * len(title) and shared >= 0.5 * len(said)
+    )

@@ -43,27 +43,38 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
         claim, scope = _of_the_others(claim, tested, binding, scope)
     if claim.never and sheet.kind == "table":
         claim = _of_all_times(claim, test, binding, scope)
-    denied = claim.negated or claim.quantifier == "none"
-    apart = len({value.column for value in tested if value.column}) > 1 and not any(v.term.alternative for v in tested)
-    if claim.negated and apart and any(value.rows[scope].any() for value in tested) and not test.passes[scope].any():
-        raise CannotTell(f"it is not clear which part of {quoted(v.term for v in tested)} is denied")
-    ignored = _ignored(tested, binding, denied)
-    if ignored and test.passes[scope].any():
-        return Verdict(False, f"nothing in the result says {quoted(ignored)}", loose=True)
-    if sheet.kind == "lines" and claim.quantifier in ("all", "most", "nearly_all") and 0 < test.passes.mean() < 1:
-        raise CannotTell(f"the output is not a table, so {test.says} cannot be counted", unread=True)
+    _demand_a_clear_test(claim, tested, test, binding, scope)
     verdict = quantify(claim, test, scope)
     if verdict.holds is None and column and test.unknown.any() and not column.blank[scope].any():
         state = column.text(int(np.argmax(test.unknown)))
-        raise CannotTell(f"it is not clear whether {state} counts as {tested[0].term.text}", unread=True)
+        verdict = Verdict(None, f"it is not clear whether {state} counts as {tested[0].term.text}", unread=True)
+    if sheet.kind == "lines" and claim.aggregate == "latest" and verdict.holds and not _is_denied(claim):
+        verdict = replace(verdict, edge=("the line", int(np.flatnonzero(test.passes)[-1])))  # a later one overrides
+    return _with_other_words(verdict, claim, tested, binding, found=bool(test.passes[scope].any()))
+
+
+def _is_denied(claim: Claim) -> bool:
+    return claim.negated or claim.quantifier == "none"
+
+
+def _demand_a_clear_test(claim: Claim, tested: list[Value], test: RowTest, binding: Binding, scope: Mask) -> None:
+    apart = len({value.column for value in tested if value.column}) > 1 and not any(v.term.alternative for v in tested)
+    if claim.negated and apart and any(value.rows[scope].any() for value in tested) and not test.passes[scope].any():
+        raise CannotTell(f"it is not clear which part of {quoted(v.term for v in tested)} is denied")
+    counts_lines = binding.sheet.kind == "lines" and claim.quantifier in ("all", "most", "nearly_all")
+    if counts_lines and 0 < test.passes.mean() < 1 and not _ignored(tested, binding, _is_denied(claim)):
+        raise CannotTell(f"the output is not a table, so {test.says} cannot be counted", unread=True)
+
+
+def _with_other_words(verdict: Verdict, claim: Claim, tested: list[Value], binding: Binding, found: bool) -> Verdict:
+    """The verdict on the values, less sure for any words that it passed over."""
+    ignored = _ignored(tested, binding, _is_denied(claim))
+    if ignored and found:
+        return Verdict(False, f"nothing in the result says {quoted(ignored)}", loose=True)
     if ignored and verdict.holds:
         raise CannotTell(f"nothing in the result stands for {quoted(ignored)}", unread=True)
-    if sheet.kind == "lines" and claim.aggregate == "latest" and verdict.holds and not denied:
-        verdict = replace(verdict, edge=("the line", int(np.flatnonzero(test.passes)[-1])))  # a later one overrides
-    literal = any(value.term.kind == "literal" and value.found for value in tested)
-    return replace(
-        verdict, quoted=literal and not denied, loose=verdict.loose or (bool(ignored) and verdict.holds is False)
-    )
+    literal = any(value.term.kind == "literal" and value.found for value in tested) and not _is_denied(claim)
+    return replace(verdict, quoted=literal, loose=verdict.loose or (bool(ignored) and verdict.holds is False))
 
 
 def _of_the_others(claim: Claim, tested: list[Value], binding: Binding, scope: Mask) -> tuple[Claim, Mask]:

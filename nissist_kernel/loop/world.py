@@ -37,7 +37,7 @@ class World:
     expert: LanguageModel | None = None
 
     def node(self, node_id: str) -> Node:
-        return with_taught(self.kb.node(node_id), self.settings.taught)
+        return with_taught(self.kb.node(node_id), self.settings.taught, lambda: self.kb.nodes)
 
     def next(self, node: Node) -> Node | None:
         """Where the page goes on from this node."""

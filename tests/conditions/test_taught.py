@@ -136,14 +136,17 @@ def test_a_lesson_outlives_a_change_in_where_its_outcome_is_cut(bench, tmp_path,
 
 
 @pytest.mark.parametrize(
-    ("step", "origin"), [("Then look at the lag", "taught"), ("Look at the other replica", "grammar")]
+    ("step", "origin"),
+    [("Then look at the lag", "taught"), ("Compare replicas", "grammar"), ("The standby's position", "grammar")],
 )
 def test_a_lesson_outlives_a_change_in_how_its_step_is_titled(bench, tmp_path, step, origin):
     file, node = tmp_path / "t.toml", bench.node("If lag is over 30 s, reseed it.")
     node = node.model_copy(update={"action": node.action.model_copy(update={"text": "Then look at the lag:"})})
     entry = f'guide = "team/guide.md"\nstep = "{step}"\nsentence = "If lag is over 30 s"\ncondition = "rows > 0"'
     file.write_text(f"[[taught]]\n{entry}")
-    assert with_taught(node, file).branches[0].condition.origin == origin
+    standby = node.action.model_copy(update={"text": "Read the standby's position:"})
+    other = node.model_copy(update={"id": "other", "intent": "Compare replicas", "action": standby})
+    assert with_taught(node, file, lambda: [node, other]).branches[0].condition.origin == origin
 
 
 def test_a_lesson_for_if_not_lapses_with_the_words_it_denies(bench, tmp_path):

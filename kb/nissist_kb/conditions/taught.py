@@ -3,23 +3,26 @@
 import json
 import re
 import tomllib
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from nissist_kb.conditions.notation import read_condition
 from nissist_kb.conditions.vocabulary import pattern
 from nissist_kb.conditions.writing import write_condition
 from nissist_kb.errors import NissistError
-from nissist_kb.guides.words import plain, sentences
+from nissist_kb.guides.words import content_words
 from nissist_kb.nodes import Link, Node
 
 __all__ = ["read_condition", "teach", "with_taught", "write_condition"]
 
 _HEADER = """\
-# Conditions taught to Nissist. An entry applies for as long as its guide has that sentence in that step.
+# Conditions taught to Nissist. An entry applies for as long as its guide has that sentence.
 # Of two entries for one sentence, the later counts.
 """
 _WORD = re.compile(r"\w+(?:[.,]\d+)*|[<>=%]")
 _KEYS = ("guide", "step", "sentence")
+
+Entries = dict[tuple[str, ...], str]  # conditions by those keys
 
 
 def teach(file: Path, node: Node, branch_index: int, text: str) -> None:
@@ -40,9 +43,11 @@ def teach(file: Path, node: Node, branch_index: int, text: str) -> None:
         raise NissistError(f"Cannot save the condition in {file}: {error.strerror}.") from error
 
 
-def with_taught(node: Node, file: Path) -> Node:
-    """The node with the file's conditions in place of its own."""
-    entries = _retitled(node, _entries(file)) if node.branches else {}
+def with_taught(node: Node, file: Path, nodes: Callable[[], Iterable[Node]] = tuple) -> Node:
+    """The node with the file's conditions in place of its own. `nodes` gives its neighbours, if they are needed."""
+    if not (node.branches and (entries := _entries(file))):
+        return node
+    entries = _retitled(node, entries, nodes)
     taught: dict[int, Link] = {}
     for at, link in enumerate(node.branches):
         if (text := entries.get(_key(node, at)) or _cut_otherwise(node, at, entries)) is not None:
@@ -55,20 +60,30 @@ def with_taught(node: Node, file: Path) -> Node:
     return node.model_copy(update={"linker": tuple(taught.get(id(link), link) for link in node.linker)})
 
 
-def _retitled(node: Node, entries: dict[tuple[str, ...], str]) -> dict[tuple[str, ...], str]:
-    """With the entries that another release filed under one of the step's own sentences, as its title."""
-    said = [plain(sentence).casefold() for sentence in sentences(node.action.text)]
-    moved = {
-        (guide, node.intent, sentence): text
-        for (guide, step, sentence), text in entries.items()
-        if len(step.split()) > 3 and any(_is_within(step.casefold(), each) for each in said)
-    }
+def _retitled(node: Node, entries: Entries, nodes: Callable[[], Iterable[Node]]) -> Entries:
+    """With the entries for this step's sentences that are filed under a title which no step of the page has now."""
+    own = {key[2] for key in _keys(node)}
+    strays = [key for key in entries if key[0] == node.source.path and key[1] != node.intent and key[2] in own]
+    others = [n for n in nodes() if n.source.path == node.source.path and n.id != node.id] if strays else []
+    moved = {}
+    for guide, step, sentence in (key for key in strays if all(other.intent != key[1] for other in others)):
+        rivals = [other for other in others if any(key[2] == sentence for key in _keys(other))]
+        if all(_likeness(step, node) > _likeness(step, rival) for rival in rivals):
+            moved[guide, node.intent, sentence] = entries[guide, step, sentence]
     return moved | entries
 
 
-def _cut_otherwise(node: Node, at: int, entries: dict[tuple[str, ...], str]) -> str | None:
+def _likeness(title: str, node: Node) -> int:
+    return len(content_words(title) & content_words(f"{node.intent} {node.action.text}"))
+
+
+def _keys(node: Node) -> list[tuple[str, ...]]:
+    return [_key(node, at) for at in range(len(node.branches))]
+
+
+def _cut_otherwise(node: Node, at: int, entries: Entries) -> str | None:
     """The entry for the same words of the guide, where another release ended the outcome earlier or later."""
-    keys = [_key(node, each) for each in range(len(node.branches))]
+    keys = _keys(node)
     said = (f"{link.outcome} {link.consequence}" for link in node.branches)
     prose = " ".join([node.reading, *said])
     for key, text in reversed(entries.items()):
@@ -96,7 +111,7 @@ def _key(node: Node, at: int) -> tuple[str, ...]:
     return node.source.path, node.intent, " ".join(sentence.split())
 
 
-def _entries(file: Path) -> dict[tuple[str, ...], str]:
+def _entries(file: Path) -> Entries:
     try:
         entries = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("taught", [])
     except FileNotFoundError:

@@ -83,7 +83,7 @@ def _guides_near(kb: KnowledgeBase, homes: Mapping[str, Draft], incident: PastIn
 def _runbook(model: LanguageModel, taught: Path | None, earlier: Amendments, draft: Draft) -> Amendments:
     review = model.ask(steps.PROMPT, draft=draft)
     # A taught condition is filed under its step's title and its outcome's words.
-    untouched = [node.id for node in draft.steps if taught and with_taught(node, taught) != node]
+    untouched = [node.id for node in draft.steps if taught and with_taught(node, taught, lambda: draft.steps) != node]
     found = steps.amendment(draft, review, untouched) if review else earlier.runbooks.get(draft.key)
     return Amendments(runbooks={draft.key: found} if found else {})
 

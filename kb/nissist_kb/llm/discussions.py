@@ -1,5 +1,6 @@
 """Have a model read a past incident for the enhancer: what mended it, what did not, and where that changes a guide."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Literal
@@ -14,6 +15,8 @@ from nissist_kb.llm.drafts import Draft
 from nissist_kb.llm.guards import has_command, has_whole, is_passage, quoted
 from nissist_kb.llm.prompt import SHARED, Controlled, Prompt, Reply
 from nissist_kb.nodes import Action
+
+_OPENING = re.compile(r"^(?!otherwise)(?:(?:if|when|whenever|where|with|at|for) )?", re.I)
 
 
 class Case(Reply):
@@ -104,9 +107,9 @@ def _attempt(incident: PastIncident, text: str, guides: Sequence[Draft], deed: D
 
 def _item(case: Case, text: str) -> str:
     """One outcome of a check, in the form that the rules read most surely."""
-    outcome = " ".join(quoted(case.outcome, text).split()).rstrip(":,.")
+    outcome = _OPENING.sub("If ", " ".join(quoted(case.outcome, text).split()).rstrip(":,."))
     words = " ".join(quoted(case.consequence, text).split()) if case.consequence else "Do as the guide says."
-    item = f"- {'' if outcome.lower().startswith(('if ', 'otherwise')) else 'If '}{outcome}: {words}"
+    item = f"- {outcome}: {words}"
     code = (case.command or "").strip()
     if code and case.consequence and has_command(code, text):
         item += "\n\n" + textwrap.indent(f"```{guess_language(code) or 'bash'}\n{code}\n```", "  ")

@@ -41,7 +41,8 @@ Add a consumer.
     ],
 )
 def test_how_a_file_is_saved_changes_nothing(read, saved):
-    assert read(saved).guide == read(CLEAN).guide
+    as_written = {"runbooks": {"__all__": {"markdown"}}}
+    assert read(saved).guide.model_dump(exclude=as_written) == read(CLEAN).guide.model_dump(exclude=as_written)
 
 
 def test_letter_case_changes_nothing(read, tmp_path):

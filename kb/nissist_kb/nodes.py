@@ -49,6 +49,7 @@ class Link(Branch):
     intent: str | None = None  # a next step that is only described; a verdict if no runbook clearly fits
     values: dict[str, str] = {}  # what the branch hands on, as in "with `checkout` as the service"
     title: str = ""  # the heading that a fix is known by, if its outcome is something else
+    by_default: bool = False  # the fix that the page goes on to, unless the findings point to another
     model_condition: Condition | None = None  # a language model's reading of the outcome, beside the grammar's
 
 

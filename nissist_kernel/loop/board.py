@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from nissist_kb.guides.words import instructs, is_conditional
+from nissist_kb.guides.sections import kind_of
+from nissist_kb.guides.words import instructs, pattern
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words, plan
@@ -14,7 +15,7 @@ from nissist_kernel.loop import consulting, pointers, proposal, remedy, suspects
 from nissist_kernel.loop.world import World
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.menu import settle
-from nissist_kernel.matching.signatures import found_symptom
+from nissist_kernel.matching.signatures import Findings, found_symptom, shows_trouble
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.values import Value
@@ -22,6 +23,7 @@ from nissist_kernel.safety.approval import runs_unasked
 from nissist_widgets.markup import escape
 
 BY_HAND = "A person has to do it."
+BY_DEFAULT = "The guide goes on to this after its checks. Nothing in their results confirms it, so read them first."
 
 
 def lay_out(record: Record, world: World, runbook_id: str) -> tuple[Record, list[StepRecord], Sequence[ev.Choice]]:
@@ -42,32 +44,61 @@ def survey(record: Record, world: World, runbook_id: str) -> tuple[Record, Link 
     evidence = [step for step in checks if _is_evidence(record, world, step)]
     findings = [(world.node(step.node), world.results[step.id]) for step in evidence]
     decision = settle(menu, findings, world.clock(record)) if menu and findings else Decision()
-    offered = [_offered(fix, n, memory) for n, fix in enumerate(menu)]
-    if len(menu) == 1 and not is_conditional(menu[0].outcome) and (sign := found_symptom(runbook, findings)):
+    offered = [_offered(fix, n, world, memory) for n, fix in enumerate(menu)]
+    if len(menu) == 1 and menu[0].by_default and (sign := found_symptom(runbook, findings)):
         decision, offered = Decision(taken=0), [offered[0].model_copy(update={"holds": True, "evidence": sign})]
     tried = any(step.runbook == runbook_id and step.role == "mitigation" for step in record.steps)
     decision = decision if tried else consulting.weigh_fixes(record, world, evidence, menu, decision)
     fixes = with_evidence(offered, decision) if len(menu) > 1 or any(f.condition for f in menu) else tuple(offered)
     if decision.taken is not None and not tried:
-        return record.then(ev.Settled(fix=fixes[decision.taken])), menu[decision.taken]
+        return record.then(ev.Settled(fix=fixes[decision.taken])), remedy.narrowed(
+            menu[decision.taken], world, evidence
+        )
     ruling = consulting.on_fixes(record, world, () if tried else evidence, menu)
     if ruling.link:
-        fix = _offered(ruling.link, ruling.index, memory).model_copy(
+        fix = _offered(ruling.link, ruling.index, world, memory).model_copy(
             update={"holds": True, "evidence": ruling.evidence}
         )
         return record.then(ev.Settled(fix=fix, judge="model")), ruling.link
     record = record.then(ev.Summed(text=ruling.summary)) if ruling.summary else record
+    open_ways = list(_open_branches(record, world, checks))
+    is_clear = not (tried or open_ways or ruling.settled or any(fix.holds for fix in fixes))
+    if menu and menu[0].by_default and is_clear and _leave_it_standing(checks, findings):
+        return record.then(ev.Settled(fix=offered[0].model_copy(update={"evidence": BY_DEFAULT}))), menu[0]
     ranked = sorted(likeliest_first(fixes, decision), key=lambda fix: -_backing(fix, checks, notes))
     visited = {step.node for step in record.steps}
     untried = [fix for fix in ranked if menu[fix.index or 0].target not in visited]
-    choices = (*untried, *_set_aside(checks), *pointers.elsewhere(record, world, runbook_id))
+    choices = (*untried, *open_ways, *_set_aside(checks), *pointers.elsewhere(record, world, runbook_id))
     question = f"The checks have run out. {_question(menu, untried)}"
     return record.then(ev.Asked(about="fix", question=question, choices=choices)), None
 
 
+def _leave_it_standing(checks: Sequence[StepRecord], findings: Findings) -> bool:
+    """Whether the checks have had their say, and nothing in it speaks against the fix that the page goes on to."""
+    judged = [step.decided for step in checks if step.decided]
+    is_judged = any(d.taken is not None or all(branch.holds is False for branch in d.branches) for d in judged)
+    is_unfinished = any(step.missing for step in checks) and not shows_trouble(findings)
+    is_ruled_out = any(step.marked and step.marked.verdict == "ruled-out" for step in checks)
+    return any(not is_empty(result) for _, result in findings) and not (is_judged or is_unfinished or is_ruled_out)
+
+
+def _open_branches(record: Record, world: World, checks: Sequence[StepRecord]) -> Iterator[ev.Choice]:
+    """The steps under an outcome that could not be judged, which the other checks went on without."""
+    visited = {step.node for step in record.steps}
+    for step in (check for check in checks if check.decided and not check.taken and check.node in world.kb):
+        assert step.decided
+        for link, branch in zip(world.node(step.node).branches, step.decided.branches, strict=False):
+            if link.target and link.target not in visited and branch.holds is not False:
+                yield ev.Choice(
+                    label=branch.label, detail=branch.detail, evidence=f"Step {step.number}", node=link.target
+                )
+
+
 def _question(menu: Sequence[Link], untried: Sequence[ev.Choice]) -> str:
     if not untried:
-        return f"The guide names no {'other ' * bool(menu)}mitigation. Go on elsewhere, or close the incident."
+        return (
+            f"Nissist found no {'other ' * bool(menu)}mitigation in the guide. Go on elsewhere, or close the incident."
+        )
     if len(menu) == 1:
         return "The guide has one mitigation. Do the findings call for it?"
     return "Which mitigation do the findings point to?"
@@ -152,10 +183,14 @@ def obstacle(record: Record, world: World) -> str:
         return ""
     if any(earlier.node == step.node and _reason(earlier) for earlier in record.steps):
         return ""  # The engineer has come back for it.
+    if pattern("switching").fullmatch(step.code or "") and not step.missing:
+        is_in_use = step.clearance.details in (later.clearance.details for later in coming(record, world) if later.code)
+        return "That subscription is in use already." if is_in_use and step.clearance.details else ""
     has_findings = step.sibling and any(
         s.runbook == step.runbook and s.sibling and s.id in world.results for s in record.steps
     )
-    if not has_findings and not any(runs_unasked(later) for later in coming(record, world)):
+    precedes_a_menu = _only_looks(step) and not step.ahead and len(world.kb.runbook(step.runbook).mitigations) > 1
+    if not (has_findings or precedes_a_menu or any(runs_unasked(later) for later in coming(record, world))):
         return ""
     if step.failed:
         return "It failed."
@@ -198,8 +233,11 @@ def is_empty(result: Result) -> bool:
     return not result.text.strip() and all(table.empty for table in result.tables)
 
 
-def _offered(fix: Link, index: int | None, memory: Memory) -> ev.Choice:
-    label = ": ".join(filter(None, [escape(fix.title), fill_words(fix.outcome, memory)]))
+def _offered(fix: Link, index: int | None, world: World, memory: Memory) -> ev.Choice:
+    """A fix under a bare "Mitigation" is known by its first step."""
+    is_bare = fix.target and kind_of(fix.outcome) == "mitigation" and len(fix.outcome.split()) < 3
+    outcome = escape(world.node(fix.target).intent) if fix.target and is_bare else fill_words(fix.outcome, memory)
+    label = ": ".join(filter(None, [escape(fix.title), outcome]))
     return ev.Choice(label=label or "The guide's mitigation", detail=fill_words(fix.consequence, memory), index=index)
 
 

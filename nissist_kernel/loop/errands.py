@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from nissist_kb.guides.words import is_a_diagnosis
 from nissist_kb.nodes import Node
 from nissist_kernel.loop import proposal
 from nissist_kernel.loop.world import World
@@ -45,7 +46,8 @@ def fixes_in_words(record: Record, world: World) -> list[int]:
     menu = dict(enumerate(world.kb.runbook(last.runbook).mitigations))
     links = ((n, menu[choice.index]) for n, choice in enumerate(record.choices) if choice.index in menu)
     nodes = ((n, world.kb.follow(last, link)) for n, link in links)
-    return [n for n, to in nodes if to and to.role == "mitigation" and not (to.action.code or to.linker or to.warnings)]
+    orders = ((n, to) for n, to in nodes if to and to.role == "mitigation" and not is_a_diagnosis(to.action.text))
+    return [n for n, to in orders if not (to.action.code or to.linker or to.warnings)]
 
 
 def _decides(node: Node) -> bool:

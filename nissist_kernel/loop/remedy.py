@@ -1,13 +1,14 @@
 """A fix of several steps: what must be done before one of them, and what is left to do after it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from nissist_kb.guides.words import instructs, is_conditional, sentences
-from nissist_kb.nodes import Node
+from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import plan
 from nissist_kernel.loop.world import World
+from nissist_kernel.record.events import Step
 from nissist_widgets.markup import code_block
 
 MOST_STEPS = 6
@@ -26,6 +27,17 @@ def open_choice(node: Node, decided: Collection[str]) -> str:
     if node.role != "mitigation" or own is None or len(offers) < 2 or any(words in own for words in decided):
         return ""
     return "The guide offers this command only on a condition that is yours to judge, and another one otherwise."
+
+
+def narrowed(fix: Link, world: World, checks: Iterable[Step]) -> Link:
+    """A fix in words that lists a way for each case, cut down to the one case that quotes a value of the checks."""
+    node = world.node(fix.target) if fix.target else None
+    if node is None or node.action.code:
+        return fix
+    values = {f"`{value.value}`" for step in checks for value in step.values}
+    ways = [way for way in node.branches if any(value in way.outcome for value in values)]
+    said = "\n\n".join([node.action.text, *(way.consequence for way in ways)])
+    return ways[0].model_copy(update={"consequence": said}) if len(ways) == 1 else fix
 
 
 def rest_of(world: World, node: Node, memory: Memory) -> Iterator[str]:

@@ -16,13 +16,13 @@ _RULE = re.compile(r"^\|?[ :|-]*-[ :|-]*\|[ :|-]*$", re.M)
 _ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +(?:\[.\] +)?(.+(?:\n +\S.*)*)", re.M)
 _TABLE_ROW = re.compile(r"^\|.*", re.M)
 _CONFIRMING = re.compile(r"\b(?:confirm|verify|check)\b.* following\b", re.I)
-_TAG = re.compile(r"H\d+\b")
+_TAG = re.compile(r"h\d+\b")
 
 
 def notes(record: Record, world: World, runbook: Runbook, checks: Sequence[StepRecord]) -> tuple[ev.Choice, ...]:
     """The guide's prose among its checks. An entry to judge has an index, and keeps its mark from board to board."""
     marks = {note.label: note.holds for board in record.all(ev.Surveyed) for note in board.notes}
-    tested = {_name(step.hypothesis) for step in checks}
+    tested = {name for step in checks for name in _names(step.hypothesis)}
     shown = {step.node for step in checks}
     entries: dict[str, str] = {}
     rest = []
@@ -32,7 +32,7 @@ def notes(record: Record, world: World, runbook: Runbook, checks: Sequence[StepR
         text, is_note = node.action.text, node.type == "note"
         is_to_judge = _TO_JUDGE.search(node.intent) if is_note else node.id in shown and _CONFIRMING.search(text)
         found = dict(_entries(node)) if is_to_judge else {}
-        entries |= {label: detail for label, detail in found.items() if _name(label) not in tested}
+        entries |= {label: detail for label, detail in found.items() if not _names(label) & tested}
         says_more = not found or _TABLE_ROW.sub("", _ITEM.sub("", text)).strip() or not found.keys() <= entries.keys()
         if is_note and says_more and (is_to_judge or node.intent in runbook.sections.get("flow", ())):
             rest.append(ev.Choice(label=node.intent, detail=text))
@@ -59,15 +59,22 @@ def _entries(note: Node) -> Iterator[tuple[str, str]]:
     """Each row of its table or, if it has none, each item of its list."""
     text = note.action.text
     if rule := _RULE.search(text):
+        header = _cells(text[: rule.start()].strip().rpartition("\n")[2])
         for row in text[rule.end() :].strip().partition("\n\n")[0].splitlines():
-            label, *cells = (cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().strip("|")))
+            label, *cells = _cells(row)
             if len(label) < 4 and cells:  # only a number
                 label = f"{label} {cells.pop(0)}"
-            yield label, " · ".join(cells)
+            named = zip(header[len(header) - len(cells) :], cells, strict=False)
+            yield label, " · ".join(f"{name}: {cell}" for name, cell in named if cell)
     else:
         yield from ((" ".join(item.split()), "") for item in _ITEM.findall(text))
 
 
-def _name(hypothesis: str) -> str:
-    words = plain(hypothesis)
-    return tag[0] if (tag := _TAG.match(words)) else words.casefold()
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().strip("|"))]
+
+
+def _names(hypothesis: str) -> set[str]:
+    """ "H1: Cold cache" is listed elsewhere as "H1 ..." or as "Cold cache"."""
+    words = plain(hypothesis).casefold()
+    return {tag[0], words[tag.end() :].strip(":.-– ")} - {""} if (tag := _TAG.match(words)) else {words}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from nissist_kernel.record import events as ev
@@ -9,6 +10,9 @@ from nissist_widgets.markup import plain
 
 if TYPE_CHECKING:
     from nissist_kernel.record.record import Record, StepRecord
+
+
+ON_A_CONDITION = re.compile(r"(?s)(?!.*```)[^.]*\b(?:if|when)\b", re.I)  # and in words alone
 
 
 def advise(record: Record) -> str:
@@ -25,10 +29,12 @@ def advise(record: Record) -> str:
 
 
 def _about_step(step: StepRecord) -> list[str]:
-    parts = [plain(step.why), plain(step.text) or step.intent, step.code or ""]
+    # The words that lead to a fix of several steps hold them all, even those that are only for some cases.
+    is_overview = step.remainder and plain(step.remainder[-1]).partition("\n")[0] in plain(step.why)
+    parts = ["" if is_overview else plain(step.why), plain(step.text) or step.intent, step.code or ""]
     if not step.branches:
         parts.append(plain(step.reading))
-    parts += [f"Then: {plain(later)}" for later in step.remainder]
+    parts += [f"Then: {plain(later)}" for later in step.remainder if not ON_A_CONDITION.match(later)]
     parts += [plain(warning) for warning in step.warnings]
     parts += [f"What is {value.name}? {value.origin} {', '.join(value.candidates)}".strip() for value in step.missing]
     return [step.output.error if step.output else "", *parts, step.clearance.caution, step.clearance.handover]

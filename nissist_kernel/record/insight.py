@@ -9,9 +9,11 @@ import pandas as pd
 
 from nissist_kernel.record.digest import spell
 from nissist_kernel.wording import counted
+from nissist_widgets.markup import brief
 
 TROUBLE = re.compile(
-    r"error|fail|fatal|panic|exception|denied|refused|timed? ?out|unable|cannot|crash|backoff", re.IGNORECASE
+    r"error|fail|fatal|panic|exception|denied|refused|timed? ?out|unable|cannot|crash|backoff|pending|notready",
+    re.IGNORECASE,
 )
 OUTCOME_COLUMN = re.compile(r"error|exception|fail|reason|status|state|result|outcome|message|msg|code$", re.IGNORECASE)
 KEY_COLUMN = re.compile(r"(?:(?i:^id|_id|code|status|port|partition|offset)|I[dD])$")
@@ -33,6 +35,8 @@ def insight_of(table: pd.DataFrame | None, text: str, mask: Mask) -> str:
     parts = [counted(len(table), "row")]
     if len(table) > 1 and table.columns.is_unique:
         parts += [_peak(table, mask), _commonest(table, mask) or _errors_in(table, mask)]
+    elif len(table) == 1:
+        parts.append(brief(mask(", ".join(f"{name} {spell(cell)}" for name, cell in table.iloc[0].items())), 160))
     return " ".join(f"{part}." for part in parts if part)
 
 
@@ -41,7 +45,7 @@ def _peak(table: pd.DataFrame, mask: Mask) -> str:
     columns = [column for name in names[:MAX_COLUMNS] if (column := table[name]).count()]
     if not columns:
         return ""
-    column = max(columns, key=_outlier_factor)
+    column = max(columns, key=lambda each: (_outlier_factor(each), each.max() != each.min()))
     name, top, bottom = column.name, column.max(), column.min()
     if top == bottom:
         return f"{name} is {spell(top)} throughout"

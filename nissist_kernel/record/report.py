@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
+from nissist_kb.guides.code import SHELLS
+from nissist_kb.guides.code import effect as effect_of
+from nissist_kb.guides.shell import OWN_TERMINAL
+from nissist_kb.guides.words import instructs, is_a_diagnosis
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record, StepRecord
 from nissist_kernel.record.shortfalls import Gap, Need, gaps_in, needs_in
@@ -64,7 +68,12 @@ def summarize(record: Record) -> Summary:
     hopeful = [change for change in changes if change.effect in ("cleared", "unchecked")]
     # A check that cleared speaks for the change before it, whatever was tidied up afterwards. Words that
     # follow a command, such as "retry the request", are not the fix.
-    best = max(reversed(hopeful), key=lambda change: (change.effect == "cleared", bool(change.code)), default=None)
+    # What was changed on the way to the findings comes before the fix that they led to.
+    settled = max((event.n for event in record.all(ev.Settled)), default=0)
+    early = {event.step.number for event in record.all(ev.Proposed) if event.n < settled}
+    best = max(
+        reversed(hopeful), key=lambda c: (c.effect == "cleared", c.step not in early, bool(c.code)), default=None
+    )
     fix = best if closed and closed.resolution == "mitigated" else None
     verdicts = [event.advice for event in record.all(ev.Concluded) if event.status != "out_of_scope"]
     return Summary(
@@ -120,7 +129,15 @@ def _is_change(record: Record, step: StepRecord, acted: int) -> bool:
         event for event in record.events if event.n > acted and isinstance(event, ev.Proposed | ev.Asked | ev.Concluded)
     )
     ends_the_path = not step.branches and isinstance(next(heads, None), ev.Concluded)
-    return not step.clearance.read_only and (step.role == "mitigation" or ends_the_path)
+    return _acts(step) and (step.role == "mitigation" or ends_the_path)
+
+
+def _acts(step: StepRecord) -> bool:
+    """A diagnosis, a look at the result and the opening of a session mend nothing, though a fix may hold them."""
+    if step.code is None:
+        return not is_a_diagnosis(step.text) and (instructs(step.text, "acting") or not instructs(step.text, "finding"))
+    only_looks = step.language in SHELLS and effect_of(step.language, step.code) == "reads"
+    return not (step.clearance.read_only or only_looks or step.place == OWN_TERMINAL) or step.orders_an_act
 
 
 def _rechecks(record: Record) -> Iterator[tuple[int, bool]]:

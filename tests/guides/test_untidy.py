@@ -69,7 +69,7 @@ def test_a_page_that_calls_itself_a_checklist_goes_on_after_a_finding_but_not_pa
     guide = read(
         page(
             "Use this checklist first.\n\n## 1) Check the yard\n",
-            fence("az account set --subscription yard\naz vm list"),
+            fence("az extension add --name yard\naz vm list"),
             "If there are no rows, look at the billing.\n\n## 2) Check the disks\n",
             fence("az disk list"),
         )

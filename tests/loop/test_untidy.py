@@ -81,7 +81,9 @@ def test_going_back_for_a_value_runs_the_checks_that_lacked_it_and_no_others(sor
     sorter.do(do.Fill({"belt": "north"}))
     fly(sorter)
     assert [step.code for step in sorter.record.steps[5:]] == ["kubectl logs job/north", "kubectl describe job/north"]
-    assert [choice.label for choice in sorter.record.choices] == ["Mitigation"]
+    assert [choice.label for choice in sorter.record.choices] == [
+        "Stop the feed, and wait until the last parcel has left the belt"
+    ]
 
 
 def test_a_value_that_several_later_checks_need_is_in_the_first_form(sorter):

@@ -36,9 +36,10 @@ _PYTHON = re.compile(r"import \w+|from [\w.]+ import |def \w+\(|print\(")
 _ASSIGNMENT = re.compile(r"(?:export +)?[A-Za-z_]\w*=\S")
 _TABLE_HEADER = re.compile(r"[A-Z][A-Z()%_/ -]*[A-Z)] {2,}[A-Z][A-Z()%_/. -]+$|[-+=]{4,}[-+= ]*$")
 _RULE = re.compile(r"-{2,}(?: +-{2,})+ *")
+_LOG_FIELDS = re.compile(r"(?:level|ts|time)=\S+ (?:\w+=|\.\.\.)")
 _NOT_A_COMMAND = re.compile(
     r"[\w./\"-]+ ?:(?:\s|$)|[{}\"|+*-]|\[(?!\[? |[\w.]+(?:\] ?(?:\$|::|@)|\())|\d+[\s:./-]|[IWEF]\d{4} "
-    r"|(?:Warning|Normal) +[A-Z]|(?:level|ts|time)=\S+ \w+=|\.\.\.|<\w+[^<>]*>\s*<"
+    rf"|(?:Warning|Normal) +[A-Z]|{_LOG_FIELDS.pattern}|\.\.\.|<\w+[^<>]*>\s*<"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]+,? [a-z]+ [a-z]+")
 _RUN_CUE = re.compile(r"\b(?:run|running|execute|executing|with|using|use|via|call|try|command)\W{0,4}$", re.I)
@@ -84,7 +85,15 @@ def read_block(label: str, content: str, lead: str = "") -> Snippet:
         language = "kusto" if guess_language(content) == "kusto" else "" if _is_output(first) else language
     if not language or not first:
         return Snippet(output=content)
+    language = "bash" if language == "powershell" and _only_calls_clients(content) else language
     return _cut_output(content, language) if language in SHELLS else Snippet(language, content)
+
+
+def _only_calls_clients(content: str) -> bool:
+    """Lines such as `az vm list -o table` mean the same in any shell, and bash can prove that they only read."""
+    lines = [line for line in content.split("\n") if line.strip() and not line.startswith("#")]
+    bare = re.sub(r"<[\w -]+>|\"[^\"$`\\]*\"|'[^']*'", "_", " ".join(lines))
+    return all(line.split()[0] in words("clients") for line in lines) and not re.search(r"[^\w ./:=-]", bare)
 
 
 def _first_line(content: str) -> str:
@@ -147,6 +156,7 @@ def _read_session(content: str, language: str) -> Snippet | None:
         elif (
             not output
             and (line.startswith("# ") or _is_known_command(line) or _ASSIGNMENT.match(line))
+            and not _LOG_FIELDS.match(line)
             and (not commands or " " in line)
         ):
             commands.append(line)

@@ -7,7 +7,7 @@ from typing import Literal
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.code import effect_after
 from nissist_kb.guides.sections import Heading
-from nissist_kb.guides.words import instructs
+from nissist_kb.guides.words import instructs, shorten
 
 
 @dataclass(eq=False)
@@ -20,6 +20,7 @@ class Edge:
     title: str = ""
     is_own: bool = False  # the target is written inside the branch
     opens_paragraph: bool = False
+    by_default: bool = False
     is_sign: bool = False  # it only says what a result means, and the page goes on
 
     @classmethod
@@ -77,6 +78,12 @@ class Draft:
     def only_looks(self) -> bool:
         """Whether it is a check that decides nothing and orders nothing."""
         return not (self.is_fix or self.branches or instructs(f"{self.text}\n\n{self.reading}", "acting"))
+
+    @property
+    def as_choice(self) -> str:
+        """Its code on one line, for a fix that has no words of its own."""
+        line = " ".join(str(self.code).replace("\\\n", " ").split())
+        return f"`{shorten(line)}`"
 
     @property
     def edges(self) -> list[Edge]:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from nissist_kb.guides.code import SHELLS
 from nissist_kb.guides.drafts import Draft, Flow
-from nissist_kb.guides.sections import Heading
+from nissist_kb.guides.sections import Heading, kind_of
 from nissist_kb.guides.words import (
     FENCED,
     LIST_MARKER,
@@ -19,16 +19,8 @@ from nissist_kb.guides.words import (
 )
 
 _CHART_TITLE = re.compile(r"\| *render\b.*\btitle *= *['\"]([^'\"]+)")
-_OPENER = re.compile(
-    r"^(?:(?:and|so|then|now|next|first),? (?!that )|you (?:can|should|may|need to|must) (?:also )?"
-    r"|(?:run|use) the following (?:\w+ ){1,2}to )+(?=\w+ \w+ )",
-    re.I,
-)
-_TAIL = re.compile(
-    r",? (?:as follows|like (?:so|this)|by (?:running|using)|(?:by running|by using|with|using|via|run|use) "
-    r"(?:the following|this|the below)(?: \w+){0,2}|using the [\w -]+ command)$",
-    re.I,
-)
+_TOOL_LABEL = re.compile(r"(\w+) \((.+)\)")
+_AIM = re.compile(r",? so (?:that )?you can |, which ")
 _LEANS_ON_THE_LAST = re.compile(r"\w+(?: \w+)? (?:it|them|that|this)(?: \w+)?", re.I)
 
 
@@ -37,11 +29,13 @@ def name_of(flow: Flow, draft: Draft) -> str:
 
 
 def intents(flow: Flow) -> dict[Draft, str]:
-    """Steps that would share a name are told apart by their code."""
+    """Steps that would share a name, or have only a section's usual one, are told apart by their code."""
     said = {draft: _intent(flow, draft) for draft in flow.drafts}
     uses = Counter(said.values())
     return {
-        draft: f"{shorten(words, 90)} ({gist})" if uses[words] > 1 and (gist := _gist(draft)) else words
+        draft: f"{shorten(words, 90)} ({gist})"
+        if (uses[words] > 1 or kind_of(words)) and (gist := _gist(draft))
+        else words
         for draft, words in said.items()
     }
 
@@ -55,16 +49,17 @@ def _intent(flow: Flow, draft: Draft) -> str:
     part, title = draft.part, name_of(flow, draft)
     opens_heading = part.steps[:1] == [draft] and not part.is_item and not part.outcome and not draft.label
     is_specific = part.heading.level and not part.heading.named and not (draft.code and _says_nothing(title))
-    if opens_heading and (
-        is_specific or draft.type == "note" or (not draft.code and (part.is_hypothesis or not part.heading.level))
-    ):
+    is_all_of_it = part.is_hypothesis or not part.heading.level
+    if explained := _explained(draft):
+        return shorten(explained)
+    if opens_heading and (is_specific or draft.type == "note" or (not draft.code and is_all_of_it)):
         return title
     if draft.code and opens_heading and _says_nothing(title) and (topic := _topic(flow, part.heading)):
         return topic
-    if words := _own_words(draft) or _explained(draft):
-        return shorten(words)
+    if not draft.code and len(items := LIST_MARKER.split(draft.text)[1:]) > 2:  # no one item stands for the rest
+        return f"{shorten(plain(''.join(sentences(items[0])[:1])).rstrip('.:'), 100)}, and {len(items) - 1} more"
     comment = re.match(r"(?:#|//) *(\w+ .*)", draft.code or "")
-    return shorten(comment[1]) if comment else _topic(flow, part.heading) or title
+    return shorten(_own_words(draft) or (comment[1] if comment else "")) or _topic(flow, part.heading) or title
 
 
 def _own_words(draft: Draft) -> str:
@@ -77,24 +72,41 @@ def _own_words(draft: Draft) -> str:
     said = [sentence for sentence in written if " " in sentence and not _says_nothing(sentence)]
     if draft.code and not draft.part.is_item:
         said.reverse()  # the sentence nearest the code
-    orders = (sentence for sentence in said if is_instruction(sentence) and first_word(sentence) != "see")
-    words = next(orders, said[0] if said else "")
-    if _LEANS_ON_THE_LAST.fullmatch(words) and (at := written.index(words)):
-        words = f"{written[at - 1]}. {words}"
+    if not said:
+        return ""
+    introduces_it = draft.code and re.search(r"\bthe following\b", said[0], re.I)
+    sentence = said[0] if introduces_it else next(filter(_order_in, said), said[0])
+    words = _order_in(sentence) or sentence
+    if _LEANS_ON_THE_LAST.fullmatch(words):
+        at = written.index(sentence)
+        words = f"{written[at - 1]}. {sentence}" if at and words == sentence else sentence
     if draft.code:
-        before = words.removesuffix(plain(draft.code))
-        words = lead[1] if (lead := re.fullmatch(r"(.*)(?: via| with| using| by running|[:,]| →) ", before)) else words
-        words = _TAIL.sub("", _OPENER.sub("", words)) or words
+        words = re.sub(rf"(?: via| with| using| by running|[:,]| →) {re.escape(plain(draft.code))}$", "", words)
+        words = pattern("pointing_at_code").sub("", words) or words
+    if (labelled := _TOOL_LABEL.fullmatch(words)) and _says_nothing(labelled[1]):
+        return labelled[2][0].upper() + labelled[2][1:]
     first = words.partition(" ")[0]
     return words[0].upper() + words[1:] if first.isalpha() and f"`{first}`" not in text else words
+
+
+def _order_in(sentence: str) -> str:
+    """What a sentence asks for, from its verb on: "check the log" in "once there, you should check the log"."""
+    rests = (sentence[opener.end() :] for opener in pattern("before_an_order").finditer(sentence))
+    orders = (rest for rest in rests if rest.count(" ") > 1 and not pattern("no_aim").match(rest))
+    return next(orders, sentence if is_instruction(sentence) and first_word(sentence) != "see" else "")
 
 
 def _explained(draft: Draft) -> str:
     """What a table of commands, below their block, says of this one."""
     code = " ".join((draft.code or "").replace("\\\n", " ").split())
-    readings = " ".join(step.reading for step in draft.part.steps if step.block == draft.block)
-    row = re.search(rf"\| *`{re.escape(code)}` *\| *([^|]+)\|", readings) if code and f"`{code}`" in readings else None
-    return plain(row[1]).rstrip(".") if row else ""
+    block = [step for step in draft.part.steps if step.block == draft.block]
+    is_one_of_several = len(block) > 1 and not draft.label
+    row = re.search(rf"\| *`{re.escape(code)}` *\| *([^|]+)\|", " ".join(step.reading for step in block))
+    return _AIM.split(plain(row[1]).rstrip("."))[0] if row and (is_one_of_several or not _has_words(draft)) else ""
+
+
+def _has_words(draft: Draft) -> bool:
+    return bool(_own_words(draft)) or (draft.part.steps[:1] == [draft] and not draft.part.heading.named)
 
 
 def _says_nothing(words: str) -> bool:

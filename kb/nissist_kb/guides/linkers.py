@@ -7,12 +7,23 @@ from nissist_kb.conditions.cues import instructs as gives_an_order
 from nissist_kb.conditions.types import Branch
 from nissist_kb.guides.branches import judgements
 from nissist_kb.guides.drafts import Draft, Edge, Flow, chain, onward_from
-from nissist_kb.guides.orders import is_checklist, offer_alternatives, run_side_by_side
+from nissist_kb.guides.menus import mark_default
+from nissist_kb.guides.orders import is_checklist, offer_alternatives, pass_over_variants, run_side_by_side
 from nissist_kb.guides.orphans import adopt_orphans, ask_where_unclear
 from nissist_kb.guides.references import prescribes, says_stop
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.targets import Targets, next_step
-from nissist_kb.guides.words import LINK, content_words, first_word, instructs, is_conditional, plain, sentences, words
+from nissist_kb.guides.words import (
+    LINK,
+    content_words,
+    first_word,
+    instructs,
+    is_conditional,
+    pattern,
+    plain,
+    sentences,
+    words,
+)
 
 _AFTERWARDS = re.compile(r"(?:step \w+\W+)?(?:then|after\w*|once|when (?:the|it|that)\b[^,.]*:$)", re.I)
 _MOVES_ON = re.compile(
@@ -48,6 +59,8 @@ def link(flow: Flow, targets: Targets) -> None:
     run_side_by_side(flow)
     _offer_written_fixes(flow)
     offer_alternatives(flow)
+    pass_over_variants(flow)
+    mark_default(flow)
 
 
 def _hand_back_outcomes(earlier: Draft, later: Draft) -> None:
@@ -197,12 +210,15 @@ def _mark_siblings(flow: Flow) -> None:
         return
     for step in checks:
         following = next_step(step, flow)
+        if is_listed and following and not following.is_fix and set(_jumps(step)) == {following}:
+            step.onward = step.onward or Edge.to(following)
         goes_on = following is None or following.is_fix or (step.onward is not None and step.onward.target is following)
         jumps = {target for target in _jumps(step) if target in flow.spine} - {following if is_listed else None}
         is_in_a_tree = step is checks[-1] or any(_jumps(fork) for fork in checks[: checks.index(step)])
         decides = _decides(step, is_in_a_tree) and not (is_listed or step.part.is_hypothesis)
-        # Later checks may rest on a change, such as picking a subscription, so it cannot be set aside.
-        step.sibling = goes_on and not (jumps or decides) and step not in means
+        # Later checks may rest on a change, so it cannot be set aside.
+        is_needed = step in means and not pattern("switching").fullmatch(step.code or "")
+        step.sibling = goes_on and not (jumps or decides or is_needed)
 
 
 def _decides(step: Draft, is_in_a_tree: bool) -> bool:

@@ -7,13 +7,14 @@ from itertools import takewhile, zip_longest
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.guides.drafts import Draft, Edge, Flow, Part, chain
 from nissist_kb.guides.outline import Outline
-from nissist_kb.guides.parts import condition_of
+from nissist_kb.guides.parts import MENU_TITLE, condition_of
 from nissist_kb.guides.sections import FIXING, Heading
 from nissist_kb.guides.words import (
     first_word,
     instructs,
     is_conditional,
     is_instruction,
+    pattern,
     plain,
     sentences,
     shorten,
@@ -122,7 +123,7 @@ def set_aside_fixes(flow: Flow) -> None:
             steps = steps[:1] + list(takewhile(lambda later: not _OFFERED.search(later.text), steps[1:]))
         elif is_checklist and any(other.block == step.block and other.effect == "reads" for other in part.steps):
             outcome, steps = (
-                plain(step.label) or f"`{shorten(str(step.code), 90)}`",
+                plain(step.label) or step.as_choice,
                 [other for other in block if other.is_fix],
             )
         else:
@@ -150,6 +151,23 @@ def compile_menu(menu: list[Edge]) -> None:
         # The only fix under a heading such as "Defrag" is known by that name, whatever its first words are.
         if part and part.outcome and not part.heading.named and headings[part.heading] == 1:
             edge.title = part.heading.title
+
+
+def mark_default(flow: Flow) -> None:
+    """The first fix is where the page goes on, if it is on no condition and any others are exceptions to it."""
+    if not (flow.menu and (target := flow.menu[0].target)) or any(part.is_hypothesis for part in flow.parts):
+        return
+    (first, *others), heading = flow.menu, target.part.heading
+    is_gated = any(edge.target and edge.target.part.heading is heading for step in flow.spine for edge in step.branches)
+    is_a_case = is_conditional(first.branch.outcome) or target.part.outcome or MENU_TITLE.search(heading.title)
+    is_plain = (heading.named or not others) and not is_a_case and all(map(_is_an_exception, others))
+    is_preferred = pattern("recommended").search(first.branch.outcome) is not None
+    first.by_default = heading.kind == "mitigation" and not is_gated and bool(is_plain or is_preferred)
+
+
+def _is_an_exception(fix: Edge) -> bool:
+    is_elsewhere = fix.target is not None and fix.target.part.heading.kind != "mitigation"
+    return is_elsewhere or is_conditional(fix.branch.outcome) or bool(pattern("alternative").match(fix.branch.outcome))
 
 
 def _states_a_finding(fix: Edge) -> bool:

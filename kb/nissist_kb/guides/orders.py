@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from nissist_kb.conditions.types import Branch
-from nissist_kb.guides.drafts import Draft, Edge, Flow
+from nissist_kb.guides.drafts import Draft, Edge, Flow, onward_from
 from nissist_kb.guides.targets import next_step
 from nissist_kb.guides.words import pattern, plain, sentences, shorten
 
@@ -36,6 +36,7 @@ def run_side_by_side(flow: Flow) -> None:
 def offer_alternatives(flow: Flow) -> None:
     """Changes that follow "use one of these" are a choice, and never a chain."""
     for first in list(flow.drafts):
+        _offer_listed_ways(first)
         if len(options := _alternatives(first)) < 2:
             continue
         choice = Draft(first.part, first.start - 1, first.text, is_fix=True, warnings=list(first.warnings))
@@ -44,8 +45,39 @@ def offer_alternatives(flow: Flow) -> None:
         flow.entry = choice if flow.entry is first else flow.entry
         flow.drafts.append(choice)
         for option in options:
-            choice.branches.append(Edge(Branch(outcome=f"`{shorten(' '.join(str(option.code).split()))}`"), option))
+            choice.branches.append(Edge(Branch(outcome=option.as_choice), option))
             option.onward, option.text = options[-1].onward, option.text or first.text
+
+
+def _offer_listed_ways(fix: Draft) -> None:
+    """The same for the items of a list, in a fix that is all words."""
+    lead, *items = re.split(r"\n+[-*+] ", fix.text)
+    is_a_choice = lead.endswith(":") and pattern("one_of").search(plain("".join(sentences(lead)[-1:])))
+    if fix.is_fix and is_a_choice and len(items) > 1 and not (fix.code or fix.edges):
+        said = [" ".join(item.split()) for item in items]
+        fix.text = lead
+        fix.branches = [Edge(Branch(outcome=shorten(re.split(r"[,.:] ", way)[0]), consequence=way)) for way in said]
+
+
+def pass_over_variants(flow: Flow) -> None:
+    """Another way to do a fix's step, or an example of a command, does not come after it."""
+    for step in flow.drafts:
+        for variant in onward_from(step)[1:] if step.code else ():
+            if not (said := _as_variant(variant, step)):
+                break
+            step.onward, variant.type = variant.onward, "step"
+            is_new = all(fix.target is not variant for fix in flow.menu)
+            if is_new and variant.effect == "changes" and not pattern("example").fullmatch(said):
+                flow.menu.append(Edge.offering(shorten(said), variant))
+
+
+def _as_variant(later: Draft, step: Draft) -> str:
+    """The words by which the page offers it in place of the step, if it does."""
+    if not later.code or later.branches or later.part.heading is not step.part.heading:
+        return ""
+    said = plain(later.label or ("" if later.block == step.block else later.text)).rstrip(":")
+    is_an_example = pattern("example").fullmatch(said) and later.code.split()[:2] == str(step.code).split()[:2]
+    return said if is_an_example or (later.is_fix and step.is_fix and pattern("alternative").match(said)) else ""
 
 
 def _alternatives(first: Draft) -> list[Draft]:
@@ -60,5 +92,5 @@ def _alternatives(first: Draft) -> list[Draft]:
         options.append(following)
     lead = plain("".join(sentences(first.text.removesuffix(first.label))[-1:])) if options[1:] else ""
     is_pair = len(options) == 2 and options[1].block != first.block and " or " in lead
-    is_pair = is_pair or all(re.match(r"(?:or|alternatively)\b", option.label, re.I) for option in options[1:])
+    is_pair = is_pair or all(pattern("alternative").match(option.label) for option in options[1:])
     return options if is_pair or pattern("one_of").search(lead) else []

@@ -7,14 +7,27 @@ from nissist_kb.guides.drafts import Part
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import check_steps
 from nissist_kb.guides.sections import Heading, kind_of
-from nissist_kb.guides.words import first_word, instructs, is_conditional, is_instruction, plain, sentences, words
+from nissist_kb.guides.words import (
+    first_word,
+    instructs,
+    is_conditional,
+    is_instruction,
+    pattern,
+    plain,
+    sentences,
+    words,
+)
 
-_MENU_TITLE = re.compile(
+_MOST_IN_A_FIX = 4
+_CAUSE = re.compile(r"^(?:cause|problem|issue|symptom): (?=\S)", re.I)
+_IF = re.compile(r"\b(?:if|when|in case)\b", re.I)
+MENU_TITLE = re.compile(
     r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives|decision points)$", re.I
 )
 _ON_THE_RESULT = re.compile(r"(?:in|from) (?:the|its|this|that) (?:\w+ )?(?:output|result|response)s?\b", re.I)
 _END_OF_CONDITION = re.compile(
-    r"[,:;.](?:\s|$)| then |(?<! or)(?<! and)(?<! that) you (?:can|may|should|must|need|will|could)\b"
+    r"(?<!\be\.g)(?<!\be\.g\.)[,:;.](?:\s|$)| then |"
+    r"(?<! or)(?<! and)(?<! that) you (?:can|may|should|must|need|will|could)\b"
 )
 
 
@@ -46,7 +59,7 @@ def condition_of(text: str) -> str:
 def _words(block: Block, outline: Outline) -> str:
     """A block's first paragraph on one line, keeping its code spans."""
     first = next(iter(outline.between(block.start, block.end, "paragraph")), None)
-    return " ".join(first.text.replace("**", "").split()) if first else ""
+    return _CAUSE.sub("", " ".join(first.text.replace("**", "").split())) if first else ""
 
 
 def _top_level(heading: Heading, outline: Outline) -> list[Block]:
@@ -63,19 +76,28 @@ def _fixes(heading: Heading, outline: Outline) -> list[Block]:
     # Causes, each with its fix below it, unless they are the cases of an "if".
     causes = [block for block in bullets if _is_a_cause(block, outline)]
     causes = [block for block in causes if not conditional or block.start < conditional[0].start]
-    causes = causes if len(causes) > 1 else []
+    has_more = [block for block in bullets if outline.between(block.start + 1, block.end, "item")]
+    causes = [b for b in bullets if b in causes or (b in has_more and b.start < causes[-1].start)] if causes[1:] else []
+    if bullets and not heading.named and pattern("one_of").search(outline.text, heading.body, bullets[0].start):
+        causes = []  # They are ways to mend the heading's own cause.
     if conditional:
         before = outline.between(heading.body, conditional[0].start)
         if not any(block.is_code or block.number for block in before):
             numbered = [block for block in blocks if block.number]
-            return causes + [b for b in conditional if not b.number or all(item in conditional for item in numbered)]
-    return bullets if _MENU_TITLE.search(heading.title) else causes
+            are_cases = conditional[0] in numbered and all(_IF.search(_words(item, outline)) for item in numbered)
+            return causes + [b for b in blocks if (are_cases if b.number else b in conditional)]
+    # Many orders in no order, with no code to tie them together, are remedies to pick from.
+    orders = [block for block in bullets if instructs(_words(block, outline), "acting")]
+    is_loose = len(bullets) > _MOST_IN_A_FIX and 2 * len(orders) > len(bullets) and bullets == blocks
+    is_loose = is_loose and not outline.codes(heading.body, heading.end)
+    return bullets if MENU_TITLE.search(heading.title) or (is_loose and not causes) else causes
 
 
 def _is_a_cause(item: Block, outline: Outline) -> bool:
     opening = _words(item, outline)
-    rest = outline.text[item.start : item.end].partition(condition_of(opening)[-20:])[2]
-    return not instructs(condition_of(opening)) and instructs(rest, "acting")
+    rest = plain(outline.text[item.start : item.end]).partition(plain(condition_of(opening))[-20:])[2]
+    below = [_words(inner, outline) for inner in outline.between(item.start + 1, item.end, "item")]
+    return not instructs(condition_of(opening)) and (instructs(rest, "acting") or any(map(instructs, below)))
 
 
 def _rows(heading: Heading, outline: Outline) -> list[Part]:
@@ -83,7 +105,14 @@ def _rows(heading: Heading, outline: Outline) -> list[Part]:
     parts = []
     for table in outline.between(heading.body, heading.end, "table"):
         (_, header), *rows = outline.rows(table)
-        column = next((n for n, name in enumerate(header) if n and kind_of(plain(name)) == "mitigation"), 0)
+        column = next(
+            (
+                n
+                for n, name in enumerate(header)
+                if n and kind_of(re.sub(r"(?i)^next ", "", plain(name))) == "mitigation"
+            ),
+            0,
+        )
         for start, cells in rows if column else ():
             if len(cells) > column and cells[0] and cells[column]:
                 parts.append(Part(heading, start, heading.end, outcome=cells[0], cell=cells[column]))

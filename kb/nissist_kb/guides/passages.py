@@ -14,6 +14,7 @@ from nissist_kb.guides.references import prescribes
 from nissist_kb.guides.sections import DIAGNOSING
 from nissist_kb.guides.words import (
     FENCED,
+    LIST_MARKER,
     content_words,
     instructs,
     is_conditional,
@@ -26,6 +27,7 @@ _OTHERWISE = re.compile(r"\W*(?:otherwise|else|if not)\b", re.I)
 _NO_OUTCOME = re.compile(r"\W*(?:(?:if you\s+)?(?:want|wish|prefer|would like)\b|(?-i:could|may|might) be\b)", re.I)
 _ON_FILTERING = re.compile(r"\W*if (?:the problem|the issue|it) is (?:specific|related) to\b[^.]*\bfilter", re.I)
 _SAMPLE_LABEL = re.compile(r"(?:example|sample|expected)\b[^.\n]{0,40}$|^output:?$", re.I)
+_ON_THE_SAMPLE = re.compile(r"in (?:this|the|the above) (?:example|sample)\b[^.]*:$", re.I)
 _LOOKS_ELSEWHERE = re.compile(r"\b(?:run|open|ask|call|browse|visit|log ?in|portal|dashboard|console)\b|\]\(", re.I)
 _CLAUSE_NUMBER = re.compile(
     r"^\d(?:\.\d{1,2}){1,2} (?=[A-Z][a-z]|\d+ \w)", re.M
@@ -188,9 +190,25 @@ class Passages:
             return True
         if _NO_OUTCOME.match(text, outcome.start) or _NO_OUTCOME.match(said):
             return True
-        is_boxed = text[text.rfind("\n", 0, outcome.start + 1) + 1 :].lstrip().startswith(">")
-        is_about_sample = is_boxed and bool(self.outline.between(since, outcome.start, "table"))
-        return is_about_sample and not is_conditional(said)
+        return not is_conditional(said) and self._is_an_aside(outcome, since)
+
+    def _is_an_aside(self, outcome: Outcome, since: int) -> bool:
+        """Whether it explains the guide's example, or is a tip that is set apart below a table."""
+        text = self.outline.text
+        blocks = self.outline.between(since, outcome.start)
+        above = (block for block in reversed(blocks) if block.kind != "item" and block.end <= outcome.start)
+        lead = next((block for block in above if not block.depth), None)
+        line = text[text.rfind("\n", 0, outcome.start + 1) + 1 :].lstrip()
+        is_labelled = lead is not None and lead.kind == "heading" and lead.text.endswith(":**") and line[:1] != "|"
+        # A list below a sample says how to read any result. One below a table of outcomes is about something else.
+        tables = [text[block.start : block.end].partition("\n")[0] for block in blocks if block.kind == "table"]
+        is_beside = (
+            any(map(pattern("deciding").search, tables))
+            if LIST_MARKER.match(line)
+            else not _says_what_next(outcome.branch)
+        )
+        is_a_tip = line.startswith(">") or (is_labelled and is_beside)
+        return bool(lead and _ON_THE_SAMPLE.match(lead.text)) or (is_a_tip and bool(tables))
 
     def _within_reach(self, start: int, end: int) -> int:
         """The end of a passage, cut short between two blocks if its prose is longer than anyone's list of outcomes."""

@@ -59,7 +59,8 @@ def _spread_warnings(flow: Flow) -> None:
     general = [step.text for step in flow.drafts if step.part.heading.kind == "warnings" and step.text]
     for step in flow.drafts:
         is_loose = not (step.code or step.is_fix or step in flow.spine or step.part.heading.section == "appendix")
-        general += [warning for warning in step.warnings if is_loose or first_word(warning) == "never"]
+        whole = (warning for warning in step.warnings if not plain(warning).endswith(":"))
+        general += [warning for warning in whole if is_loose or first_word(warning) == "never"]
     for step in flow.drafts:
         if step.is_fix:
             step.warnings += general
@@ -194,4 +195,4 @@ class _Freezer:
     def _link(self, edge: Edge) -> Link:
         target = self.ids.get(edge.target) if edge.target else None
         where = {"target": target, "href": edge.href, "intent": edge.intent, "values": edge.values}
-        return Link(**dict(edge.branch) | where, title=edge.title)
+        return Link(**dict(edge.branch) | where, title=edge.title, by_default=edge.by_default)

@@ -126,6 +126,11 @@ def instructs(markdown: str, *kinds: str) -> bool:
     return any(first_word(clause) in verbs for clause in clauses(markdown))
 
 
+def is_a_diagnosis(markdown: str) -> bool:
+    """Whether words that stand among fixes only name a cause, as "**Full disk**: writes fail" does."""
+    return re.match(r"\*\*[^*]+(?:\*\*:|:\*\*) ", markdown) is not None and not instructs(markdown.partition(":")[2])
+
+
 @lru_cache(maxsize=512)
 def content_words(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""

@@ -55,6 +55,8 @@ def event_card(record: Record, position: int) -> c.Card | None:  # noqa: C901 - 
             return _board([step for step in map(record.step, event.steps) if step], event.notes)
         case ev.Settled(fix=fix):
             kicker = SETTLERS[event.judge].format(by=event.by)
+            if event.judge == "rules" and not fix.holds:
+                return c.Card("The guide's mitigation", plain(fix.label), (c.Notice(fix.evidence),))
             return c.Card(kicker, plain(fix.label), (c.Notice(fix.evidence, "quiet"),) if fix.holds is not None else ())
         case ev.Asked() if event is record.head:
             blocks = (c.Notice(event.question), _numbered(event.choices))

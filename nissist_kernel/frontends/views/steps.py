@@ -24,6 +24,8 @@ ENDINGS: dict[str, tuple[str, c.Tone]] = {
 }
 ORIGINS = {"guide": "", "learned": " · learned from past incidents", "drafted": " · drafted by a language model"}
 FILTER = re.compile(r"""\w+ (?:== "[^"]+"|== '[^']+'|in \(["'][^()]+\))""")
+EMPTY_TABLE = re.compile(r"\|.*\n[-:| ]+")
+LABEL = re.compile(r"#+ .*|(?:(?!\. )[^|]){0,200}:\**")
 OVERVIEW = 160  # characters by which the words for a whole fix outrun those for one of its steps
 TRAIL_BEHIND, TRAIL_AHEAD = 3, 2
 
@@ -177,11 +179,14 @@ def _value(value: Value) -> c.Pair:
 
 
 def _outlook(step: StepRecord) -> Iterator[c.Block]:
+    reading = _reading(step)
     if step.branches:
         ahead = (c.Item("→", b.label, brief(plain(b.detail), 110)) for b in step.branches)
         yield c.Items(tuple(ahead), "Then, depending on the result")
-    elif step.reading and (step.role == "mitigation" or step.by_hand):
-        yield c.Prose(step.reading)
+    elif step.role == "mitigation" or step.by_hand:
+        yield from [c.Prose(reading)] * bool(reading)
+    if step.example and step.by_hand:
+        yield c.Code(step.example, "The guide shows")
     if step.remainder:
         yield c.Folded("The rest of this fix", tuple(map(c.Prose, step.remainder)))
     if step.by_hand:
@@ -198,7 +203,7 @@ def _trail(record: Record, step: StepRecord) -> Iterator[c.Block]:
 
 def _outcome(step: StepRecord) -> Iterator[c.Block]:
     if step.skipped and step.skipped.reason:
-        yield c.Notice(f"{step.skipped.reason} The other checks go on without it.", "quiet")
+        yield c.Notice(step.skipped.reason + " The other checks go on without it." * (not step.taken), "quiet")
     if step.performed and step.performed.outcome:
         yield c.Notice(step.performed.outcome, "quiet")
     if step.output:
@@ -212,13 +217,22 @@ def _outcome(step: StepRecord) -> Iterator[c.Block]:
         yield judged(step.decided, with_words=not step.repeats)
     if not step.output or step.failed:
         return
-    guide = [c.Prose(step.reading)] * bool(step.reading) + [c.Code(step.example, "Example output")] * bool(step.example)
+    reading = _reading(step)
+    guide = [c.Prose(reading)] * bool(reading) + [c.Code(step.example, "Example output")] * bool(step.example)
     if guide and step.taken:
         yield c.Folded("The guide on reading this result", tuple(guide))
     elif guide:
         label = "The guide says, of its own example" if step.example and _is_dated(step) else "The guide says"
-        yield from [c.Prose(step.reading, label), *guide[1:]] if step.reading else guide
+        yield from [c.Prose(reading, label), *guide[1:]] if reading else guide
     yield from _signs(step)
+
+
+def _reading(step: Step) -> str:
+    """Less a table's header or a last label, whose rows or code are shown elsewhere as branches or steps."""
+    paragraphs = [words for words in step.reading.split("\n\n") if not EMPTY_TABLE.fullmatch(words)]
+    while paragraphs and LABEL.fullmatch(paragraphs[-1]):
+        paragraphs.pop()
+    return "\n\n".join(paragraphs)
 
 
 def _signs(step: StepRecord) -> Iterator[c.Block]:

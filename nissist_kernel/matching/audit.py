@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nissist_kb.conditions.types import Claim, Condition, Term
+from nissist_kb.conditions.types import Claim, Condition, Term, options_among
 from nissist_kb.conditions.vocabulary import (
     concepts,
     is_function_word,
@@ -62,7 +62,10 @@ class Reading:
         terms = (
             term for claim in self.claims for term in (*claim.nouns, *(claim.relation.other if claim.relation else ()))
         )
-        unseen = (term for term in terms if term.kind != "hint" and not _roots(term.text) <= shown)
+        options = {term for claim in self.claims for term in options_among(claim.terms)}
+        unseen = (
+            term for term in terms if term.kind != "hint" and term not in options and not _roots(term.text) <= shown
+        )
         unused = (term for term in unseen if not (is_thing(term.text) or names_any(term.text, self.used)))
         flags = [column for column in self.used if column.truths is not None]
         return [term for term in unused if not names_any(term.text.removeprefix("un"), flags)]

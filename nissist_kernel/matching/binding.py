@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
@@ -75,12 +74,6 @@ class Binding:
     def unknown(self) -> list[Term]:
         """The words left over that the step does not explain either."""
         return [term for term in self.left if not self.step.mentions(term.text) and not is_thing(term.text)]
-
-    @property
-    def options(self) -> list[Term]:
-        """The words on either side of an "or", of which the result need have only one."""
-        pairs = pairwise(term for term in self.terms if not term.inherited)
-        return [term for pair in pairs if pair[1].alternative for term in pair]
 
 
 def _meant(terms: Iterable[Term]) -> set[str]:

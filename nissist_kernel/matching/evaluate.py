@@ -78,9 +78,8 @@ def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Conditi
     wordings = [c.wording if c and c.wording else b.outcome for b, c in zip(branches, conditions, strict=True)]
     known = names(views)
     # Beside one word that is a value, "Settled" and "Partial" are values too, though this result has neither.
-    labels = {
-        wording.lower() for wording in wordings if wording.isalpha() and not pattern("<otherwise>").fullmatch(wording)
-    }
+    words = (word for wording in wordings for word in wording.lower().split(" or "))
+    labels = {word for word in words if word.isalpha() and not pattern("<otherwise>").fullmatch(word)}
     if labels & known.values or (views[0].size == 1 and any(column.is_telling for column in views[0].texts)):
         known = replace(known, values=known.values | labels - {"yes", "no", "none", "empty", "nothing"})
     again = parse_outcomes(wordings, read[0].context, known)

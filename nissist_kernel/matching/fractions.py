@@ -6,7 +6,7 @@ from nissist_kb.conditions.types import Claim
 from nissist_kb.conditions.vocabulary import concepts, kind, states, stem
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.naming import PART, is_thing, naming
-from nissist_kernel.matching.quantify import PLURAL, enough
+from nissist_kernel.matching.quantify import PLURAL, UNIVERSAL, enough
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import Verdict
 
@@ -45,6 +45,9 @@ def _counted(claim: Claim, sheet: Sheet) -> tuple[Column, float, float] | None:
     totals = [column for column in counts if kind("totals") & set(column.parts)]
     words = [term.text for term in claim.own if term.role != "subject"] or [term.text for term in claim.nouns[-1:]]
     named = [c for c in counts if c not in totals and any(naming(word, c) >= PART for word in words)]
+    if len(counts) == 2 and claim.quantifier in UNIVERSAL and not totals:  # BadLots beside Lots
+        named = sorted(named, key=lambda column: len(column.parts))[-1:]
+        totals = [column for column in counts if column not in named and column.key.endswith("s")]
     if (
         len(totals) != 1
         or claim.quantifier in PLURAL

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nissist_kb.conditions.types import Claim, Quantifier, Term
+from nissist_kb.conditions.types import Claim, Quantifier, Term, options_among
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind, states, stem
 from nissist_kernel.matching.binding import Binding, Value, matching_rows, quoted
 from nissist_kernel.matching.columns import Column, Mask
@@ -209,7 +209,7 @@ def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
     if unknown and not exact:
         unknown = [term for term in binding.left if not is_thing(term.text)]
     literal = any(value.term.kind == "literal" for value in tested)
-    options = binding.options
+    options = options_among(binding.terms)
     unknown = [
         term for term in unknown if term not in options and not (literal and stem(term.text) in states("trouble"))
     ]

@@ -222,7 +222,13 @@ def _of_rows(claim: Claim, binding: Binding, scope: Mask, anchored: bool) -> Ver
     zero = next((c for c in sheet.measures if sheet.size == 1 and c.key == "count" and c.amounts[0] == 0), None)
     if zero and not any(stem(term.text) == "row" for term in claim.own):
         raise CannotTell(f"there is a row, but its {zero.name} is 0")
-    _demand_rows_that_count(claim, binding)
+    if claim.nouns and sheet.size == 1 and len(sheet.measures) == len(sheet.columns):
+        raise CannotTell(f"no column of the result clearly holds {quoted(claim.nouns)}", unread=True)
+    for column in sheet.measures:  # a row that counts none of a thing is no sign of it
+        if any(naming(term.text, column) for term in claim.own) and not column.amounts.any():
+            return Verdict(enough(claim.quantifier, claim.tally, 0, 0)[0], f"{column.name} is 0")
+        if any(naming(term.text, column) for term in claim.own) and not np.nansum(column.amounts):
+            raise CannotTell(f"there are rows, but their {column.name} is null")
     count = int(scope.sum())
     holds, _ = enough(claim.quantifier, claim.tally, count, count)
     reach = int(bool(claim.tally) or claim.quantifier == "several")
@@ -235,15 +241,6 @@ def _is_unchecked(term: Term, binding: Binding) -> bool:
     if term.role == "predicate" and term.text.endswith("ed") and names_any(term.text, binding.sheet.columns):
         return True
     return is_state(term.text) and not (word in step.stems or (word in states("any_bad") and step.mentions(term.text)))
-
-
-def _demand_rows_that_count(claim: Claim, binding: Binding) -> None:
-    """A row that counts none of a thing is no sign of it, and a summary has one row whatever it found."""
-    if claim.nouns and binding.sheet.size == 1 and len(binding.sheet.measures) == len(binding.sheet.columns):
-        raise CannotTell(f"no column of the result clearly holds {quoted(claim.nouns)}", unread=True)
-    for column in binding.sheet.measures:
-        if any(naming(term.text, column) for term in claim.own) and not np.nansum(column.amounts):
-            raise CannotTell(f"there are rows, but their {column.name} is 0")
 
 
 def _size(count: int, sheet: Sheet) -> str:

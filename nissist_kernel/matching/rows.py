@@ -69,9 +69,11 @@ def _recency(binding: Binding) -> Numbers:
         return sheet.clock.amounts
     descending = re.search(r"(?:newest|latest|recent) first", binding.step.text, re.IGNORECASE)
     ages = (c for c in sheet.measures if c.unit == "seconds" and ("age" in c.concepts or c.key == "lastseen"))
-    return next(
-        (-column.amounts for column in ages), np.linspace(0, -1 if descending else 1, sheet.size, dtype=np.float64)
-    )
+    if age := next(ages, None):
+        return -age.amounts
+    if not descending and re.search(r"\bsummarize\b", binding.step.code):
+        raise CannotTell("the rows are summed up, and none is the latest", unread=True)
+    return np.linspace(0, -1 if descending else 1, sheet.size, dtype=np.float64)
 
 
 def _commonest(column: Column, binding: Binding, scope: Mask) -> Mask:

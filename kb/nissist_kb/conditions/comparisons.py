@@ -105,7 +105,7 @@ def _is_factor(cursor: Cursor, number: Token) -> bool:
         return rest[1].tag in (*NOUNS, "filler", "op", "aggregate", "pronoun", "other") or rest[1].text == "as"
     usual = any(concepts(t.text) & {"baseline", "desired"} and t.text != "requests" for t in rest[:4])
     if number.unit == "percent" and rest[0].value == "of":
-        return usual
+        return usual or (rest[1].tag == "literal" and cursor.draft.has("subject"))
     counted = rest[1].text.endswith("s") or rest[1].text in ("time", "total", "fleet")  # "half the pods"
     return (
         number.value == "fraction" and rest[0].text in ("the", "its", "as", "what", "that") and (usual or not counted)
@@ -184,6 +184,8 @@ def _lone_bounds(cursor: Cursor, number: Token, op: str) -> list[Bound]:
         op += "=" if op in ("better", "worse") else ""
     if op.startswith(("better", "worse")) and not (number.unit or _is_better_high(number)):
         marks.add(op.rstrip("="))  # which way that is, only a sibling can say
+    elif op.startswith(("better", "worse")) and _is_better_high(number):
+        marks.add("more is better")
     if op == "~" or (not op and number.number and ("about" in marks or before in ("around", "about"))):
         low, high = sorted((number.number * 0.9, number.number * 1.1))
         return [Bound(op=">=", value=low, unit=number.unit), Bound(op="<=", value=high, unit=number.unit)]

@@ -4,7 +4,7 @@ from typing import cast
 
 from nissist_kb.conditions.draft import Draft, inherited
 from nissist_kb.conditions.setting import Setting
-from nissist_kb.conditions.types import OPPOSITE, Op, Term, Window
+from nissist_kb.conditions.types import OPPOSITE, Bound, Op, Term, Window
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind, root, states, stem
 
 
@@ -150,6 +150,8 @@ def _borrow_number(draft: Draft, other: Draft) -> None:
     edge = (max if ">" in op else min)(known, key=lambda bound: bound.value)
     if (edge.unit == "bitrate" or other.per) and draft.marks & {"said slower", "said faster"}:
         op = "<" if op == ">" else ">"
+    elif draft.op in ("better", "worse") and "more is better" in other.marks:
+        op = "<" if op == ">" else ">"
     elif edge.unit == "seconds" and "said earlier" in draft.marks:
         op = ">"  # earlier is longer ago
     elif (edge.unit == "version" or "version" in other.stems) and draft.marks & {"said older", "said newer"}:
@@ -237,6 +239,8 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     if draft.tally and source.bounds and not source.counts and not marks & {"be", "bare one"}:
         if not draft.nouns:
             draft.bounds, draft.tally = draft.tally, []  # "with 1 or more", after "if it is 0"
+    elif _is_bare_zero(source) and draft.quantifier in ("any", "several") and not draft.negated:
+        draft.bounds, draft.quantifier = [Bound(op=">", value=0)], ""  # "if any are left", after "if it is 0"
     elif kin and draft.negated and not draft.counts and source.tally and not source.tests:
         draft.bounds, draft.terms = list(source.tally), source.own  # "without the traffic"
     elif _can_take_test(draft, source, bool(kin)):
@@ -251,6 +255,10 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
         draft.terms += [term for term in source.own if stem(term.text) not in present]
         if "pair" in marks and draft.quantifier == "none":
             marks.add("neither")
+
+
+def _is_bare_zero(draft: Draft) -> bool:
+    return [(bound.op, bound.value) for bound in draft.bounds] == [("==", 0)] and not (draft.counts or draft.negated)
 
 
 def _can_take_test(draft: Draft, source: Draft, akin: bool) -> bool:

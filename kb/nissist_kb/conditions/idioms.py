@@ -35,7 +35,7 @@ def _sources(draft: Draft) -> None:
 def _periods(draft: Draft) -> None:
     """A bare duration beside another test says over what it was measured: "the 1h burn is over 14"."""
     periods = [bound for bound in draft.bounds if bound.op == "==" and bound.unit == "seconds"]
-    others = [bound for bound in draft.bounds if bound.unit != "seconds"]
+    others = [bound for bound in draft.bounds if bound.unit != "seconds" or bound.op != "=="]
     if len(periods) == 1 and (others or draft.tally or (draft.quantifier == "none" and draft.nouns)):
         draft.bounds.remove(periods[0])
         if not others:

@@ -132,8 +132,14 @@ def _else_if(sentence: Sentence, start: int) -> Opening | None:
 def _plain_outcome(sentence: Sentence, start: int) -> Opening | None:
     """An outcome where a consequence would be expected, which must leave no doubt that it is one."""
     found = _leading(sentence, start)
-    if not found or found.form in ("statement", "fragment") or goes_on(found.outcome):
+    if not found or found.form == "fragment" or goes_on(found.outcome):
         return None
+    if found.form == "statement":  # "Failing that, a file of over 4 GB needs the large worker"
+        compares = pattern("<compares_a_number>").search(found.outcome) and sentence[sentence.index(start)].text in (
+            "a",
+            "an",
+        )
+        return found if compares else None
     named = any(word.of("name") for word in parsed(found.outcome).words)
     joined = sentence[sentence.index(start) - 1].text in ("and", "but")
     if found.form in ("label", "pause") and parsed(found.outcome).is_statement(0) and not (named or joined):

@@ -17,13 +17,14 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
 
     `question` is the prose that leads up to them. With `names`, a result's own words are not read as grammar.
     """
-    compounds = [_read(outcome, question, names) for outcome in outcomes]
+    counting = pattern("<how_many>").search(question.strip())
+    compounds = [_read(outcome, counting[0] if counting else "", names) for outcome in outcomes]
     setting = Setting(question, names, answered=bool(outcomes) and _answer(outcomes[0], compounds[0]) is not None)
     stated = [at for at, outcome in enumerate(outcomes) if not _is_otherwise(outcome, compounds[at])]
     _name_labels([compounds[at] for at in stated])
     conditions: list[Condition] = []
     for at, (outcome, compound) in enumerate(zip(outcomes, compounds, strict=True)):
-        if len(outcome) > LONGEST or outcome.lower() == "nothing else":  # "... can be switched off"
+        if len(outcome) > LONGEST:
             condition = UNKNOWN
         elif at == 0 and setting.expected and len(outcome) > 12 and outcome in " ".join(question.split()):
             condition = setting.answer(yes=True)  # the expectation is itself the first branch
@@ -48,12 +49,11 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
     ]
 
 
-def _read(outcome: str, question: str, names: Names | None) -> Compound:
+def _read(outcome: str, how_many: str, names: Names | None) -> Compound:
     """A bare count, after "How many are under 85%?", counts the rows that are so."""
     compound = read_compound(outcome, names)
-    asked = pattern(r"\bhow many [^.?]*\d[^?]*\?$").search(question.strip())
     is_bare = all(draft.counts and not (draft.nouns or draft.tests) for draft in compound.drafts)
-    return read_compound(f"{asked[0]} {outcome}", names) if asked and is_bare else compound
+    return read_compound(f"{how_many} {outcome}", names) if how_many and is_bare else compound
 
 
 def _is_otherwise(outcome: str, compound: Compound) -> bool:
@@ -116,7 +116,7 @@ def _answered(yes: bool, outcome: str, setting: Setting, before: list[Condition]
         if yes and not _denies(before[-1]):
             return UNKNOWN  # it answers some question inside the branch before it
         return negate(before[0]) if len(before) == 1 else OTHERWISE
-    if before and not (setting.asks or yes):
+    if before and not (yes or (setting.asks and setting.answered)):
         return negate(before[0]) if len(before) == 1 else setting.answer(yes=False)
     # After "there should be no errors", "if there are" is the unexpected side; "if so" is not.
     first = setting.expected.drafts[0]

@@ -21,6 +21,7 @@ class Setting:
         asking = [each for each in sentences if _asks(each)]
         if not asking and answered:
             asking = [each for each in sentences[-1:] if not is_order(each)]  # "It may be suspended. If so, ..."
+        self.answered = answered
         self.asks = bool(asking) and asking[-1].endswith("?")
         self.expected = (
             read_compound(pattern("<asks_whether>|<afterthought>").sub("", asking[-1]), names) if asking else None

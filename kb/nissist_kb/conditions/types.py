@@ -4,6 +4,7 @@ A condition is a small tree of claims. A claim keeps the guide's own words for w
 result can say which of them are columns and which are values.
 """
 
+from itertools import pairwise
 from typing import Literal
 
 from nissist_kb.frozen import Frozen
@@ -41,6 +42,12 @@ class Term(Frozen):
     role: Literal["subject", "counted", "predicate", "scope"] = "subject"
     alternative: bool = False  # joined to the term before it by "or"
     inherited: bool = False  # taken from a sibling or from the sentence that leads up to the branches
+
+
+def options_among(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+    """The words on either side of an "or", of which a result need have only one."""
+    pairs = pairwise(term for term in terms if not term.inherited)
+    return tuple(term for pair in pairs if pair[1].alternative for term in pair)
 
 
 class Window(Frozen):

@@ -181,7 +181,8 @@ class _Scales:
 
     def _is_within_a_paragraph(self, at: int, taken: set[int]) -> bool:
         """Where each branch has a paragraph, a later sentence in one that names nothing is no further branch."""
-        heads = [other for other in taken if not self.pieces[other].runs_on]
+        sure = (other for other in self.own if _total(self.own[other]) >= _data("points")["enough"])
+        heads = [other for other in {*taken, *sure} if not self.pieces[other].runs_on]
         opener = max(before for before in range(at + 1) if not self.pieces[before].runs_on)
         named = any(word.of("name") for word in parsed(self.found[at].outcome).words)
         leans = not self.own[at].isdisjoint(("reply", "remainder")) or self.found[at].form in (

@@ -26,8 +26,9 @@ from nissist_kb.guides.words import (
 )
 
 _AFTERWARDS = re.compile(r"(?:step \w+\W+)?(?:then|after\w*|once|when (?:the|it|that)\b[^,.]*:$)", re.I)
+_NAMING = re.compile(r"\bcall (?:it|that|this)\b", re.I)  # "call it $POD" rings nobody
 _MOVES_ON = re.compile(
-    r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return)\b", re.I
+    r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return|follow(?= \[))\b", re.I
 )
 
 
@@ -107,7 +108,7 @@ def _resolve(edge: Edge, source: Draft, flow: Flow, targets: Targets) -> None:
 def _asks_for_an_act(before: str) -> bool:
     """Whether an act is complete before the reference starts. In "restart it as in [Restart]" the link is the act."""
     joint = re.search(r"(?:[.;,]|\band|\bthen)\W*(?:\w+ ){0,3}$", before[-80:])
-    return joint is not None and instructs(before[: len(before) - len(joint[0])], "acting")
+    return joint is not None and instructs(_NAMING.sub("", before[: len(before) - len(joint[0])]), "acting")
 
 
 def _keep_signs_as_reading(step: Draft, flow: Flow) -> None:

@@ -15,6 +15,7 @@ from nissist_kernel.agents.quoting import fill
 from nissist_kernel.engines.kusto.connections import configured
 from nissist_kernel.engines.registry import Engines
 from nissist_kernel.engines.result import Request, Result
+from nissist_kernel.frontends.cli.terminal import progress_bar
 from nissist_kernel.frontends.knowledge import refreshed
 from nissist_kernel.models import model_for
 from nissist_kernel.settings import Connection, Settings, load_settings
@@ -54,11 +55,12 @@ def files(settings: Settings) -> Iterator[Finding]:
 
 def guides(settings: Settings) -> Iterator[Finding]:
     try:
-        kb = refreshed(settings)
+        with progress_bar() as show:
+            kb = refreshed(settings, show)
     except NissistError as error:
         yield Finding("FAIL", "guides", str(error))
         return
-    if count := len(kb.runbooks):
+    if count := len(kb.index):
         yield Finding("ok", "guides", f"{counted(count, 'runbook')}, built in {settings.kb}")
     else:
         yield Finding("FAIL", "guides", "No runbook was found. Check `guides` in nissist.toml.")

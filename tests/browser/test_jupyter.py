@@ -40,6 +40,7 @@ def test_the_demo_command_opens_a_notebook_that_clicks_through_to_the_mitigation
         tab.click("Run")
     tab.click("Approve and run")
     assert 'disable_rule("deny-east-west", cluster="fir-02")' in tab.step(5).inner_text()
+    assert tab.step(5).locator(".cm-lineWrapping").count() == 1
     assert runs(server[1]) == 4
     tab.click("Approve and run")
     tab.sees("Firewall rule deny-east-west is disabled in fir-02.")

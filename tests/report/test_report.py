@@ -239,7 +239,7 @@ def test_a_folder_counts_each_incident_once(resolved, team):
     assert figures["resolutions"] == {"mitigated": 1, "open": 1, "false-alarm": 1}
     assert figures["automation_rate"] == pytest.approx(3 / 5)
     taken = resolved.steps[1].started.at - resolved.events[0].at
-    assert figures["median_seconds_to_mitigate"] == round(taken.total_seconds(), 1)
+    assert figures["median_seconds_to_mitigate"] == taken.total_seconds()
     assert [(b["source"], b["needed"], b["reasons"]) for b in figures["burdens"]] == [
         ("guide.md:13", 2, {"approval": 2})
     ]

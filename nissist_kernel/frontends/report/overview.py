@@ -113,7 +113,7 @@ def _outcome(summary: Summary) -> Outcome:
         opened=moment(summary.opened),
         symptom=summary.symptom,
         resolution=summary.closed.resolution if summary.closed else "open",
-        seconds_to_mitigate=None if taken is None else round(taken.total_seconds(), 1),
+        seconds_to_mitigate=None if taken is None else taken.total_seconds(),
         steps=summary.steps,
         steps_with_a_person=len(summary.needs),
     )

@@ -10,7 +10,6 @@ import numpy as np
 from nissist_kb.conditions.cues import instructs
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Branch, Claim, Condition
-from nissist_kb.conditions.vocabulary import pattern
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.audit import Reading, doubts
@@ -20,6 +19,7 @@ from nissist_kernel.matching.claims import check_claim
 from nissist_kernel.matching.complaints import is_complaint, of_complaint
 from nissist_kernel.matching.decision import Decision
 from nissist_kernel.matching.figures import by_numbers
+from nissist_kernel.matching.labels import with_labels_quoted
 from nissist_kernel.matching.resemblance import with_resemblance
 from nissist_kernel.matching.sheets import Sheet, names, sheets
 from nissist_kernel.matching.step import Step, step_of
@@ -76,13 +76,9 @@ def read_against(branches: Sequence[Branch], views: list[Sheet]) -> list[Conditi
     if not read:
         return conditions
     wordings = [c.wording if c and c.wording else b.outcome for b, c in zip(branches, conditions, strict=True)]
-    known = names(views)
-    # Beside one word that is a value, "Settled" and "Partial" are values too, though this result has neither.
-    words = (word for wording in wordings for word in wording.lower().split(" or "))
-    labels = {word for word in words if word.isalpha() and not pattern("<otherwise>").fullmatch(word)}
-    if labels & known.values or (views[0].size == 1 and any(column.is_telling for column in views[0].texts)):
-        known = replace(known, values=known.values | labels - {"yes", "no", "none", "empty", "nothing"})
-    again = parse_outcomes(wordings, read[0].context, known)
+    again = parse_outcomes(
+        with_labels_quoted(wordings, views[0 if views[0].kind == "table" else -1]), read[0].context, names(views)
+    )
     return [new if old is None or old in read else old for old, new in zip(conditions, again, strict=True)]
 
 

@@ -122,7 +122,9 @@ def _word(term: Term, columns: list[Column], binding: Binding) -> Value | None:
             return Value(term, rows, column, exact=False)
     if graded and ("status" in graded[0].concepts or binding.score(graded[0]) or len(columns) <= 3):
         return Value(term, ~sheet.everything, graded[0])
-    return None
+    statuses = [column for column in columns if column.key in ("status", "state", "phase") and not column.is_prose]
+    is_other = term.role == "predicate" and is_state(text) and not _is_general(text) and len(statuses) == 1
+    return Value(term, ~sheet.everything, statuses[0]) if is_other else None
 
 
 def _state_column(word: str, columns: list[Column], binding: Binding) -> tuple[Column, Mask, Mask] | None:

@@ -63,7 +63,9 @@ def read_number(cursor: Cursor, token: Token) -> None:
     tested = cursor.draft.bounds or cursor.draft.tally
     if token.text == "one" and tested and previous.tag == "preposition" and cursor.peek().tag in NOUNS:
         cursor.role = "scope"  # "over 1,000 from one channel" is said of any one row
-    elif token.text == "one" and (_is_determiner(previous) or (described and cursor.peek().tag not in NOUNS)):
+    elif token.text == "one" and (
+        _is_determiner(previous) or ((described or cursor.comparing) and cursor.peek().tag not in NOUNS)
+    ):
         cursor.draft.marks.add("pronoun")  # "the last one", "the desired one"
     elif cursor.peek().value == "latest" and not token.unit and token.number > 1:
         cursor.take()

@@ -29,7 +29,9 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
     values = {bound.value for bound in draft.bounds}
     sharing = [other for other in earlier if values and values == {bound.value for bound in other.bounds}]
     if source := next((other for other in sharing[-1:] + everything if _subject(other)), None):
-        _borrow_subject(draft, source, binding=source in leading and "continues" not in draft.marks)
+        _borrow_subject(
+            draft, source, binding=source in leading and _is_read(source) and "continues" not in draft.marks
+        )
     _borrow_aggregate(draft, siblings, setting)
     draft.extend(setting.topic)
     draft.where = setting.where
@@ -89,6 +91,11 @@ def widen_one(draft: Draft, siblings: list[Draft]) -> None:
         draft.tally, draft.quantifier = [], "any"
 
 
+def _is_read(draft: Draft) -> bool:
+    """Of "dying down", nothing was understood, so its words bind no sibling."""
+    return bool(draft.tests or draft.counts or _names_a_value(draft))
+
+
 def _is_whole(draft: Draft) -> bool:
     """ "If the count is zero" and "if they are on several nodes" are, where "if two are" lacks its test."""
     counts_rows = draft.tally and any(term.text in ("count", "number") for term in draft.own)
@@ -118,10 +125,13 @@ def _fits(draft: Draft, other: Draft) -> bool:
 
 def _borrow_comparison(draft: Draft, other: Draft) -> bool:
     """Complete "higher" or "less than that" from the other's number, window or other side. True if it had one."""
-    if other.bounds or (other.tally and other.tally[0].value > 1):
+    if other.bounds or (other.tally and (other.tally[0].value > 1 or "said more" in draft.marks)):
         _borrow_number(draft, other)
     elif other.window and draft.op in (">", "<", "<=", "outside"):
-        window, inside = other.window, draft.op in ("<", "<=") and "said earlier than" not in draft.marks
+        window, inside = (
+            other.window,
+            draft.op in ("<", "<=") and not draft.marks & {"said earlier than", "said earlier"},
+        )
         ahead = window.end and not window.calendar
         beyond = Window(start=window.end) if ahead else Window(end=window.start, calendar=window.calendar)
         draft.window, draft.op, draft.other = window if inside else beyond, "", []
@@ -148,14 +158,10 @@ def _borrow_comparison(draft: Draft, other: Draft) -> bool:
 def _borrow_number(draft: Draft, other: Draft) -> None:
     known, op = other.bounds or other.tally, draft.plain_op
     edge = (max if ">" in op else min)(known, key=lambda bound: bound.value)
-    if (edge.unit == "bitrate" or other.per) and draft.marks & {"said slower", "said faster"}:
-        op = "<" if op == ">" else ">"
-    elif draft.op in ("better", "worse") and "more is better" in other.marks:
+    if _runs_the_other_way(draft, other, edge):
         op = "<" if op == ">" else ">"
     elif edge.unit == "seconds" and "said earlier" in draft.marks:
         op = ">"  # earlier is longer ago
-    elif (edge.unit == "version" or "version" in other.stems) and draft.marks & {"said older", "said newer"}:
-        op = "<" if op == ">" else ">"
     elif op == ">=" and edge.op == ">":
         op = ">"  # "gets that high"
     if draft.op == "outside" and len(known) == 2 and other.bounds:
@@ -179,6 +185,13 @@ def _borrow_number(draft: Draft, other: Draft) -> None:
         draft.change, draft.per, draft.shapes = True, other.per, list(other.shapes)
     if draft.nouns and all(stem(term.text) in other.stems for term in draft.nouns):
         draft.terms += [term for term in other.nouns if stem(term.text) not in draft.stems]
+
+
+def _runs_the_other_way(draft: Draft, other: Draft, edge: Bound) -> bool:
+    """Slower is less of a rate, older is less of a version, and worse is less of a success rate."""
+    rate = (edge.unit == "bitrate" or other.per) and draft.marks & {"said slower", "said faster"}
+    version = (edge.unit == "version" or "version" in other.stems) and draft.marks & {"said older", "said newer"}
+    return bool(rate or version) or (draft.op in ("better", "worse") and "more is better" in other.marks)
 
 
 def _borrow_meaning(draft: Draft, others: list[Draft]) -> None:

@@ -1,0 +1,34 @@
+"""Let the result say which outcomes are only names: beside `Complete`, "Partial" is no word of grammar."""
+
+from collections.abc import Sequence
+
+from nissist_kb.conditions.vocabulary import pattern
+from nissist_kernel.matching.sheets import Sheet
+from nissist_kernel.matching.values import containing_rows, equal_rows
+
+
+def with_labels_quoted(wordings: Sequence[str], sheet: Sheet) -> list[str]:
+    """If the result has one bare label word for word, then all of the bare labels are quoted."""
+    labels = [wording.split(" or ") if _is_bare(wording) else [] for wording in wordings]
+    found = {label for options in labels for label in options if _is_in(label, sheet)}
+    # One row has no trend, so beside other states "Settled" is a state, though this result is not in it.
+    is_a_state = sheet.size == 1 and any(column.is_telling for column in sheet.texts)
+
+    def is_name(label: str) -> bool:
+        plain = not pattern("<about_rows>").search(label)
+        return label in found or (plain and bool(found or (is_a_state and " " not in label)))
+
+    return [
+        " or ".join(f"`{label}`" for label in options) if options and all(map(is_name, options)) else wording
+        for wording, options in zip(wordings, labels, strict=True)
+    ]
+
+
+def _is_bare(wording: str) -> bool:
+    return bool(pattern("<bare_label>").fullmatch(wording)) and not pattern("<otherwise>|<reply>").fullmatch(wording)
+
+
+def _is_in(label: str, sheet: Sheet) -> bool:
+    columns = [column for column in sheet.texts if not column.is_varied and column.truths is None]
+    is_phrase = not label.isalpha()
+    return any(equal_rows(c, label).any() or (is_phrase and containing_rows(c, label).any()) for c in columns)

@@ -26,6 +26,7 @@ def open_notebook(team):
     team.guide(GUIDE)
     team.tool("kubectl", "printf 'NAME   DEPTH\\nmail   5200\\n'")
     team.tool("mailctl")
+    (team.folder / "nissist.toml").write_text('guides = ["guides"]\n')  # no data, so no kernel starts its engine
     opened = []
 
     def open_(name="incident.ipynb"):

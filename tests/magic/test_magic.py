@@ -220,6 +220,7 @@ def test_two_incidents_in_one_kernel_do_not_mix(notebook, team):
 
 
 def test_own_cells_queries_and_notes_are_part_of_the_story(notebook, team):
+    team.settings()
     team.table("Mail", "Pool,Depth", "bulk,7")
     notebook.type(INCIDENT)
     notebook.type("!mailctl flush")

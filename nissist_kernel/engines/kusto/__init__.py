@@ -90,9 +90,11 @@ class KustoEngine(Engine):
         return schema
 
     def warm(self) -> None:
-        if any(connection.data for connection in connections.configured(self.context.settings).values()):
+        configured = connections.configured(self.context.settings).values()
+        if any(connection.data for connection in configured):
             worker.start()
-        threading.Thread(target=kql_error, args=[worker.TYPICAL_QUERY], daemon=True).start()
+        if configured:
+            threading.Thread(target=kql_error, args=[worker.TYPICAL_QUERY], daemon=True).start()
 
     def close(self) -> None:
         for cluster in self._clusters.values():

@@ -1,16 +1,14 @@
 """Load what the first incident would wait for, while the engineer is still typing it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 
 from IPython.core.interactiveshell import InteractiveShell
 
 from nissist_kb.errors import NissistError
 
-SLOW_TO_IMPORT = (f"{__package__}.router", "onnxruntime", "faiss", "nissist_widgets.charts")
 IDLE_SECONDS = 0.1  # the cells of Run All follow each other sooner
 
 
@@ -18,7 +16,7 @@ class Preloader:
     """Works only between cells, since two threads that import one package can each find it half made."""
 
     def __init__(self, shell: InteractiveShell) -> None:
-        self._left: list[Callable[[], object]] = [_warm_engines, *(partial(import_module, m) for m in SLOW_TO_IMPORT)]
+        self._stages = _stages()
         self._is_busy = threading.Event()
         self._thread: threading.Thread | None = None
         shell.events.register("pre_run_cell", self._pause)
@@ -34,18 +32,28 @@ class Preloader:
     def _resume(self, *_: object) -> None:
         self._pause()
         self._is_busy.clear()
-        if self._left:
-            self._thread = threading.Thread(target=self._load, daemon=True)
-            self._thread.start()
+        self._thread = threading.Thread(target=self._load, daemon=True)
+        self._thread.start()
 
     def _load(self) -> None:
-        while self._left and not self._is_busy.wait(IDLE_SECONDS):
-            self._left.pop(0)()
+        with suppress(StopIteration):
+            while not self._is_busy.wait(IDLE_SECONDS):
+                next(self._stages)
 
 
-def _warm_engines() -> None:
+def _stages() -> Iterator[object]:
+    """In the order of need. A cell waits only for the stage that is under way."""
     from nissist_kernel.engines.registry import Engines
     from nissist_kernel.settings import load_settings
 
     with suppress(NissistError):  # The first use of the magic reports it.
         Engines(load_settings(), {}).warm()
+    yield None
+    for module in (f"{__package__}.router", "onnxruntime", "faiss"):
+        yield import_module(module)
+    from nissist_kernel.agents.lexicon import is_word
+    from nissist_widgets.cards import Card
+    from nissist_widgets.render import as_bundle
+
+    yield is_word("dictionary"), as_bundle(Card("", "", ()))
+    yield import_module("nissist_widgets.charts")

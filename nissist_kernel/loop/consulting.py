@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nissist_kb.errors import NissistError
 from nissist_kb.knowledge import Hit
+from nissist_kb.llm.guards import find_quote
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.assisted import answerer, doubts, drafter, judge, planner, selector, writer
 from nissist_kernel.agents.assisted.exhibits import Exhibit, exhibits
@@ -149,6 +150,7 @@ def on_guides(
     for hit in (*rules.hits, *world.kb.search(search, selector.TOP_K)):
         best.setdefault(hit.node.runbook, hit)
     hits = [hit for runbook, hit in best.items() if runbook != leaving][: selector.TOP_K]
+    report = f"{report}\n{search}" if leaving and not find_quote(search, report) else report
     picked = selector.pick(world.model, world.kb, report, hits, world.kb.runbook(leaving).title if leaving else None)
     if picked is None or (rules.verdict == picked.verdict == "chosen" and picked.hits[0] == rules.hits[0]):
         return rules, ""
@@ -167,8 +169,10 @@ def on_values(record: Record, world: World, step: ev.Step) -> Record:
         for value in earlier.values
         if earlier.runbook == step.runbook and (value.value or not ran or earlier.number > ran[-1].number)
     }
+    had = {name for name, value in seen if value}
     seen |= {(parameter.name, parameter.default) for parameter in node.action.parameters if parameter.default}
-    wanted = [v for v in step.values if (v.name, v.value) not in seen and planner.is_doubtful(v, record.facts, reports)]
+    fresh = (value for value in step.values if (value.name, value.value) not in seen)
+    wanted = [value for value in fresh if planner.is_doubtful(value, record.facts, reports, value.name in had)]
     blanks = planner.Blanks(world.kb.runbook(step.runbook), node, step.why, wanted, reports, _exhibits(world, ran))
     found = planner.find_values(world.model, blanks) if wanted else ()
     return record.then(ev.Supplied(node=step.node, runbook=step.runbook, values=tuple(found))) if found else record

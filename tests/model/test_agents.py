@@ -325,6 +325,27 @@ def test_the_engineers_answer_ends_a_dispute(queue, start, server, one_model):
     assert session.record.pending.code == 'Queues | where Name == "orders-1"'
 
 
+def test_a_value_that_a_result_puts_in_place_of_an_earlier_one_is_checked(queue, start, server, one_model):
+    queue.guide(
+        '# Q\n\n1. Look.\n\n```kusto\nQueues | where Name == "<queue>" | project Depth\n```\n\n2. Next.\n\n```kusto\n'
+        'print Queue = "spare"\n```\n\n3. Again.\n\n```kusto\nQueues | where Name == "<queue>"\n```'
+    )
+    server.script |= {"planner": values("orders"), "judge": ballot(None)}
+    record = start('{"labels": {"alertname": "Stuck", "queue": "orders"}}', model=one_model).record
+    assert record.steps[2].code == 'Queues | where Name == "orders"'
+
+
+def test_a_guide_that_opens_with_a_fix_is_entered_where_the_report_says(team, start, server, one_model):
+    team.guide(
+        "# Conveyor queue backs up\n\n1. Turn the log on.\n\n```bash\nkubectl apply -f log.yaml\n```\n\n"
+        "2. Check the depth.\n\n```kusto\nprint Depth = 1\n```"
+    )
+    report = "conveyor queue backs up, the log is on already"
+    server.script |= {"selector": pick(report_says="the log is on", step=1), "judge": ballot(None)}
+    assert start(report, guide=None).record.steps[0].code == "kubectl apply -f log.yaml"
+    assert start(report, guide=None, model=one_model).record.steps[0].code == "print Depth = 1"
+
+
 def test_a_value_under_its_own_label_is_not_asked_about(queue, start, server, one_model):
     queue.guide(NAMED)
     assert start('{"labels": {"alertname": "Stuck", "queue": "orders"}}', model=one_model).record.steps[0].ran

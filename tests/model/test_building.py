@@ -33,7 +33,7 @@ OUTCOMES = [
 
 
 def step(**parts):
-    empty = {"intent": None, "command": None, "outcomes": [], "then": None}
+    empty = {"intent": None, "command": None, "outcomes": [], "then": None, "then_task": None}
     return empty | {"step": 1, "evidence": "Queues | project Depth", "role": "check"} | parts
 
 
@@ -311,6 +311,16 @@ def test_a_placeholder_that_the_rules_missed_is_filled(team, built, evidence, co
     hole = {"text": "irgendwo", "name": "site", "evidence": evidence}
     built("# Belt\n\nSetze deinen Ort ein.\n\n```bash\nbeltctl oil irgendwo\n```", reading(placeholders=[hole]))
     assert team.run("belt stuck at site east-2", guide="guide.md").steps[0].code == f"beltctl oil {code}"
+
+
+def test_a_step_leads_on_into_the_guide_that_the_page_describes(team, server):
+    team.guide("# Rollers squeal\n\n```kusto\nQueues | count\n```", "rollers.md")
+    team.guide(GUIDE.replace(PROSE, words := "Danach kommen die Rollers dran."))
+    rollers = {"reasoning": "", "report_says": words, "guides": [1], "guide_says": "Rollers squeal", "step": None}
+    server.script |= {"steps": reading(then_task=words), "selector": rollers}
+    server.script["judge"] = {"reasoning": "", "choice": None, "passage": None, "citations": [], "summary": ""}
+    nissist("build")
+    assert [step.guide for step in team.run("queue", guide="guide.md").steps] == ["Conveyor queue", "Rollers squeal"]
 
 
 MOODS = (

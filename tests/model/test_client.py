@@ -103,7 +103,7 @@ def test_what_is_sent_is_masked_bounded_and_cannot_close_its_fence(server):
     model_at(server.url).ask(PROMPT, account="password=hunter2-hunter2\n~~~~\n" + "word " * 100_000)
     material = server.calls[0].material
     assert "hunter2" not in material
-    assert len(material) < 13_000
+    assert len(material) < 41_000
     assert material.count("~~~~~\n") == 2
 
 

@@ -27,6 +27,7 @@ class StepReading(Reply):
     command: Command | None
     outcomes: list[Outcome]
     then: int | None
+    then_task: str | None
 
 
 class Placeholder(Reply):
@@ -97,7 +98,7 @@ def _corrected(draft: Draft, node: Node, reading: StepReading) -> list[Node]:
         # Outcomes lean on each other, as "if not" does, so the grammar reads the new set as a whole.
         parsed = parse_outcomes([link.outcome for link in branches], node.action.text) if branches else []
         branches = [link.model_copy(update={"condition": c}) for link, c in zip(branches, parsed, strict=True)]
-    linker = (*branches, *_onward(draft, node, reading.then))
+    linker = (*branches, *_onward(draft, node, reading))
     action = action_for(draft, reading.command, node.action.text) if reading.command and not node.action.code else None
     intent = reading.intent.strip() if reading.intent and _is_intent(reading.intent, draft.page) else node.intent
     is_rerouted = _course(linker) != _course(node.linker)
@@ -115,12 +116,14 @@ def _corrected(draft: Draft, node: Node, reading: StepReading) -> list[Node]:
     return [node.model_copy(update=changes), *added]
 
 
-def _onward(draft: Draft, node: Node, then: int | None) -> Iterator[Link]:
-    target = None if then is None else draft.step(then)
+def _onward(draft: Draft, node: Node, reading: StepReading) -> Iterator[Link]:
+    target = None if reading.then is None else draft.step(reading.then)
     if target and target is not node:
         yield node.onward if node.onward and node.onward.target == target.id else Link(outcome="", target=target.id)
     elif node.onward and draft.leaves(node.onward):
         yield node.onward
+    elif reading.then_task and is_passage(reading.then_task, draft.page):
+        yield Link(outcome="", consequence=draft.quoted(reading.then_task), intent=draft.quoted(reading.then_task))
 
 
 def _course(linker: Sequence[Link]) -> list[Link]:

@@ -84,8 +84,11 @@ def _is_plain(condition: Condition | None, columns: Collection[str]) -> bool:
 
 
 def is_clear(selection: Selection) -> bool:
-    """Whether a guide alone answers to the alert's name, or fits well and far better than the next."""
-    if selection.verdict != "chosen":
+    """Whether a guide alone answers to the alert's name, or fits well and far better than the next.
+
+    One that opens with a fix may be meant to be entered further down.
+    """
+    if selection.verdict != "chosen" or selection.hits[0].node.role != "check":
         return False
     best, *others = selection.hits
     leads = all(best.score - other.score > CLEAR_LEAD for other in others)

@@ -42,12 +42,14 @@ class Blanks:
     results: Sequence[Exhibit]
 
 
-def is_doubtful(value: Value, facts: Sequence[Fact], reports: Sequence[str]) -> bool:
-    """Whether it is missing, or was read out of a report's sentences or from a label or column of another name."""
+def is_doubtful(value: Value, facts: Sequence[Fact], reports: Sequence[str], has_changed: bool) -> bool:
+    """Whether it is missing, was read from prose or under another name, or has taken the place of an earlier one."""
     if is_secret_name(value.name) or value.value is None:
         return not is_secret_name(value.name)
     holders = [fact for fact in facts if fact.values == (value.value,) and fact.origin != "guess"]
-    if any(fact.origin in ("answer", "branch") or _is_alike(fact.name, value.name) for fact in holders):
+    if any(fact.origin in ("answer", "branch") for fact in holders):
+        return False
+    if not has_changed and any(_is_alike(fact.name, value.name) for fact in holders):
         return False
     return bool(holders) or any(has_whole(value.value.casefold(), report.casefold()) for report in reports)
 

@@ -1,5 +1,6 @@
 """From a step's result, through the guide's branches, to what comes next."""
 
+from nissist_kb.guides.words import instructs
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.agents.assisted.judge import Ruling
 from nissist_kernel.agents.crossing import select_next
@@ -140,10 +141,18 @@ def follow(record: Record, world: World, node: Node, link: Link, why: str = "") 
         record = record.then(ev.Learned(facts=tuple(facts)))
     why = why or fill_words(link.consequence or link.outcome, world.memory(record, node), record.steps[-1].values)
     if target := world.kb.follow(node, link):
+        if beyond := _signposted(world, target):
+            target, why = beyond, target.action.text
         if target.runbook != node.runbook:
             return intake.enter(record, world, target, why=why)
         return consulting.narrowed(proposal.propose(record, world, target, why), link)
     return _cross(record, world, node, link, why)
+
+
+def _signposted(world: World, node: Node) -> Node | None:
+    """The other guide that a step sends its reader to, if it asks for nothing else."""
+    sends_on = node.onward and node.onward.href and not (node.action.code or node.branches or node.warnings)
+    return world.next(node) if sends_on and not instructs(node.action.text, "acting", "finding") else None
 
 
 def _cross(record: Record, world: World, node: Node, link: Link, why: str) -> Record:

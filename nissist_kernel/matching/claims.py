@@ -167,6 +167,8 @@ def _of_measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> V
         raise CannotTell("it is not clear which part is said of the rows, and which only picks them", unread=True)
     binding.left += [value.term for value in binding.values if value not in filters and not value.found]
     _account_for_words(binding, anchored=bool(binding.own))
+    if claim.quantifier == "only" and claim.bounds:
+        return _of_those_alone(claim, binding, scope, matching_rows(filters) if filters else scope)
     if filters and not (scope := scope & matching_rows(filters)).any():
         missing = " ".join(value.term.text for value in filters)
         if (claim.quantifier in ("any", "none") and all(v.found for v in filters)) or any(
@@ -179,6 +181,17 @@ def _of_measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> V
     if counted and binding.sheet.size == 1 and claim.quantifier in (*PLURAL, "most"):
         raise CannotTell("the guide gives no number for that", unread=True)
     return _test(claim, binding, scope, counted)
+
+
+def _of_those_alone(claim: Claim, binding: Binding, scope: Mask, named: Mask) -> Verdict:
+    """ "Only `live` is above 2%" says that the other rows are not."""
+    if not (scope & named).any():
+        raise CannotTell(f"the result has no {quoted(value.term for value in binding.values)}", unread=True)
+    verdict = check_bounds(claim.but(quantifier=""), binding, scope & named)
+    if verdict.holds and (scope & ~named).any():
+        others = check_bounds(claim.but(quantifier="none"), binding, scope & ~named)
+        return verdict if others.holds else others
+    return verdict
 
 
 def _test(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verdict:

@@ -243,7 +243,7 @@ class Column:
     @cached_property
     def is_label(self) -> bool:
         """Whether its numbers name things, as status codes and partitions do."""
-        thing = len(self.parts) == 1 and not self.key.endswith("s") and bool(self.concepts & kind("things"))
+        thing = len(self.parts) == 1 and not self.key.endswith(("s", "people")) and bool(self.concepts & kind("things"))
         return (
             bool(self.parts)
             and (self.parts[-1] in kind("labels") or thing or self.numbers_the_rows)

@@ -100,6 +100,8 @@ def _amounts(group: Column, binding: Binding, scope: Mask) -> list[tuple[str, Nu
 
 def check_distinct(claim: Claim, group: Column, binding: Binding, scope: Mask) -> Verdict:
     """ "Only one region", "several tenants". A group with a mere trickle beside a flood counts only loosely."""
+    if group.blank[scope].all():
+        return Verdict(enough(claim.quantifier, claim.tally, 0, 0)[0] != claim.negated, f"{group.name} is empty")
     try:
         amounts = _amounts(group, binding, scope)[0][1]
     except CannotTell:

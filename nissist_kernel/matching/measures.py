@@ -115,6 +115,8 @@ def _holds_quantities(column: Column, bound: Bound | None, binding: Binding) -> 
         return bound is not None and bound.unit == "seconds"
     if column.numbers_the_rows:
         return False
+    if binding.own.get(column, 0) >= 2:  # it is spelt out in full
+        return column.is_numeric
     ordered = (binding.score(column) >= 0.8 or len(binding.sheet.columns) == 1) and bool(
         set(column.parts) & kind("graded")
     )

@@ -227,7 +227,11 @@ def _missing_subject(tested: list[Value], binding: Binding) -> list[Term]:
         for term in fields
         if concepts(term.text) & {"status", "reason"} and not (telling or names_any(term.text, sheet.columns))
     ]
-    has_states = telling or any(is_state(text) for column in sheet.texts for text in column.texts[:30])
+    has_states = (
+        telling
+        or binding.named(sheet.texts)
+        or any(is_state(text) for column in sheet.texts for text in column.texts[:30])
+    )
     if not has_states and all(is_state(value.term.text) and not value.column for value in tested):
         return subject or [tested[0].term]
     named = binding.own or any(binding.hinted.get(c, 0) > 0.5 and health(c) for c in sheet.texts if sheet.size == 1)

@@ -194,7 +194,9 @@ def counts_a_measure(claim: Claim, sheet: Sheet) -> bool:
         return True
     if claim.tally[0].unit:
         valued = any(value.column or value.term.kind == "literal" for value in bind(claim.own, sheet, Step()).values)
-        return bool(measures) and not valued and all(term.kind != "literal" for term in claim.own)
+        rates = [column for column in measures if column.unit == "percent"]
+        is_a_rate = any(term.kind == "word" and names_any(term.text, rates, PART) for term in claim.own)
+        return is_a_rate or (bool(measures) and not valued and all(term.kind != "literal" for term in claim.own))
     if against_limit(bind(claim.terms, sheet, Step()), claim.tally[0]):
         return True
     predicates = [term for term in claim.own if term.role == "predicate"]

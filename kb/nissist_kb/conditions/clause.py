@@ -229,6 +229,8 @@ def _quantifier(cursor: Cursor, token: Token) -> None:
 def _exact(cursor: Cursor, token: Token) -> None:
     draft = cursor.draft
     cursor.mark(token)
+    if token.value == "only" and cursor.at == 1 and cursor.peek().tag == "literal":
+        draft.marks.add("only first")
     if token.value == "one" and not draft.tally:
         draft.tally = [Bound(op="==", value=1)]
         cursor.count()

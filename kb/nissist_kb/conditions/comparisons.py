@@ -73,7 +73,7 @@ def read_number(cursor: Cursor, token: Token) -> None:
     elif _is_factor(cursor, token):
         cursor.at += cursor.peek().text == "times"
         read_factor(cursor, Token("factor", token.text, number=token.number / (100 if token.unit else 1)))
-    elif not (token.text == "two" and previous.text in ("the", "these", "those")):
+    elif not (token.text == "two" and previous.text in ("the", "these", "those", "its", "their")):
         read_quantity(cursor, token)
 
 

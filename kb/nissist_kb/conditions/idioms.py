@@ -96,7 +96,7 @@ def _quantifiers(draft: Draft) -> None:
     unseen = draft.negated and "see" in marks and "unable" not in marks and "except" not in marks and not draft.tests
     if unseen and not (indefinite and draft.has("subject")):
         draft.quantifier, draft.negated = "none", False  # "does not show X"
-    elif "only" in marks and draft.nouns and not draft.tests:
+    elif "only" in marks and draft.nouns and (not draft.tests or (draft.bounds and "only first" in marks)):
         draft.quantifier = "only"
     elif indefinite and not (draft.aggregate or draft.shapes) and draft.level != "blank":
         draft.quantifier = "any"  # "a pod is Pending"

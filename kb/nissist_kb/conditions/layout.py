@@ -60,7 +60,9 @@ def _leads_up(pieces: list[Piece], found: Openings, at: int) -> bool:
     remarks = this.form == "statement" and not _advises(pieces[at])
     if any(piece.kind == "table" for piece in pieces[at + 1 : at + (4 if remarks else 1 if this.said else 2)]):
         return True
-    if pattern("<says_where_to_look>").search(text):
+    if pattern("<says_where_to_look>").search(text) or (
+        this.form == "trailing" and pattern("<should_happen>").match(text)
+    ):
         return True
     bare = this.form == "statement" and (likeness(this.outcome) < 2 or not _advises(pieces[at]))
     expects = bare and pattern("<should_be>").match(masked(text), len(this.outcome))

@@ -79,6 +79,8 @@ def _is_the_reverse(outcome: str, compound: Compound, rule: Compound) -> bool:
     """ "Anything less" after "READY 3/3", and "even one that is not" after "every pod is Running and ready"."""
     if pattern("<anything_less>").fullmatch(outcome):
         return not any(draft.bounds or draft.tally or draft.op or draft.window for draft in rule.drafts)
+    if pattern("<some_left>").fullmatch(outcome):
+        return len(rule.drafts) == 1 and rule.drafts[0].op in (">=", "==")
     draft, *more = compound.drafts
     if not (more or draft.tests) and re.fullmatch(
         r"(?:if |any(?:thing)? |it.s |it is )*\w+er(?: than that)?", outcome.lower()

@@ -61,6 +61,7 @@ _FURNITURE = re.compile(r"(?:!!!|\?\?\?\+?) .*|:::.*|\[![A-Z]+\]|[-*_]{3,}|!\[.*
 _OPAQUE = re.compile(
     r"`[^`]+`|\"[^\"\n]{1,200}\"|“[^”]{1,200}”|\]\([^)]*\)|https?://\S*\w|~~.*?~~|\b(?:e\.g|i\.e|vs|approx|incl)\.|\btl;dr"
 )
+_LINK_TEXT = re.compile(r"\[[^\[\]]{1,120}\](?=[(\[])")
 _QUOTE_MARK = re.compile(r"\n[ \t]*(?:>(?! ?[\d=])[ \t]?)+")
 _TERM = 50  # a line this short, with no stop, heads what follows it
 _WRAPPED = 68  # a line this long was probably broken by the editor
@@ -74,6 +75,7 @@ def masked(text: str) -> str:
     """The text at the same length, with the insides of code, quotes and brackets hidden from punctuation rules."""
     text = _QUOTE_MARK.sub(lambda found: found[0].replace(">", " "), text)
     text = _OPAQUE.sub(lambda found: found[0][0] + "x" * (len(found[0]) - 2) + found[0][-1].replace(".", "x"), text)
+    text = _LINK_TEXT.sub(lambda found: re.sub(r"[?!.:;,]", "x", found[0]), text)
     text = _DASHED.sub(lambda found: "(" + "x" * (len(found[0]) - 2) + ")", text)
     if text.startswith("(") and text.rstrip(".").endswith(")"):
         return text

@@ -110,7 +110,11 @@ def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
         return True
     if tag in ("capacity", "shape", "level", "human") and all(stem(word) in names.words for word in text.split()):
         return True
-    return piece.value == "capital" and " " not in text and tag in _YIELDS_TO_VALUES - {"aggregate", "verb", "filler"}
+    return (
+        piece.value == "capital"
+        and " " not in text
+        and tag in _YIELDS_TO_VALUES - {"aggregate", "verb", "filler", "bound"}
+    )
 
 
 def _longest_phrase(pieces: list[Token], at: int) -> tuple[int, str, str]:

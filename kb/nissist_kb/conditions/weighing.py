@@ -37,8 +37,9 @@ def _total(signs: set[str]) -> int:
     return sum(_data("points")["signs"][sign] for sign in signs)
 
 
-def _wording(this: Opening, text: str) -> set[str]:
-    outcome = this.outcome
+def _wording(this: Opening, piece: Piece) -> set[str]:
+    outcome, text = this.outcome, piece.text
+    listed = piece.is_item and this.form in ("label", "arrow") and bool(pattern("(?:there|it|they) ").match(outcome))
     marked = this.form in ("when", "trailing", "qualified")
     return _shown(
         {
@@ -58,7 +59,8 @@ def _wording(this: Opening, text: str) -> set[str]:
             and pattern("<generic>").search(text, len(outcome)),
             "contrast": pattern("<contrast>").search(outcome),
             "instance": pattern(r"(?:an?|any|no|every|all)\b|`").match(outcome),
-            "goes_on": not (marked or this.is_reply or pattern("<bare_value>").fullmatch(outcome)) and goes_on(outcome),
+            "goes_on": not (marked or listed or this.is_reply or pattern("<bare_value>").fullmatch(outcome))
+            and goes_on(outcome),
             "description": pattern("<description>").match(outcome),
             "whole_statement": this.form in ("pause", "label", "fragment") and parsed(outcome).is_statement(0),
             "like_an_order": is_order(outcome),
@@ -86,7 +88,7 @@ class _Scales:
         short = sum(len(piece.text) for piece in pieces) < _TERSE
         self.terse = short and sum(map(instructs, said)) > (len(pieces) > 3)
         self.own = {
-            at: _wording(this, pieces[at].text) | self._advice(at, this) | self._place(at)
+            at: _wording(this, pieces[at]) | self._advice(at, this) | self._place(at)
             for at, this in found.items()
             if not this.explicit
         }

@@ -150,9 +150,9 @@ def follow(record: Record, world: World, node: Node, link: Link, why: str = "") 
 
 
 def _signposted(world: World, node: Node) -> Node | None:
-    """The other guide that a step sends its reader to, if it asks for nothing else."""
+    """The other guide that a step sends its reader to, in its last sentence, if it asks for nothing else."""
     sends_on = node.onward and node.onward.href and not (node.action.code or node.branches or node.warnings)
-    return world.next(node) if sends_on and not instructs(node.action.text, "acting", "finding") else None
+    return world.next(node) if sends_on and not instructs(node.action.text.rpartition(". ")[0]) else None
 
 
 def _cross(record: Record, world: World, node: Node, link: Link, why: str) -> Record:

@@ -89,7 +89,7 @@ def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:
         and (_rests_on_a_lookalike(grounds, whole, step) or _is_partly_read(grounds, whole, step))
     ):
         yield f"nothing in the result stands for {quoted(grounds.idle)}"
-    if any(map(_denies_trouble, grounds.claims)) and (flag := _failing_flag(whole)):
+    if not is_rest and any(map(_denies_trouble, grounds.claims)) and (flag := _failing_flag(whole)):
         yield f"{flag.name} is false in some rows"
     if whole.sheet.kind == "table" and whole.used:
         yield from _about_columns(whole)

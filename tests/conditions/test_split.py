@@ -27,6 +27,15 @@ def outcomes(passage):
         ("When A is over B it is losing. When it is not, stop.", ["When A is over B", "When it is not"]),
         ("Under 10, it is stuck. `sim reset <id>` frees it. Over 10, wait.", ["Under 10", "Over 10"]),
         ("Rank 1 is the main feed.\n\n- Over 5: kick it.\n- No rows: halt it.", ["Over 5", "No rows"]),
+        ("People give up, so 80% or more is normal. Anything lower: page.", ["80% or more", "Anything lower"]),
+        ("If it is slow, see [Is it warm?](#warm). If not, grow it.", ["If it is slow", "If not"]),
+        (
+            "If `Up` is `False`, mend it. A node that is fit for use shows `Up` of `True`.",
+            ["If `Up` is `False`", "`Up` of `True`"],
+        ),
+        ("A hold should end when it lapses. If any is late, kick it. If not, wait.", ["If any is late", "If not"]),
+        ("For `A`, add keys.\n\nFor `B`, wait. Ops renewed it a month ago, so ask them.", ["For `A`", "For `B`"]),
+        ("if its acme their api is down, `x defer --all`\nanybody else => page us", ["if its acme", "anybody else"]),
         ("Restart it, unless it is running a backup.", ["unless it is running a backup"]),
         (
             "If it is under 5, check the locks. If it is over 20, stop. Otherwise wait.",

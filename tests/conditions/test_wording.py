@@ -7,6 +7,8 @@ DAYS = "Day,ReadPct | 2026-03-08,{} | 2026-03-09,{}"
 WINDOW = "Starts,Ends | 2026-03-10T10:00Z,2026-03-10T{}:00Z"
 TIMES = "DeployedAt,FirstError | 2026-03-10T10:00Z,2026-03-10T{}:00Z"
 USERS = "User,Downloads | a,22 | b,31 | c,{}"
+RUNS = "Node,LastRun | a,2026-03-10T11:00Z | b,{}T11:30Z"
+CONDITIONS = "controller,type,status | a,Degraded,False | b,Degraded,{}"
 FLAGS = "Name,Available,Degraded | a,True,{}"
 
 
@@ -14,6 +16,24 @@ FLAGS = "Name,Available,Degraded | a,True,{}"
     ("outcome", "fits", "does_not"),
     [
         ("the above command shows a nonzero ExitCode", "Name,ExitCode | a,5", "Name,ExitCode | a,0"),
+        ("any node reports <code>Stale</code>", "Node,State | a,Stale", "Node,State | a,Fresh"),
+        ("the pod or its node is `Failed`", PODS.format("Failed"), PODS.format("Running")),
+        ("any volume is protected", "Volume,ProtectionStatus | c,Off | d,On", "Volume,ProtectionStatus | c,Off"),
+        ("a step has errors", "Step,ErrorDetail | a,quota spent | b,", "Step,ErrorDetail | a, | b,"),
+        ("the `relay` logs show `disk quota hit`", "Message | disk quota hit", "Message | listening"),
+        ("it binds to `127.0.0.1:<port>`", "Message | binds to 127.0.0.1:80", "Message | binds to 0.0.0.0:80"),
+        ("it never leaves `queued`", "Phase | queued | queued", "Phase | queued | built"),
+        ("the lag of partition 3 is over 100", "Partition,Lag | 3,500 | 4,0", "Partition,Lag | 3,5 | 4,900"),
+        ("any node has not run for over 4 hours", RUNS.format("2026-03-08"), RUNS.format("2026-03-10")),
+        ("there is more in stock than on order", "Stock,OnOrder | 9,2", "Stock,OnOrder | 2,9"),
+        ("After is less than half of `RowsBefore`", "RowsBefore,After | 100,9", "RowsBefore,After | 100,90"),
+        ("only `live` fails above 2%", "Mode,FailPct | live,9 | static,1", "Mode,FailPct | live,9 | static,8"),
+        ("every lot is bad", "Lots,BadLots | 3,3", "Lots,BadLots | 3,1"),
+        ("the difference is within 100 either way", "Difference | -40", "Difference | -4000"),
+        ("the wait is within what is allowed", "WaitMs,AllowedMs | 5,60", "WaitMs,AllowedMs | 90,60"),
+        ("the pin has a value", "Name,Pin | a,v4", "Name,Pin | a,<none>"),
+        ("a controller is degraded", CONDITIONS.format("True"), CONDITIONS.format("False")),
+        ("its tier is `release`", "Project,Tier | a,release", "Project,Tier | a,nightly"),
         ("the query below returns results", "Name | a", "Name"),
         ("in step 2 the Status was Stopped", "Status,Code | Stopped,5", "Status,Code | Running,2"),
         ("the status isn't listed as `Running`", PODS.format("Pending"), PODS.format("Running")),

@@ -74,8 +74,8 @@ _SENTENCE_END = re.compile(r"(?<=[.?!;])[*_)]*(?=\s)")
 def masked(text: str) -> str:
     """The text at the same length, with the insides of code, quotes and brackets hidden from punctuation rules."""
     text = _QUOTE_MARK.sub(lambda found: found[0].replace(">", " "), text)
-    text = _OPAQUE.sub(lambda found: found[0][0] + "x" * (len(found[0]) - 2) + found[0][-1].replace(".", "x"), text)
     text = _LINK_TEXT.sub(lambda found: re.sub(r"[?!.:;,]", "x", found[0]), text)
+    text = _OPAQUE.sub(lambda found: found[0][0] + "x" * (len(found[0]) - 2) + found[0][-1].replace(".", "x"), text)
     text = _DASHED.sub(lambda found: "(" + "x" * (len(found[0]) - 2) + ")", text)
     if text.startswith("(") and text.rstrip(".").endswith(")"):
         return text

@@ -1,5 +1,7 @@
 """Tell a verb that leads to a verdict ("is a leak") from one that is part of the test ("is `Failed`")."""
 
+from itertools import pairwise
+
 from nissist_kb.conditions.cues import is_concrete, likeness
 from nissist_kb.conditions.lexer import Token
 from nissist_kb.conditions.sentence import Sentence
@@ -45,6 +47,8 @@ def _gives_a_verdict(sentence: Sentence, start: int, verb: int, end: int, labell
 def _holds_a_test(subject: str, labelled: bool) -> bool:
     """Whether a subject is a whole test already. "More than two", in "More than two are down:", is not."""
     tokens = tokenize(subject)
+    if labelled and any(a.unit == "percent" and b.value == "of" for a, b in pairwise(tokens)):
+        return False  # nor is "Half of the staff"
     if any(token.unit for token in tokens) or {token.tag for token in tokens} == {"number", "range"}:
         return True
     counts = labelled and bool(tokens) and tokens[0].tag in ("op", "soft_op", "number")

@@ -28,7 +28,8 @@ from nissist_kb.guides.words import (
 _AFTERWARDS = re.compile(r"(?:step \w+\W+)?(?:then|after\w*|once|when (?:the|it|that)\b[^,.]*:$)", re.I)
 _NAMING = re.compile(r"\bcall (?:it|that|this)\b", re.I)  # "call it $POD" rings nobody
 _MOVES_ON = re.compile(
-    r"\W*(?:(?:then|next|now|afterwards),? )?(?:go|skip|jump|proceed|continue|move on|return|(?:follow|work through)(?= \[))\b",
+    r"\W*(?:(?:then|next|now|afterwards),? )?"
+    r"(?:go|skip|jump|proceed|continue|move on|return|(?:follow|work through)(?= \[))\b",
     re.I,
 )
 

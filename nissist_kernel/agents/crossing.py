@@ -11,16 +11,17 @@ from nissist_kb.knowledge import Hit, KnowledgeBase
 from nissist_kb.search.intents import Intent, Likeness, compare
 from nissist_kb.search.words import ASKING, EVERYDAY, alike, spaced, split, terms
 from nissist_kernel.agents.lexicon import is_coined
-from nissist_kernel.agents.odds import with_odds
+from nissist_kernel.agents.odds import likeness
 from nissist_kernel.agents.pointers import Pointer, find_pointer
-from nissist_kernel.agents.selector import CLEAR_LEAD, RELATED, UNRELATED, Selection, distinct, say_the_same
+from nissist_kernel.agents.selector import CLEAR_LEAD, Selection, distinct, say_the_same
 
 if TYPE_CHECKING:
     from nissist_kb.nodes import Link, Node, Runbook
 
 SEARCHED = 20  # a team's own guide may rank below many of other teams'
 NEIGHBOUR = 2.0  # log-odds for a guide of the same folder, and against any other: a team means its own guides
-UNMISTAKABLE = 8.0  # log-odds at which one everyday word of the title is enough
+NAMED = 2.0  # for a guide whose title has a name that the words have too
+POSSIBLE, LIKELY, UNMISTAKABLE = -0.2, 1.0, 8.0  # at the last, one everyday word of the title is enough
 CLEAR_STEP, VERY_CLEAR_STEP = 0.62, 0.8
 STEP_MARGIN = 0.05
 SETTING_CHARACTERS = 200
@@ -58,17 +59,19 @@ def _is_named(runbook: Runbook, words: str) -> bool:
 def _described_guide(kb: KnowledgeBase, node: Node, pointer: Pointer, hits: list[Hit]) -> Selection:
     hits = [hit for hit in hits if _title_words(kb, pointer.subject, hit)]
     standing = {
-        hit.node.id: odds + (NEIGHBOUR if hit.node.source.folder == node.source.folder else -NEIGHBOUR)
-        for hit, odds in with_odds(kb, pointer.subject, hits)
+        hit.node.id: odds
+        + (NEIGHBOUR if hit.node.source.folder == node.source.folder else -NEIGHBOUR)
+        + NAMED * any(map(is_coined, _title_words(kb, pointer.subject, hit)))
+        for hit, odds in zip(hits, likeness(kb, pointer.subject, hits), strict=True)
     }
-    likely = [hit for hit in hits if standing[hit.node.id] > UNRELATED + NEIGHBOUR]
+    likely = [hit for hit in hits if standing[hit.node.id] > POSSIBLE]
     best = distinct(kb, sorted(likely, key=lambda hit: -standing[hit.node.id]))
     if not best:
         return NOWHERE
     lead, *rest = (standing[hit.node.id] for hit in best)
     shared = _title_words(kb, pointer.subject, best[0])
     is_specific = len(shared) > 1 or any(map(is_coined, shared)) or pointer.is_explicit
-    is_sure = lead > (RELATED + NEIGHBOUR if is_specific else UNMISTAKABLE)
+    is_sure = lead > (LIKELY if is_specific else UNMISTAKABLE)
     if is_sure and all(lead - odds > CLEAR_LEAD for odds in rest):
         return Selection("chosen", best, "It is the guide that the words describe.")
     return Selection("close", best, "Does it mean one of these guides?") if pointer.is_explicit or is_sure else NOWHERE
@@ -91,11 +94,11 @@ def _described_step(kb: KnowledgeBase, node: Node, request: str) -> Selection:
     return Selection("chosen", hits, "It does what the guide describes as the next step.")
 
 
-def _is_clear(kb: KnowledgeBase, likeness: Likeness) -> bool:
+def _is_clear(kb: KnowledgeBase, like: Likeness) -> bool:
     """With no word that points at a few guides, it takes more: many of them have a "check the pod's logs"."""
-    if any(map(kb.index.is_rare, likeness.shared)):
-        return likeness.score >= CLEAR_STEP
-    return likeness.score >= VERY_CLEAR_STEP and len(likeness.shared - EVERYDAY) >= SPECIFIC - 1
+    if any(map(kb.index.is_rare, like.shared)):
+        return like.score >= CLEAR_STEP
+    return like.score >= VERY_CLEAR_STEP and len(like.shared - EVERYDAY) >= SPECIFIC - 1
 
 
 def _ways_in(kb: KnowledgeBase, runbook_id: str) -> Iterator[Intent]:

@@ -38,8 +38,12 @@ _GIVEN = re.compile(
     r"(?:\b(?:for|with|in|on|using|and)|[,;]) (?:the |its )?([a-z]+)(?: is)? "
     r"`?([a-z][\w.-]*\w)`?(?=[,;.)]?(?:\s*$| and\b))"
 )
+_THE_TOP = re.compile(r"\bthe (?:top|first|[a-z]{2,}est|worst) \w+")
 _KUBECTL = re.compile(r"\b(?:kubectl|oc)\b[^|;\n]*?\s(?:get|describe|top)((?:\s+[^\s|;]+)+)")
 _LISTING = re.compile(r"([\w-]+) (?:list|ls|show)\b|\b(?:list|get|Get)[ -]([A-Za-z][\w-]+)")
+_ONE_FIELD = re.compile(
+    r"(?:jsonpath=[\"']?\{[^{}\s]*\.|--query [\"']?(?:[\w\[\]]+\.)*)(\w+)\}?[\"']?(?: +-\S+(?: \S+)?)*\s*$"
+)
 _FLAG_WITH_VALUE = re.compile(
     r"\s(?:-[nlo]|--(?:namespace|selector|output|context|field-selector|sort-by))\s+\S+|\s-\S+"
 )
@@ -102,12 +106,18 @@ def _found(node: Node, result: Result, rows: tuple[int, ...] | None, words: str)
     subject = _subject(node.action.language, node.action.code or "")
     table = as_table(result)
     if table is not None and len(table):
-        chosen = _chosen(table, rows, words, node.reading)
+        # After "if the top chunk has few failures ..., otherwise", "that chunk" is still the top one.
+        tops = [top[0] for link in node.branches if (top := _THE_TOP.search(link.outcome))]
+        chosen = _chosen(table, rows, words, node.reading, *(f"Take {top}." for top in tops))
         for position, column in enumerate(table.columns[:MOST_NAMES]):
             if values := _distinct(chosen.iloc[:, position]):
                 yield _named(str(column).split(".")[-1], values, subject)
         if subject and len(chosen) > 1 and len(failing := _failing(chosen)) == 1:
             yield _named("name", failing, f"failing {subject}")
+    # `-o jsonpath='{.spec.nodeName}'` and `--query state` print a bare value, and say what it is.
+    field = _ONE_FIELD.search(node.action.code or "")
+    if field and re.fullmatch(r"\s*\S{1,200}\s*", result.text):
+        yield _named(field[1], [result.text.strip().strip("'\"")], subject)
     # Part of a long text could single out a value that the rest contradicts, so none of it is read.
     if len(result.text) <= _LONGEST_TEXT and (table is None or result.tables):
         telling = named_values(replace(result, text=telling_lines(result.text, words.partition(". ")[0])))
@@ -124,6 +134,9 @@ def telling_lines(text: str, outcome: str) -> str:
 def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, *passages: str) -> pd.DataFrame:
     """The rows that the branch holds for, narrowed to those that the first of the passages to do so points at."""
     held = table.iloc[list(rows)] if rows else table
+    # "If one is nearly empty, drain the fullest" speaks of two rows, and does not say which the next step is for.
+    if rows and len(rows) == 1 and (other := pick_rows(passages[0].partition(". ")[2], table)) and len(other) == 1:
+        return table.iloc[list(dict.fromkeys([*other, *rows]))]
     for words in dict.fromkeys(filter(None, passages)) if len(held) > 1 else ():
         if picked := pick_rows(words, held.reset_index(drop=True)):
             return held.iloc[list(picked)]

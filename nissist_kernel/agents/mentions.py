@@ -36,6 +36,7 @@ _LINK = (
 _MORE = re.compile(rf"(?:,? and|,? or|,| &) ({TOKEN})")
 _MORE_CAPITALS = re.compile(r"(?:(?: &| of(?: the)?)? [A-Z][a-z]+\b){1,4}")
 _RUNS_ON = re.compile(r"""['’](?!s\b)\w| [&"“']\s?\w""")  # O'Neill, Mr "Big", Fish & Chips
+_OF_ANOTHER = re.compile(r"\b(?:pod|job|process|container|service)s? (?:on|in|of) (?:that|this|the) $", re.I)
 _POD = re.compile(r".*-(?:\d+|[b-df-hj-np-tv-z\d]{5}|(?=[a-z]*\d)[a-z\d]{5})")
 _ADJECTIVE = re.compile(r"[a-z-]{2,}(?:ive|ful|[^e]ed|[ai]ble|less|[^t]al|ntal|ven)", re.I)
 _HOST = r"(?:[a-z\d][a-z\d-]{0,62}\.){1,8}(?:com|net|org|io|dev|cloud|app|co|uk|de|fr|eu|internal|local|example|test)"
@@ -102,7 +103,8 @@ def _after_noun(text: str, name: Name) -> Iterator[Mention]:
         if value.isalpha() and value.istitle() and (rest := _MORE_CAPITALS.match(text, found.end())):
             # Where a name of several words ends, and whether it is one at all, only quotes can tell.
             value, sure = value + rest[0], min(sure, Fit.HINT)
-        if " " in value and found["link"].strip() in ("is", "was"):
+        # "The pod on that node is web-0" names no node.
+        if found["link"].strip() in ("is", "was") and (" " in value or _OF_ANOTHER.search(text, 0, found.start())):
             sure = Fit.HINT
         sure = min(sure, _qualified(text, found.start(), name, value))
         if sure:
@@ -294,4 +296,5 @@ def _belongs_with(more: re.Match[str], first: str, plural: bool) -> bool:
         return is_code(token) and (plural or skeleton(token) == skeleton(first))
     if first.isdigit():
         return token.isdigit() and not counts(word_after(more))
-    return token.isalpha() and not is_ordinary(token) and closes(word_after(more))
+    is_alike = token.isalpha() and token.isupper() == first.isupper()
+    return is_alike and not is_ordinary(token) and closes(word_after(more))

@@ -56,7 +56,7 @@ class Name:
     @property
     def qualifiers(self) -> frozenset[str]:
         """The words that say which one of its kind it is: "osd" in `<osd pod>`."""
-        return frozenset(self.bare.words[:-1]) - listed("pointers")
+        return frozenset(self.bare.words[:-1]) - listed("pointers") - listed("generic")
 
     @property
     def is_particular(self) -> bool:

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 Edit = tuple[int, int, str]
 Finder = Callable[[str, str], list[Edit]]  # from a language and code
 
+_REPLACING = re.compile(
+    r"\b(?:replac|substitut)(?:e|ing) `[^`]+` (?:with|by) (?:the|your|an?) [\w ]{0,30}(?:name|actual|value|own)", re.I
+)
 _NOT_PROSE = re.compile(
     r"^[ \t>]*(?:(?:[-*]|\d+\.) +)?(?P<fence>`{3,}|~{3,})(?P<label>[^\n`]*)\n"
     r"(?P<block>.*?)\n[ \t>]*(?P=fence)[`~]*\s*?$"
@@ -39,10 +42,13 @@ def fill_words(markdown: str, memory: Memory, known: Sequence[Value] = ()) -> st
     def find(language: str, code: str) -> list[Edit]:
         return _edits(language, code, memory, known)
 
+    # In "replace `<pod>` with the actual name" it is the placeholder that is meant.
+    spoken_of = {markdown.index("`", found.start()) for found in _REPLACING.finditer(markdown)}
     pieces, position = [], 0
     for found in _NOT_PROSE.finditer(markdown):
         text = markdown[position : found.start()]
-        pieces += [_spliced(text, find("text", text), escape), _filled(found, find)]
+        is_spoken_of = found.start() in spoken_of
+        pieces += [_spliced(text, find("text", text), escape), found[0] if is_spoken_of else _filled(found, find)]
         position = found.end()
     rest = markdown[position:]
     return mask("".join(pieces) + _spliced(rest, find("text", rest), escape))

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from nissist_kb.search.intents import Intent, compare
 from nissist_kb.search.words import split, terms
-from nissist_kernel.agents.odds import OPENING, gives_its_subject, has_its_own_words, names_its_system, with_odds
-from nissist_kernel.agents.tokens import is_code
+from nissist_kernel.agents.odds import OPENING, has_its_own_words, wishes, with_odds
 
 if TYPE_CHECKING:
     from nissist_kb.knowledge import Hit, KnowledgeBase
     from nissist_kb.nodes import Node
 
+InData = Callable[["Node"], bool]  # whether the data that a step reads has something that the incident names
+
 CANDIDATES = 8
 # In log-odds that a runbook is about the incident. Most reports have a guide, so the bars lie below even odds.
-UNRELATED, RELATED = -2.2, -1.0  # between the two, the engineer is asked
-UNPLACED = -1.4  # in place of UNRELATED, for a report that has no identifier
+UNRELATED, RELATED = -1.4, -0.4  # between the two, the engineer is asked
+REMOTE, LOOKED_UP = -3.5, 3  # where the words leave it open, the data of so many runbooks above this bar is asked
 CLEAR_LEAD = 1.5
 ODDS_TO_SCORE = 0.01  # lets the evidence settle a near tie
 MARGIN = 0.02  # of score, within which two runbooks are close
@@ -38,9 +38,15 @@ class Selection:
     reason: str
 
 
-def select(kb: KnowledgeBase, text: str, names: Sequence[str] = (), links: Sequence[str] = ()) -> Selection:
+def select(
+    kb: KnowledgeBase,
+    text: str,
+    names: Sequence[str] = (),
+    links: Sequence[str] = (),
+    is_in_its_data: InData = lambda _: False,
+) -> Selection:
     """The runbook for an incident, given its text and any alert names and runbook links that came with it."""
-    found = _runbooks(kb, text, names, links)
+    found = _runbooks(kb, text, names, links, is_in_its_data)
     if found.verdict != "chosen":
         return found
     best, *others = found.hits
@@ -61,7 +67,9 @@ def _way_in(kb: KnowledgeBase, entry: Node, text: str) -> Node:
     return kb.node(like[0].node) if len(own) > 1 and like[0].score > CLEAR_STORY else entry
 
 
-def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequence[str]) -> Selection:
+def _runbooks(
+    kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequence[str], is_in_its_data: InData
+) -> Selection:
     found = kb.search(text, CANDIDATES, names=names, links=links)
     hits = [hit for hit in found if hit.named_by or not _is_only_a_preface(hit, found)]
     if named := [hit for hit in hits if hit.named_by]:
@@ -71,32 +79,25 @@ def _runbooks(kb: KnowledgeBase, text: str, names: Sequence[str], links: Sequenc
             return Selection("close", close, f"More than one guide answers to {named[0].named_by}.")
         return Selection("chosen", distinct(kb, [*close, *hits]), f"It is the guide for {named[0].named_by}.")
 
-    return _likeliest(kb, text, hits)
+    return _likeliest(kb, text, hits, is_in_its_data)
 
 
-def _likeliest(kb: KnowledgeBase, text: str, hits: Sequence[Hit]) -> Selection:
+def _likeliest(kb: KnowledgeBase, text: str, hits: Sequence[Hit], is_in_its_data: InData) -> Selection:
     ranked = with_odds(kb, text, hits)
-    plausible = [(hit, odds) for hit, odds in ranked if odds > (UNRELATED if _says_where(kb, text, hit) else UNPLACED)]
-    if not plausible:
-        return Selection("none", tuple(hits), "No guide covers this.")
-    standing = sorted(((_standing(kb, text, hit, odds), odds, hit) for hit, odds in plausible), key=lambda x: -x[0])
-    lead, odds, best = standing[0]
-    close = distinct(kb, [hit for score, _, hit in standing if score > lead - MARGIN])
+    standing = sorted(((_standing(kb, text, hit, odds), odds, hit) for hit, odds in ranked), key=lambda x: -x[0])
+    plausible = [each for each in standing if each[1] > UNRELATED]
+    close = distinct(kb, [hit for score, _, hit in plausible if score > plausible[0][0] - MARGIN])
+    ordered = distinct(kb, [hit for _, _, hit in plausible])
+    if len(close) == 1 and plausible[0][1] > RELATED:
+        return Selection("chosen", ordered, "It fits the incident clearly better than any other.")
+    possible = [] if wishes(text) else [hit for _, odds, hit in standing[:LOOKED_UP] if odds > REMOTE]
+    if len(known := distinct(kb, [hit for hit in possible if is_in_its_data(hit.node)])) == 1:
+        return Selection("chosen", distinct(kb, [*known, *ordered]), "Its data has what the incident names.")
     if len(close) > 1:
         return Selection("close", close, "More than one guide fits.")
-    stands_out = _says_where(kb, text, best) and all(
-        odds - other > CLEAR_LEAD for hit, other in ranked if hit is not best
-    )
-    if odds < RELATED and not stands_out:
-        return Selection("close", distinct(kb, [best, hits[0]]), "No guide clearly fits, though some come near.")
-    ordered = distinct(kb, [hit for _, _, hit in standing])
-    return Selection("chosen", ordered, "It fits the incident clearly better than any other.")
-
-
-def _says_where(kb: KnowledgeBase, text: str, hit: Hit) -> bool:
-    """A report that says which one is affected is an incident, and if one guide stands out it is that guide's."""
-    has_code = any(map(is_code, re.findall(r"\w[\w.-]*\w", text)))
-    return has_code or gives_its_subject(text, hit.node) or names_its_system(text, kb.runbook(hit.node.runbook))
+    if close:
+        return Selection("close", distinct(kb, [*close, hits[0]]), "No guide clearly fits, though some come near.")
+    return Selection("none", tuple(hits), "No guide covers this.")
 
 
 def _standing(kb: KnowledgeBase, text: str, hit: Hit, odds: float) -> float:

@@ -24,7 +24,7 @@ Source = Literal["answer", "branch", "result", "incident", "prose", "setting", "
 PROSE_READ = 6_000  # characters of a report
 _INFERRED = {
     "guess": "a guess: nothing else could be it",
-    "held": "the data, which has this one of the names in the incident and its results",
+    "held": "the incident or a result, confirmed in the data",
 }
 _ADDS = re.compile(r"\b(?:also|too|as well|another)\b", re.I)
 
@@ -50,7 +50,7 @@ def leads(want: Wanted, memory: Memory) -> list[Lead]:
 def _from_fact(want: Wanted, fact: Fact, memory: Memory) -> Lead:
     if fact.origin == "answer":
         return Lead(fact.values, _answer_fit(want, fact), "answer", "your answer", fact.step)
-    if fact.origin in _INFERRED:
+    if fact.origin in ("guess", "held"):
         return Lead(fact.values, _answer_fit(want, fact), "guess", _INFERRED[fact.origin])
     if fact.origin != "incident":
         return Lead(fact.values, want.fits(fact), fact.origin, f"{fact.name} in step {fact.step}", fact.step)

@@ -73,7 +73,8 @@ class Wanted:
         is_its_subject = spelled.generic and known.form == spelled.form != "" and fact.origin == "incident"
         is_its_subject = is_its_subject and self.name.head not in listed("things")
         looks_right = prefix(value) and prefix(value) in map(prefix, self.examples) and not self.name.contrasts
-        if is_code(value) and (is_its_subject or looks_right):
+        says_what_it_is = known.form and self.name.words and set(self.name.words) <= set(value.split("-"))
+        if is_code(value) and (is_its_subject or looks_right or says_what_it_is):
             return Fit.LOOSE
         return Fit.HINT if known.form else Fit.NONE
 

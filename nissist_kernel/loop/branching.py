@@ -120,12 +120,14 @@ def _shows_nothing(result: Result) -> bool:
 
 def take(record: Record, world: World, step: StepRecord, link: Link, rows: tuple[int, ...] | None = None) -> Record:
     """Act on the branch that has just been decided."""
-    node, link = world.node(step.node), hindsight.excepted(world, step, link, rows)
+    node, link = world.node(step.node), hindsight.excepted(record, world, step, link, rows)
     is_finding = not (link.target or link.href or link.intent)
     first = record.numbered(step.repeats) if step.repeats else None
     if first and first.taken and (is_finding or link.outcome == first.taken.label):
         return _after_recheck(record, first, link)
     record = _learn(record, world, step, f"{link.outcome}. {link.consequence}", rows)
+    if question := hindsight.disputed(record, world, link):
+        return record.then(question)
     # Where the page goes on to the same check anyway, this finding is not the reason for it.
     is_next = link.target and node.onward and link.target == node.onward.target and not link.values
     if (is_finding or is_next) and step.sibling and _page_goes_on(world, node):

@@ -1,13 +1,16 @@
 """From what the engineer says to the first step of the right guide."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from nissist_kb.nodes import Node
 from nissist_kernel.agents.assisted.interpreter import clarify
+from nissist_kernel.agents.guessing import is_in_its_data
 from nissist_kernel.agents.interpreter import Incident, interpret
 from nissist_kernel.agents.selector import Selection, answer, select
 from nissist_kernel.loop import consulting, proposal
 from nissist_kernel.loop.hindsight import similar_incidents
+from nissist_kernel.loop.lookup import held
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
@@ -63,12 +66,19 @@ def _search(world: World, incident: Incident) -> Selection:
     return select(world.kb, incident.query, incident.names, incident.links)
 
 
+def _looked_up(record: Record, world: World, incident: Incident) -> Selection:
+    def is_known(node: Node) -> bool:
+        return is_in_its_data(node, world.memory(record, node), partial(held, record, world, node))
+
+    return select(world.kb, incident.query, incident.names, incident.links, is_known)
+
+
 def _begin(record: Record, world: World, incident: Incident) -> Record:
     if len(record.reports) > 1:
         incident = interpret("\n".join(report.text for report in record.reports))
     if incident.kind == "small_talk":
         return record.then(ev.Concluded(status="out_of_scope", advice=escape(incident.question)))
-    selection = Selection("none", (), "") if incident.kind == "vague" else _search(world, incident)
+    selection = Selection("none", (), "") if incident.kind == "vague" else _looked_up(record, world, incident)
     meant = clarify(world.model, incident) if world.model and selection.verdict == "none" else incident
     by_model = ""
     if meant.kind != "vague":

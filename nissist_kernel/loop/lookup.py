@@ -3,30 +3,31 @@
 import re
 from collections.abc import Sequence
 
+from nissist_kb.nodes import Node
 from nissist_kernel.agents.quoting.kql import literal
 from nissist_kernel.engines.result import Request
 from nissist_kernel.loop.world import World
-from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
 
 _RECENT = re.compile(r"\b(\w+) *>=? *ago\(\w+\)")
 
 
-def held(record: Record, world: World, step: ev.Step, column: str, phrases: Sequence[str]) -> list[str]:
+def held(record: Record, world: World, node: Node, column: str, phrases: Sequence[str]) -> list[str]:
     """Those of the phrases that the column has in a table which the step reads, as the data spells them.
 
     A cluster is asked only once it has run a step, so nobody is made to sign in, and only about the step's period.
     """
-    is_local = world.schemas.is_local(step.connection)
-    has_answered = any(s.succeeded and (s.language, s.connection) == ("kusto", step.connection) for s in record.steps)
-    if step.language != "kusto" or not phrases or not (is_local or has_answered):
+    connection = record.connection or world.engines.connection(world.kb.runbook(node.runbook))
+    is_local = world.schemas.is_local(connection)
+    has_answered = any(s.succeeded and (s.language, s.connection) == ("kusto", connection) for s in record.steps)
+    if node.action.language != "kusto" or not phrases or not (is_local or has_answered):
         return []
-    code, tables = step.code or "", world.schemas.fetch(step.connection) or {}
+    code, tables = node.action.code or "", world.schemas.fetch(connection) or {}
     table = next((word for word in re.findall(r"\w+", code) if column in tables.get(word, ())), None)
     if table is None:
         return []
     periods = [] if is_local else [found[0] for found in _RECENT.finditer(code) if found[1] in tables[table]]
     test = " and ".join([*periods[:1], f"tostring([{literal(column)}]) in~ ({', '.join(map(literal, phrases))})"])
     query = f"[{literal(table)}] | where {test} | summarize by Value = tostring([{literal(column)}])"
-    result = world.engines.run(Request("kusto", query, True, world.clock(record), step.connection))
+    result = world.engines.run(Request("kusto", query, True, world.clock(record), connection))
     return list(map(str, result.tables[0].iloc[:, 0])) if result.state == "ok" and result.tables else []

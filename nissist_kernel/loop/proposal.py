@@ -122,7 +122,7 @@ def _guess(record: Record, world: World, step: ev.Step) -> Record:
         return record
     node = world.node(step.node)
     used = {v.value: s.runbook for s in (*record.steps, step) for v in s.values if v.value}
-    facts = guesses(node, labels, world.memory(record, node), used, partial(held, record, world, step))
+    facts = guesses(node, labels, world.memory(record, node), used, partial(held, record, world, node))
     if not facts:
         return record
     guessed = record.then(ev.Learned(facts=tuple(fact.model_copy(update={"step": step.number}) for fact in facts)))

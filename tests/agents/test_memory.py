@@ -68,3 +68,14 @@ def test_a_huge_result_leaves_little_and_leaves_it_quickly(step):
     assert found["Host"] == ("a", "b")
     assert max(map(len, found.values())) == MOST_VALUES
     assert len(left(step("T | take 1"), table(**{f"c{n}": [n] for n in range(500)}))) == MOST_NAMES
+
+
+def test_a_bare_value_is_the_field_that_the_command_asked_for(step):
+    node = step("oc get pvc data-0 -o jsonpath='{.spec.storageClassName}' -n shop")
+    assert left(node, Result(text="fast-ssd\n")) == {"storageClassName": ("fast-ssd",)}
+
+
+def test_a_branch_that_holds_for_one_row_and_speaks_of_another_leaves_both(step):
+    words = "If a node is under 10. Drain the node with the highest Pct."
+    found = left(step("T | take 3"), table(Node=["a", "b", "c"], Pct=[5, 50, 97]), rows=(0,), words=words)
+    assert found["Node"] == ("c", "a")

@@ -303,3 +303,24 @@ def test_advice_uses_the_values_that_the_step_ran_with(knowing):
 def test_a_log_that_the_guide_follows_is_read_once_and_the_card_says_so(step, knowing, written, planned):
     made = plan(step(written, "bash"), knowing("api is down"))
     assert (made.code, "read once" in made.text) == (planned, written != planned)
+
+
+def test_a_placeholder_that_the_words_speak_of_is_left_in_them(knowing):
+    words = "Run it, replacing `<pod>` with the actual name. Then delete `<pod>`."
+    assert fill_words(words, knowing("pod: cart-0")) == words.replace("delete `<pod>`", "delete `cart-0`")
+
+
+@pytest.mark.parametrize(
+    ("code", "report", "filled"),
+    [
+        (
+            "oc delete scaler <scaler_name> -n <resource_namespace>",
+            "name: ssd-scaler\nnamespace: odf",
+            "ssd-scaler -n odf",
+        ),
+        ("oc debug node <node>", "Node worker-5 is stuck. The pod on that node is mcd-8xk4v.", "node worker-5"),
+        ("tix show <airline>", "We sold flights on airline XM and Farelock has issued nothing", "show XM"),
+    ],
+)
+def test_a_value_is_not_rivalled_by_its_neighbours(step, knowing, code, report, filled):
+    assert plan(step(code, "bash"), knowing(report)).code.endswith(filled)

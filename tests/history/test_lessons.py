@@ -161,3 +161,15 @@ def test_a_replaced_query_keeps_its_branches_and_the_guides_own_can_still_be_had
     assert node.action.code == query.format(tenant="<tenant>")
     assert written.action.code.startswith("TokenRequests |")
     assert node.linker == written.linker != ()
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        "KW-2207 again. Skip what TSG 014 has and go straight to `kwadmin keys republish --tenant <tenant>`.",
+        "Did the flush twice. Since the push model it is a placebo. `kwadmin keys republish --tenant {tenant}`. Phew.",
+    ],
+)
+def test_a_closing_command_is_a_lesson_without_any_word_for_obsolete(archive, story):
+    add_ticket(archive, 1, story)
+    assert for_unknown_key(archive).action.code == "kwadmin keys republish --tenant <tenant>"

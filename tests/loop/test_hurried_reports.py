@@ -205,3 +205,11 @@ def test_no_rows_for_a_value_that_the_data_has_is_an_answer(team):
 def test_a_label_is_the_same_in_any_layout(yards, layout):
     (value,) = yards.run(layout, guide="guide.md").steps[0].values
     assert (value.value, value.origin.lower()) == ("harvest", "the incident's yard")
+
+
+def test_where_the_words_leave_the_guide_open_its_data_settles_it(team):
+    for name, table in (("north", "Restarts"), ("south", "Crashes")):
+        team.guide(GUIDE.replace("Restarts", table).replace("fenn kill", f"{name} kill"), f"{name}.md")
+        team.table(table, "Yard,Pod", f"{name}-7,f-1")
+    assert "south kill f-1" in team.run("fennimore pods are restarting in south-7").advice
+    assert "Which one is it?" in team.run("fennimore pods are restarting in east-7").advice

@@ -13,6 +13,7 @@ from nissist_kb.history.sentences import Command, Sentence, asks, without_code
 from nissist_kb.nodes import Action
 
 REACH = 8  # sentences after which good news is no longer put down to a command
+SHORT_QUESTION = 5  # words, as in "did that do it?"
 _CLAUSE = re.compile(r"[,;]\s+(?!(?:if|unless|until)\b)|\s[-–—]\s|\s(?=but\b)")
 
 
@@ -46,7 +47,13 @@ def outcome(following: Sequence[str], action: Action) -> Verdict:
     own = {word[:4] for part in signature(action) or plain(action.text).lower().split() for word in part.split("-")}
     verdict: Verdict = "advised"
     for count, text in enumerate(following):
-        for clause in () if asks(text) else _CLAUSE.split(without_code(text)):
+        # "Nope" may only answer "anything different for the other codes?".
+        is_an_aside = count and asks(following[count - 1]) and len(following[count - 1].split()) > SHORT_QUESTION
+        for clause in (
+            ()
+            if asks(text) or (is_an_aside and not says("success", following[count - 1]))
+            else _CLAUSE.split(without_code(text))
+        ):
             if verdict == "advised" and count and (count >= REACH or _is_about_another(clause, own)):
                 return "unknown"
             if says("pending", clause) or (says("elsewhere", clause) and not says("success", clause)):
@@ -149,14 +156,12 @@ def _verdict(sentence: Sentence, before: str, following: Sequence[str], action: 
     if sentence.kind == "failed" or is_old:
         return "failed"
     if says("blame", before) or (sentence.kind == "cause" and not says("credit", before)):
-        return "unknown"
+        return "doubted"
     if (told := outcome(following, action)) in ("worked", "failed"):
         return told
-    if (
-        asks(sentence.text)
-        or says("doubt", f"{before} {without_code(following[0])}")
-        or re.search(r"\btry\b", before, re.I)
-    ):
+    if asks(sentence.text) or says("doubt", before) or re.search(r"\btry\b", before, re.I):
+        return "doubted"
+    if says("doubt", without_code(following[0])):
         return "unknown"
     if says("credit", before):
         return "worked"

@@ -21,7 +21,6 @@ from nissist_kb.search.index import Index
 from nissist_kb.search.indexing import assemble, digest
 from nissist_kb.store import File, Kind, Row, Snapshot
 
-CANDIDATES = 4
 Read = tuple[File, list[PastIncident]]
 
 
@@ -48,7 +47,10 @@ def learn_from(
     records += [("runbook", book.id, book.model_dump_json()) for book in overlay.runbooks]
     records += [("enhanced", id_, record.model_dump_json()) for id_, record in overlay.enhanced.items()]
     learned = Learned(
-        changes=tuple(overlay.changes), precedents=tuple(map(_precedent, incidents)), outcomes=overlay.outcomes
+        disputes=tuple(overlay.disputes),
+        changes=tuple(overlay.changes),
+        precedents=tuple(map(_precedent, incidents)),
+        outcomes=overlay.outcomes,
     )
     stored = [[incident.model_dump_json() for incident in found] for _, found in past]
     return History(
@@ -71,11 +73,7 @@ def _unchanged(previous: Snapshot) -> dict[tuple[str, str], Read]:
 def _library(guides: Sequence[Row], progress: Progress) -> Library:
     # By keywords alone, so that a team learns the same things with or without the embedding model.
     index = Index(assemble([row.digest for row in guides], None, None, progress).__getitem__, None)
-
-    def search(text: str) -> list[str]:
-        return [index.entries[found.number] for found in index.rank(index.read(text), CANDIDATES)]
-
-    return Library({id_: content for row in guides for _, id_, content in row.records}, search)
+    return Library({id_: content for row in guides for _, id_, content in row.records}, index)
 
 
 def _searchable(incident: PastIncident, id_: str) -> Runbook:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from nissist_kb.guides.words import content_words
 from nissist_kb.history.commands import shape, signature
-from nissist_kb.history.evidence import retirement
+from nissist_kb.history.evidence import last_word, retirement
 from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.library import Book, Library
 from nissist_kb.history.places import Case
@@ -23,6 +23,7 @@ ALIKE = 0.3  # the share of their words that two incidents of one kind have in c
 @dataclass
 class Experience:
     proposals: list[Proposal] = field(default_factory=list)
+    disputes: list[Proposal] = field(default_factory=list)  # what one incident did otherwise, with no word of why
     outcomes: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))  # by node, oldest first
 
 
@@ -42,7 +43,8 @@ def enhance(incidents: Iterable[PastIncident], library: Library) -> Experience:
             shelf = proposal.book.runbook.id if proposal.book else _shelf(proposal.actions[-1])
             standing[shelf] = _with(standing[shelf], proposal)
         _keep_score(seen, incident, book, tried)
-    seen.proposals = [proposal for shelf in standing.values() for proposal in shelf if proposal.reason]
+    for proposal in chain.from_iterable(standing.values()):
+        (seen.proposals if proposal.reason else seen.disputes).append(proposal)
     return seen
 
 
@@ -51,7 +53,7 @@ def _beside_its_runbook(incident: PastIncident, library: Library) -> Case:
     related = [] if incident.uncovered else library.related(incident)
     cases = [(Case(incident, book), is_plain) for book, is_plain in related]
     named = (case for case, is_plain in cases[:1] if is_plain and case.book and case.book.is_named_in(incident))
-    located = (case for case, _ in cases if any(map(case.locate, incident.fixes[-MOST_FIXES:])))
+    located = (case for case, _ in cases if any(map(case.locate, _candidates(incident))))
     plain = (case for case, is_plain in cases if is_plain)
     return next(chain(named, located, plain), Case(incident, None))
 
@@ -60,10 +62,15 @@ def _shelf(action: Action) -> str:
     return "".join(signature(action)[:1])
 
 
+def _candidates(incident: PastIncident) -> list[Attempt]:
+    last = last_word(incident)
+    return [attempt for attempt in incident.attempts if attempt.is_fix or attempt is last][-MOST_FIXES:]
+
+
 def _distinct_fixes(incident: PastIncident, book: Book | None) -> list[Attempt]:
     """With no guide to hang them on, only the fix that ended the incident is kept."""
     if book or any(fix.placing for fix in incident.fixes):
-        return list(incident.fixes[-MOST_FIXES:])
+        return _candidates(incident)
     fixes = [fix for fix in incident.fixes if fix.procedure or not fix.is_check]
     return sorted(fixes, key=lambda fix: (bool(fix.procedure), fix.verdict == "worked"))[-1:]
 
@@ -97,10 +104,10 @@ def _with(shelf: list[Proposal], new: Proposal) -> list[Proposal]:
         is_same_place = old.key == new.key or (
             new.kind == old.kind == "runbook" and _are_alike(old.incidents[-1], incident)
         )
-        if is_same_place and old.shape == new.shape:
+        if is_same_place and old.shape == new.shape and (new.reason or new.displaced):
             if incident in old.incidents:
                 return shelf
-            reason = old.reason or new.reason or "The guide's step failed twice, and this worked both times."
+            reason = old.reason or new.reason or "Two incidents were ended with this, and not with the guide's step."
             return [*shelf[:index], _borne_out(old, incident, reason), *shelf[index + 1 :]]
     rivals = [old for old in shelf if old.key == new.key]
     if any(old.reason and not new.reason for old in rivals):

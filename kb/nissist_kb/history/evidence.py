@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from nissist_kb.guides.parameters import find_parameters
 from nissist_kb.guides.words import clauses, first_word, plain, shorten, words
@@ -13,6 +13,7 @@ from nissist_kb.history.sentences import asks, without_code
 from nissist_kb.nodes import Action
 
 REASON_LENGTH = 300
+EXPLANATION = 4  # words, at the least
 
 
 def retirement(incident: PastIncident, old: Action, new: Action) -> str:
@@ -55,13 +56,46 @@ def supersession(incident: PastIncident, fix: Attempt, old: Action, value: str) 
     general += [
         sentence for sentence in fix.lead.split("\n") if value and rule.search(sentence) and not says("done", sentence)
     ]
-    # Nobody writes a placeholder for a command that is needed only once.
-    general += since[:1] if find_parameters(fix.action.language, fix.action.code or "") else []
     if old.code is None or fix.action.code is None:
         # Advice in words has no name to be known by, so any talk of a change is taken to be about it.
         general += [sentence for sentence in asserted if says("retired", sentence) and not says("success", sentence)]
         return _as_reason(general[0]) if general else ""
     return _as_reason(general[0]) if general and since else ""
+
+
+def last_word(incident: PastIncident) -> Attempt | None:
+    """The command that a report closes with, unless its words cast doubt on it or all was well before it."""
+    changes = [each for each in incident.attempts if each.action.code and (each.procedure or not each.is_check)]
+    if not changes or (last := changes[-1]).verdict in ("failed", "doubted"):
+        return None
+    own = last.lead.rpartition("\n")[2]
+    before = takewhile(lambda sentence: sentence != own, incident.sentences[1:])
+    was_over = not is_general(last) and any(map(is_good_news, before))
+    is_open = any(says("unfinished", sentence) for sentence in incident.sentences)
+    is_doubted = not _is_asserted(own.partition("`")[0]) or says("in_passing", without_code(own))
+    return None if was_over or is_open or is_doubted or is_exception(incident) else last
+
+
+def is_good_news(sentence: str) -> bool:
+    words = without_code(sentence)
+    return says("success", words) and not (says("failure", words) or says("retired", words) or " but " in words)
+
+
+def is_general(fix: Attempt) -> bool:
+    """Nobody writes a placeholder, or what to do about each outcome, for something that is needed only once."""
+    return bool(fix.procedure or find_parameters(fix.action.language, fix.action.code or ""))
+
+
+def succession(incident: PastIncident, fix: Attempt, old: Action) -> str:
+    """The words that make a closing command the rule by their order alone: the old step, why not, the new one."""
+    # After a query for everyone to run, a command is only for some of its results.
+    if fix != last_word(incident) or any(each.is_check and is_general(each) for each in incident.attempts):
+        return ""
+    own = fix.lead.rpartition("\n")[2]
+    told = list(takewhile(lambda sentence: sentence != own, incident.sentences))
+    since = list(dropwhile(lambda sentence: not is_named(sentence, old, fix.action), told))
+    why = [sentence for sentence in since[1:] if len(sentence.split()) >= EXPLANATION and not asks(sentence)]
+    return _as_reason([own, *since[:1], *why][-1]) if why or is_general(fix) else ""
 
 
 def is_named(text: str, action: Action, unlike: Action | None = None) -> bool:

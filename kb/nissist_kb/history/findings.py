@@ -61,13 +61,14 @@ def new_value(incident: PastIncident, fix: Attempt, step: Node, book: Book) -> t
             is_alike = _looks_like(told, known)
             found = {
                 "look": is_alike,
-                "same look": _style(told.value) == _style(known[-1]) == "camel",
+                "same look": _is_of_their_make(told.value, known),
                 "stated": told.is_stated_of(subject),
                 "beside": told.is_beside(subject | printed),
                 "rule": has(rule, told.value),
                 "new": says("unlisted", around),
                 "contrasted": any(value in around and _style(value) != "word" for value in known),
-                "marked": is_alike and (told.is_quoted or _style(told.value) not in ("word", "capital")),
+                "marked": is_alike
+                and (told.is_quoted or _style(told.value) not in ("word", "capital") or "-" in told.value),
             }
             is_apt = _style(told.value) != "word" or "word" in map(_style, known)
             if is_alike or (found["stated"] and is_apt) or (told.is_quoted and found["beside"]):
@@ -170,8 +171,14 @@ def _looks_like(told: _Told, known: list[str]) -> bool:
     if style == "capital":
         return bool(styles & {"capital", "camel"}) and (told.is_quoted or bool(re.search(r"\w", told.before)))
     if style in ("word", "phrase"):
-        return told.is_quoted and bool(styles & {"word", "phrase", "snake"})
+        return (told.is_quoted and bool(styles & {"word", "phrase", "snake"})) or _is_of_their_make(told.value, known)
     return style in styles or (style, *styles) in (("camel", "capital"), ("snake", "word"))
+
+
+def _is_of_their_make(value: str, known: list[str]) -> bool:
+    """In a way that English is not written: TlsHandshake beside DnsFailure, licence-check beside virus-scan."""
+    makes = [(_style(each), "-" in each) for each in (value, *known)]
+    return makes[0] in (("camel", False), ("word", True)) and makes[0] in makes[1:]
 
 
 def _family(value: str) -> str:

@@ -7,7 +7,8 @@ from nissist_kb.frozen import Frozen
 from nissist_kb.nodes import Action, Source
 
 # "advised" is told as the thing to do, by a source that does not go on to say that it was run.
-Verdict = Literal["worked", "advised", "failed", "unknown"]
+# "doubted" is only proposed or tried out, or is what caused the trouble.
+Verdict = Literal["worked", "advised", "failed", "doubted", "unknown"]
 
 
 class Placing(Frozen):

@@ -45,7 +45,18 @@ class Precedent(Frozen):
     failed: tuple[str, ...] = ()  # what was tried in vain
 
 
+class Dispute(Frozen):
+    """A past incident that was ended otherwise than its guide says, and taught no lesson for sure."""
+
+    runbook: str
+    step: str = ""  # with the outcome, the branch that it most likely speaks of
+    outcome: str = ""
+    node: str  # the learned node that does what it did
+    markdown: str
+
+
 class Learned(Frozen):
+    disputes: tuple[Dispute, ...] = ()
     changes: tuple[Change, ...] = ()
     precedents: tuple[Precedent, ...] = ()
     outcomes: dict[str, list[bool]] = {}  # whether each node fixed it, each time that it was tried, oldest first

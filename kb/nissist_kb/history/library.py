@@ -1,7 +1,7 @@
 """The guides as the enhancer sees them, and which of them an incident was about."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -11,8 +11,10 @@ from nissist_kb.history.commands import signature
 from nissist_kb.history.cues import listed
 from nissist_kb.history.incidents import PastIncident
 from nissist_kb.nodes import Link, Node, Runbook
-from nissist_kb.search.words import spaced
+from nissist_kb.search.index import Index
+from nissist_kb.search.words import spaced, split, term
 
+CANDIDATES = 4
 COVERED = 3.5  # this much evidence: an alert's name, or a branch's value and the service's name, and so on
 LIKE = 1.75  # enough if the incident names the runbook's service, and tells of one of its outcomes
 NEARLY = 1.0  # how far behind the best runbook another may be
@@ -93,7 +95,10 @@ class Book:
     def is_named_in(self, incident: PastIncident) -> bool:
         """Whether the incident opens with the name of this runbook's service, which its path or title shows."""
         names = content_words(spaced(self.runbook.title)) & content_words(spaced(self.runbook.source.path))
-        names |= content_words(" ".join([self._folder, *re.findall(r"^(\w+):", self.runbook.title)]))
+        tools = {name[0] for step in self.steps if (name := signature(step.action)) and step.action.language == "bash"}
+        names |= content_words(
+            " ".join([self._folder, *(tools - words("tools")), *re.findall(r"^(\w+):", self.runbook.title)])
+        )
         opening = " ".join([PurePosixPath(incident.source.path).stem, *incident.prose.split()[:OPENING_WORDS]])
         return bool(names & content_words(spaced(opening)))
 
@@ -107,10 +112,10 @@ def _least(book: Book, incident: PastIncident) -> float:
 
 
 class Library:
-    """`records` holds the JSON of each node and runbook by id, and `search` gives the likeliest entry nodes."""
+    """`records` holds the JSON of each node and runbook by id."""
 
-    def __init__(self, records: Mapping[str, str], search: Callable[[str], Sequence[str]]) -> None:
-        self._records, self._search = records, search
+    def __init__(self, records: Mapping[str, str], index: Index) -> None:
+        self._records, self._index = records, index
         self._books: dict[str, Book] = {}
 
     def related(self, incident: PastIncident) -> list[tuple[Book, bool]]:
@@ -121,10 +126,21 @@ class Library:
         books = {book.runbook.id: book for book in map(self._book, dict.fromkeys(found))}.values()
         scored = sorted(((book.evidence(incident), book) for book in books), key=lambda pair: -pair[0])
         near = [(evidence, book) for evidence, book in scored if evidence >= scored[0][0] - NEARLY]
+        # Among hundreds of guides, some title has a story's everyday words by chance.
+        near = [each for each in near if self._shares_a_name(incident, each[1])] or near
         return [(book, evidence >= COVERED) for evidence, book in near if evidence >= _least(book, incident)]
 
     def holding(self, node_id: str) -> Book | None:
         return self._book(node_id) if node_id in self._records else None
+
+    def _search(self, text: str) -> list[str]:
+        return [self._index.entries[found.number] for found in self._index.rank(self._index.read(text), CANDIDATES)]
+
+    def _shares_a_name(self, incident: PastIncident, book: Book) -> bool:
+        """Whether the incident has one of its columns or codes, or a word of its title, that few others have."""
+        written = " ".join([book.runbook.text, *(step.action.code or "" for step in book.steps)])
+        names = {*CODE_LIKE.findall(written), *split(book.runbook.title)} & set(re.findall(r"\w+", incident.prose))
+        return any(self._index.is_rare(term(name.lower())) for name in names if name.lower() not in words("stop"))
 
     def _book(self, node_id: str) -> Book:
         id_ = Node.model_validate_json(self._records[node_id]).runbook

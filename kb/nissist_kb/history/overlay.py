@@ -1,12 +1,12 @@
 """Lay the lessons over the guides. The guides' own records stay as they were read."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.guides.words import plain
 from nissist_kb.history.enhancer import Experience
-from nissist_kb.history.learned import Change, Exceptional
+from nissist_kb.history.learned import Change, Dispute, Exceptional
 from nissist_kb.history.lessons import as_lesson, as_markdown, as_nodes, as_written, fallback, lesson_id
 from nissist_kb.history.places import Place
 from nissist_kb.history.proposals import Proposal
@@ -25,6 +25,7 @@ class Overlay:
     runbooks: list[Runbook] = field(default_factory=list)  # likewise
     enhanced: dict[str, Node | Runbook] = field(default_factory=dict)  # what to give for a guide's id
     changes: list[Change] = field(default_factory=list)
+    disputes: list[Dispute] = field(default_factory=list)
     outcomes: dict[str, list[bool]] = field(default_factory=dict)
 
 
@@ -44,7 +45,19 @@ def lay_over(experience: Experience) -> Overlay:
         overlay.changes.append(_change(proposal, nodes[0]))
         fixes = [node.id for node in nodes if node.role == "mitigation"][-1:]
         overlay.outcomes |= {id_: _record(proposal, experience.outcomes.get(id_, [])) for id_ in fixes}
+    for proposal in experience.disputes:
+        _dispute(overlay, proposal)
     return overlay
+
+
+def _dispute(overlay: Overlay, proposal: Proposal) -> None:
+    """Its nodes are kept for the engineer to choose, and no branch leads to them."""
+    assert proposal.book
+    runbook, place = proposal.book.runbook.id, proposal.place
+    nodes = as_nodes(replace(proposal, reason="It was done then, and the guide does not have it."), runbook)
+    at = {"step": place.step.id, "outcome": place.link.outcome} if place else {}
+    overlay.nodes += nodes
+    overlay.disputes.append(Dispute(runbook=runbook, node=nodes[0].id, markdown=as_markdown(proposal), **at))
 
 
 def _record(proposal: Proposal, offered: list[bool]) -> list[bool]:

@@ -10,7 +10,7 @@ from nissist_kb.guides.parameters import find_parameters
 from nissist_kb.guides.words import CODE_SPAN, content_words, plain
 from nissist_kb.history.commands import span_language
 from nissist_kb.history.cues import ends_with, says
-from nissist_kb.history.evidence import is_named
+from nissist_kb.history.evidence import is_general, is_named
 from nissist_kb.history.findings import limiting_value, new_value, when_it_applies
 from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.library import CODE_LIKE, Book, has, tested_value
@@ -106,8 +106,19 @@ class Case:
     def _branch(self, fix: Attempt) -> Place | None:
         return _best([(_weight(self.incident, fix, place), place) for place in self._places() if place.value])
 
+    def likeliest(self, fix: Attempt) -> Place | None:
+        """Where it may belong, which is enough for a question."""
+        return _best([((points,), place) for points, place in self._retellings(fix)])
+
     def _retold(self, fix: Attempt) -> Place | None:
-        """The branch whose own words, those that no other fix of the guide has, the incident uses most."""
+        ranked = self._retellings(fix)
+        least = RETOLD if fix.procedure else RETOLD + 1
+        least -= all(points == 0 for points, _ in ranked[1:]) and is_general(fix)
+        is_clear = ranked and ranked[0][0] >= least and all(ranked[0][0] > other + 1 for other, _ in ranked[1:])
+        return ranked[0][1] if is_clear else None
+
+    def _retellings(self, fix: Attempt) -> list[tuple[int, Place]]:
+        """First the branch whose own words, those that no other fix of the guide has, the incident uses most."""
         ends = [(place, self._wording(place)) for place in self._places() if self._is_end(place)]
         counts = Counter(word for _, words in ends for word in words)
         told = (text for text in self.incident.sentences if not says("untouched", text) and text not in fix.procedure)
@@ -120,14 +131,12 @@ class Case:
             outcome = set(terms(place.link.outcome)) if fix.procedure else set()
             own = {word for word in wording if counts[word] == 1} - outcome
             is_tested = any(has(place.link.outcome, value) for value in values)
+            own |= {word for word in terms(" ".join(CODE_LIKE.findall(place.link.outcome))) if counts[word] == 1}
             points = sum(len(own & words) for words in retellings) + NAMED * self._is_named(place) + TESTED * is_tested
             # A fix that is said to be for `hash_mismatch` is not for a branch that has no such thing.
             if all(has(f"{place.link.outcome} {place.step.action.code}", value) for value in values):
                 ranked.append((points, place))
-        ranked.sort(key=lambda pair: -pair[0])
-        least = RETOLD if fix.procedure else RETOLD + 1
-        is_clear = ranked and ranked[0][0] >= least and all(ranked[0][0] > other + 1 for other, _ in ranked[1:])
-        return ranked[0][1] if is_clear else None
+        return sorted(ranked, key=lambda pair: -pair[0])
 
     def _wording(self, place: Place) -> set[int]:
         assert self.book

@@ -8,7 +8,15 @@ from nissist_kb.guides.parameters import find_parameters
 from nissist_kb.guides.words import content_words, plain, words
 from nissist_kb.history.commands import only_looks, shape, signature
 from nissist_kb.history.cues import says
-from nissist_kb.history.evidence import is_exception, is_named, retirement, supersession
+from nissist_kb.history.evidence import (
+    is_exception,
+    is_good_news,
+    is_named,
+    last_word,
+    retirement,
+    succession,
+    supersession,
+)
 from nissist_kb.history.incidents import Attempt, PastIncident
 from nissist_kb.history.library import Book, has
 from nissist_kb.history.places import Case, Place
@@ -23,7 +31,7 @@ class Proposal:
     line: int
     actions: tuple[Action, ...]  # with parameters in place of values
     procedure: str = ""  # what to do about the outcomes of the last action
-    reason: str = ""  # empty for a replacement that one failure suggests, and nothing yet proves
+    reason: str = ""  # empty for what one incident did otherwise, and nothing yet proves
     book: Book | None = None
     place: Place | None = None
     old: Node | None = None  # the guide's step that it stands in for, or comes before
@@ -75,7 +83,22 @@ def propose(case: Case, fix: Attempt, rivals: list[Proposal]) -> Proposal | None
     # A branch that leads on to more checks does not say which of the fixes behind it is meant.
     if place and not (old and old.role == "check"):
         return None
-    return None if fix.procedure else _outdated_step(draft, fix, book, looks=False)
+    found = None if fix.procedure else _outdated_step(draft, fix, book, looks=False)
+    return found or _unplaced(case, draft, fix, book)
+
+
+def _unplaced(case: Case, draft: Proposal, fix: Attempt, book: Book) -> Proposal | None:
+    """What an incident on this guide ended with, if the guide has it nowhere, beside the likeliest place for it."""
+    written = " ".join([book.runbook.text, *(step.action.code or "" for step in book.steps)])
+    if fix != last_word(case.incident) or has(written, " ".join(signature(fix.action))):
+        return None
+    place = case.likeliest(fix)
+    return replace(
+        draft,
+        kind="check" if fix.procedure else "replacement",
+        place=place,
+        old=book.step(place.link.target if place else None),
+    )
 
 
 def _is_beside_the_point(incident: PastIncident, fix: Attempt, place: Place, book: Book) -> bool:
@@ -115,18 +138,23 @@ def _at_branch(draft: Proposal, fix: Attempt, rivals: list[Proposal]) -> Proposa
     if fix.procedure and (not retired or says("beforehand", fix.lead) or says("as_the_guide", fix.procedure)):
         return replace(draft, kind="check", reason=f"It checks something before the guide's step: {incident.fix}")
     reason = retired or supersession(incident, fix, old, draft.place.value if draft.place else "")
+    reason = reason or succession(incident, fix, old)
     if fix.action.code is None and (not reason or _repeats(fix.action, old)):
         return None
     has_failed = any(a.verdict == "failed" and signature(a.action) == signature(old) for a in incident.attempts)
     is_check = draft.old is not None and draft.old.role == "check" and draft.old.action.code is not None
-    if (is_check and not retired) or not (reason or (has_failed and fix.verdict == "worked")):
+    is_other = fix == last_word(incident) and signature(old) != signature(fix.action)
+    if (is_check and not retired) or not (reason or (has_failed and fix.verdict == "worked") or is_other):
         return None
     return _named_as_before(replace(draft, kind="replacement", reason=reason))
 
 
 def _has_worked(incident: PastIncident, old: Action, fix: Attempt) -> bool:
     worked = (attempt for attempt in incident.attempts if attempt.verdict == "worked" and attempt != fix)
-    return old.code is not None and any(signature(attempt.action) == signature(old) for attempt in worked)
+    praised = (text for text in filter(is_good_news, incident.sentences) if not fix.lead.endswith(text))
+    is_praised = any(is_named(text, old, fix.action) for text in praised)
+    is_praised = is_praised and not retirement(incident, old, fix.action)
+    return old.code is not None and (is_praised or any(signature(each.action) == signature(old) for each in worked))
 
 
 def _repeats(new: Action, old: Action) -> bool:
@@ -146,7 +174,8 @@ def _outdated_step(draft: Proposal, fix: Attempt, book: Book, looks: bool) -> Pr
         own = [step for step in steps if not set(signature(step.action)[:1]) & words("tools")]
         named = [step for step in own if any(is_named(text, step.action, new) for text in incident.sentences)]
         named += [step for step in own if step not in named and signature(step.action) == signature(new)]
-        retired = [(step, reason) for step in named if (reason := supersession(incident, fix, step.action, ""))]
+        reasons = (supersession(incident, fix, s.action, "") or succession(incident, fix, s.action) for s in named)
+        retired = [(step, reason) for step, reason in zip(named, reasons, strict=True) if reason]
     if (
         len(retired) != 1
         or _has_worked(incident, retired[0][0].action, fix)

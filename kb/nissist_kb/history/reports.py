@@ -103,7 +103,7 @@ def _settled(attempts: Sequence[Attempt], sentences: Sequence[Sentence], opening
     for index, attempt in enumerate(attempts):
         name = signature(attempt.action)
         same = [later for later in attempts[index + 1 :] if name and signature(later.action) == name]
-        last = next((later.verdict for later in reversed(same) if later.verdict != "unknown"), None)
+        last = next((later.verdict for later in reversed(same) if later.verdict not in ("doubted", "unknown")), None)
         # A notice that lays down a new rule has no ending to tell.
         is_rule = says("instead", attempt.lead) or says("supersedes", attempt.lead)
         is_notice = attempt.procedure or (is_rule and not is_chat)

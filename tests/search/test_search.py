@@ -107,7 +107,8 @@ def test_an_incidents_values_are_dropped_but_error_codes_stay():
     text = "web-7d9f on 10.0.3.17:9100 gives 503 and 0x80070005 for 12.5% since 2026-03-05T22:44Z"
     query = read_query(text, lambda word: True, [])
     assert words.split(query.text) == ["web", "7d9f", "on", "gives", "503", "and", "0x80070005", "for", "since"]
-    assert query.gist == "gives 503 since"
+    assert query.gist == "gives 503"
+    assert read_query("only the route in prod-eu/payments gives 503", bool, []).gist == "route gives 503"
 
 
 def test_a_short_word_is_not_mended_into_another_word():

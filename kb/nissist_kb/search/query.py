@@ -22,7 +22,8 @@ _VALUE = re.compile(
     )(?!\w)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_INSTANCE = re.compile(r"(?<!\S)(?=\S*\d)\S*\w[-/.:]\w\S*|\b(?![45]\d\d\b)\d\w*")
+# A name with a digit, or with both a hyphen and a slash, as in web-0 and prod-eu/payments.
+_INSTANCE = re.compile(r"(?<!\S)(?=\S*\d|(?=\S*\w-\w)\S*\w/\w)\S*\w[-/.:]\w\S*|\b(?![45]\d\d\b)\d\w*")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Query:
         first: dict[int, str] = {}
         for word in words.split(self.prose):
             for term in words.terms(word):
-                first.setdefault(term, word)
+                if term not in words.UNTELLING:
+                    first.setdefault(term, word)
         return " ".join(list(first.values())[:GIST_WORDS])
 
 

@@ -34,6 +34,7 @@ def term(word: str) -> int:
 
 _GROUPS = [frozenset(map(term, line.split())) for line in _VOCABULARY["alike"]]
 ASKING = frozenset(map(term, _VOCABULARY["asking"].split()))
+UNTELLING = ASKING | frozenset(map(term, _VOCABULARY["filler"].split()))
 EVERYDAY = frozenset(map(term, _VOCABULARY["everyday"].split()))
 TROUBLE = frozenset(map(term, _VOCABULARY["trouble"].split()))
 

@@ -34,9 +34,10 @@ def insight_of(table: pd.DataFrame | None, text: str, mask: Mask) -> str:
         return "No output."
     parts = [counted(len(table), "row")]
     if len(table) > 1 and table.columns.is_unique:
-        parts += [_peak(table, mask), _commonest(table, mask) or _errors_in(table, mask)]
+        peak = _peak(table, mask)
+        parts += [peak, _commonest(table, mask) or _errors_in(table, mask, peak)]
     elif len(table) == 1:
-        parts.append(brief(mask(", ".join(f"{name} {spell(cell)}" for name, cell in table.iloc[0].items())), 160))
+        parts.append(brief(mask(", ".join(f"{name}: {spell(cell)}" for name, cell in table.iloc[0].items())), 160))
     return " ".join(f"{part}." for part in parts if part)
 
 
@@ -48,15 +49,20 @@ def _peak(table: pd.DataFrame, mask: Mask) -> str:
     column = max(columns, key=lambda each: (_outlier_factor(each), each.max() != each.min()))
     name, top, bottom = column.name, column.max(), column.min()
     if top == bottom:
-        return f"{name} is {spell(top)} throughout"
+        return f"{name} is {_figure(top)} throughout"
     if (column == top).sum() > 1:
-        return f"{name} runs from {spell(bottom)} to {spell(top)}"
+        return f"{name} runs from {_figure(bottom)} to {_figure(top)}"
     row = table.iloc[int(column.argmax())].tolist()
     who = next((f" for {mask(value)[:60]}" for value in row if isinstance(value, str) and value), "")
     when = next((f" at {spell(value)} UTC" for value in row if isinstance(value, pd.Timestamp)), "")
     factor = _outlier_factor(column)
     outlier = f", an outlier at {factor:.0f} times the median" if factor else ""
-    return f"{name} peaks at {spell(top)}{who}{when}{outlier}"
+    return f"{name} peaks at {_figure(top)}{who}{when}{outlier}"
+
+
+def _figure(number: object) -> str:
+    """An average has more decimals than a line can use. The table keeps them."""
+    return spell(round(number, 3) if isinstance(number, float) and abs(number) > 1 else number)
 
 
 def _outlier_factor(column: "pd.Series[float]") -> float:
@@ -79,12 +85,14 @@ def _commonest(table: pd.DataFrame, mask: Mask) -> str:
     return ""
 
 
-def _errors_in(table: pd.DataFrame, mask: Mask) -> str:
+def _errors_in(table: pd.DataFrame, mask: Mask, said: str) -> str:
     """For a table with no column of outcomes that repeat, such as a few pods or the lines of a log."""
     for name in table.columns[:MAX_COLUMNS] if len(table) <= MAX_ROWS else ():
         texts = (cell for cell in table[name].tolist() if isinstance(cell, str) and not NAME.fullmatch(cell))
         if troubled := [text for text in texts if TROUBLE.search(text[:300])]:
             example, count = _commonest_of(troubled)
+            if count == 1 and example in said:
+                return ""  # The rows are counts, and the peak has named it.
             return f"Commonest error in {mask(str(name))} ({counted(count, 'row')}): {_brief(mask(example))}"
     return ""
 

@@ -26,6 +26,11 @@ def test_the_insight_is_about_the_column_that_stands_out():
     assert output.insight == "3 rows. Failed peaks at 90 for b, an outlier at 10 times the median."
 
 
+def test_the_insight_of_counted_errors_names_the_worst_once_and_without_noise():
+    output = kept({"Error": ["Timeout", "Offline"], "PerMinute": [176 / 30, 2.0]})
+    assert output.insight == "2 rows. PerMinute peaks at 5.867 for Timeout."
+
+
 def test_the_insight_names_the_commonest_errors():
     assert "Commonest Error: timeout (2), refused (1)" in kept({"Error": ["timeout", "refused", "timeout"]}).insight
     log = "".join(f"11:0{n}:00 error dialing 10.0.0.{n}\n" for n in range(3)) + "started\nfailed to parse\n"

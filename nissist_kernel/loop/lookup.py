@@ -17,6 +17,9 @@ def held(record: Record, world: World, node: Node, column: str, phrases: Sequenc
 
     A cluster is asked only once it has run a step, so nobody is made to sign in, and only about the step's period.
     """
+    if world.recorded is not None:
+        offered = set(map(str.casefold, phrases))
+        return sorted(value for value in world.recorded.get(node.id, ()) if value.casefold() in offered)
     connection = record.connection or world.engines.connection(world.kb.runbook(node.runbook))
     is_local = world.schemas.is_local(connection)
     has_answered = any(s.succeeded and (s.language, s.connection) == ("kusto", connection) for s in record.steps)

@@ -146,3 +146,20 @@ def test_a_whole_preview_gives_back_its_types():
 )
 def test_a_preview_that_lost_anything_is_not_a_result(result):
     assert whole_result(digest(result, Vault())) is None
+
+
+def test_a_value_that_the_data_confirmed_is_replayed_without_the_data(team):
+    team.guide("""
+        # Disks are full
+
+        ```kusto
+        Yards | where Yard == "<yard>" | project Host
+        ```
+
+        If there are no rows, close the alert. Otherwise call the yard.
+    """)
+    team.table("Yards", "Yard,Host", "harvest,h-1")
+    with incident("Finance says harvest has disks that are full") as session:
+        assert "call the yard" in session.record.advice
+    shutil.rmtree(team.folder / "data")
+    assert changes() == []

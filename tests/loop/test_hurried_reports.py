@@ -1,4 +1,7 @@
+from datetime import UTC, datetime
+
 import pytest
+from support.kusto_server import KustoServer
 
 GUIDE = """
 # Fennimore pods are restarting
@@ -213,3 +216,17 @@ def test_where_the_words_leave_the_guide_open_its_data_settles_it(team):
         team.table(table, "Yard,Pod", f"{name}-7,f-1")
     assert "south kill f-1" in team.run("fennimore pods are restarting in south-7").advice
     assert "Which one is it?" in team.run("fennimore pods are restarting in east-7").advice
+
+
+def test_a_cluster_is_asked_about_names_only_once_it_has_run_a_step(team):
+    recent = GUIDE.replace("where Yard", "where At > ago(1h) and Yard")
+    team.guide(recent)
+    team.guide(recent.replace("```kusto", "```kusto\nRestarts | take 1 | project At\n```\n\n```kusto"), "later.md")
+    team.table("Restarts", "At,Yard,Pod", "2026-06-10T11:50:00Z,harvest,f-1")
+    report, now = "Finance says harvest has pods restarting", datetime(2026, 6, 10, 12, tzinfo=UTC)
+    with KustoServer(team.folder / "data") as server:
+        assert team.run(report, guide="guide.md", cluster=server.url, database="d", now=now).status == "question"
+        assert not server.received
+        assert "fenn kill f-1" in team.run(report, guide="later.md", cluster=server.url, database="d", now=now).advice
+        (lookup,) = (received.code for received in server.received if "in~" in received.code)
+    assert "At > ago(1h)" in lookup

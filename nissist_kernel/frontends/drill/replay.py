@@ -47,6 +47,7 @@ class Move:
 def replay(record: Record, world: World) -> list[Comparison]:
     """Each move starts from the recorded state, so one difference does not hide those after it."""
     events, found = _in_todays_guides(record, world)
+    world = replace(world, recorded=_borne_out(record, Record.of(events)))
     answers: Sequence[ev.Event] = ()  # the engineer's, where today's guides get there without them
     for move in _moves(events):
         if move.cause not in answers and (move.step is None or move.step.node in world.kb):
@@ -78,6 +79,16 @@ def _in_todays_guides(record: Record, world: World) -> tuple[list[ev.Event], lis
         events.append(event)
         before = before.then(event)
     return events, list(changes.values())
+
+
+def _borne_out(then: Record, today: Record) -> dict[str, frozenset[str]]:
+    """The values that the data had, as far as the record shows."""
+    unsure = {value for fact in then.facts if fact.origin in ("guess", "answer") for value in fact.values}
+    return {
+        step.node: frozenset(value.value for value in past.values if value.value) - unsure
+        for past, step in zip(then.steps, today.steps, strict=True)
+        if step.language == "kusto"
+    }
 
 
 def _moves(events: Sequence[ev.Event]) -> Iterator[Move]:

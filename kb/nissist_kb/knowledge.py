@@ -84,16 +84,16 @@ class KnowledgeBase:
         return loaded or any(self._snapshot.record(kind, id_) is not None for kind in ("node", "runbook"))
 
     def node(self, id_: str) -> Node:
-        from nissist_kb.nodes import Node
-
         if id_ not in self._nodes:
+            from nissist_kb.nodes import Node
+
             self._nodes[id_] = Node.model_validate_json(self._record("node", id_))
         return self._nodes[id_]
 
     def runbook(self, id_: str) -> Runbook:
-        from nissist_kb.nodes import Runbook
-
         if id_ not in self._runbooks:
+            from nissist_kb.nodes import Runbook
+
             self._runbooks[id_] = Runbook.model_validate_json(self._record("runbook", id_))
         return self._runbooks[id_]
 

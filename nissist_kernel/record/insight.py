@@ -46,8 +46,9 @@ def _peak(table: pd.DataFrame, mask: Mask) -> str:
     columns = [column for name in names[:MAX_COLUMNS] if (column := table[name]).count()]
     if not columns:
         return ""
-    column = max(columns, key=lambda each: (_outlier_factor(each), each.max() != each.min()))
-    name, top, bottom = column.name, column.max(), column.min()
+    measured = ((_outlier_factor(each), each.max(), each.min(), each) for each in columns)
+    factor, top, bottom, column = max(measured, key=lambda each: (each[0], each[1] != each[2]))
+    name = column.name
     if top == bottom:
         return f"{name} is {_figure(top)} throughout"
     if (column == top).sum() > 1:
@@ -55,7 +56,6 @@ def _peak(table: pd.DataFrame, mask: Mask) -> str:
     row = table.iloc[int(column.argmax())].tolist()
     who = next((f" for {mask(value)[:60]}" for value in row if isinstance(value, str) and value), "")
     when = next((f" at {spell(value)} UTC" for value in row if isinstance(value, pd.Timestamp)), "")
-    factor = _outlier_factor(column)
     outlier = f", an outlier at {factor:.0f} times the median" if factor else ""
     return f"{name} peaks at {_figure(top)}{who}{when}{outlier}"
 
@@ -71,7 +71,7 @@ def _outlier_factor(column: "pd.Series[float]") -> float:
     values = np.sort(values[np.isfinite(values)])
     if len(values) < 3 or values[-1] == values[-2]:
         return 0
-    usual = np.median(values)
+    usual = (values[len(values) // 2] + values[(len(values) - 1) // 2]) / 2
     return float(values[-1] / usual) if 0 < OUTLIER_FACTOR * usual <= values[-1] else 0
 
 

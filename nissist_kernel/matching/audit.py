@@ -1,6 +1,5 @@
 """Most wrong turns come from words or columns that played no part in the test, so those make it a question."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from nissist_kb.conditions.vocabulary import (
     is_state,
     kind,
     name_parts,
+    pattern,
     root,
     states,
     stem,
@@ -21,16 +21,11 @@ from nissist_kernel.matching.binding import quoted
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.naming import PART, WHOLE, is_thing, names_any, naming
 from nissist_kernel.matching.quantify import UNIVERSAL
+from nissist_kernel.matching.scales import AGE_OF, SHARE_OF
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
 from nissist_kernel.matching.verdict import Verdict
 
-_NESTED = re.compile(r"\band either\b", re.IGNORECASE)
-_BY_A_SHARE = re.compile(r"\b(?:over\w*|under\w*|above|below|short|exceeds?)\b\D*\bby\b\D*\d+ ?%", re.IGNORECASE)
-_AN_EXCESS = re.compile(r"\d\S* (?:\w+ )?(over|under|short|ahead|behind)$")
-_MOVED_MOST = re.compile(r"\b(?:grew|grown|rose|risen|fell|fallen|dropped|increased|changed) (?:the )?most\b")
-_CHANGES = {"change", "delta", "diff", "growth", "increase", "rise", "drop"}
-_LINES = re.compile(r"the result has [\d,]+ lines")
 _CELLS_READ = 50
 
 
@@ -79,7 +74,7 @@ def doubts(taken: int, whole: Reading, step: Step) -> Iterator[str]:
     is_direction = any(claim.shape in ("rising", "falling") for claim in grounds.claims)  # true of a sudden move too
     if whole.verdicts[taken].loose and not (is_direction and sum(not each.sure for each in whole.verdicts) == 1):
         yield "only in a wide sense"
-    if condition and _NESTED.search(condition.wording):
+    if condition and pattern("<nested>").search(condition.wording):
         yield "it is not clear how its “and” and “or” nest"
     yield from _of_another_quantity(grounds, whole, step)
     is_empty = not whole.sheet.size and not any(is_state(term.text) for term in grounds.idle)
@@ -107,20 +102,20 @@ def _failing_flag(whole: Reading) -> Column | None:
 def _of_another_quantity(grounds: Reading, whole: Reading, step: Step) -> Iterator[str]:
     """The test may be sound, and still be of something other than what the guide works out."""
     evidence, sheet = grounds.evidence, whole.sheet
-    if "as a share of" in evidence and any(_BY_A_SHARE.search(c.wording) for c in whole.conditions if c):
+    if SHARE_OF in evidence and any(pattern("<by_a_share>").search(c.wording) for c in whole.conditions if c):
         yield "the guide speaks of a difference, and the result gives a share"
-    sides = {found[1] for c in whole.conditions if c and (found := _AN_EXCESS.search(c.wording))}
+    sides = {found[1] for c in whole.conditions if c and (found := pattern("<an_excess>").search(c.wording))}
     if any(sides & set(column.parts) and column not in whole.used for column in sheet.measures):
         yield "the guide speaks of a difference, and the column that holds it was not checked"
-    moves = any(_CHANGES & set(column.parts) for column in sheet.measures)
-    if _MOVED_MOST.search(step.text) and not moves and any(claim.aggregate for claim in grounds.claims):
+    moves = any(kind("changes") & set(column.parts) for column in sheet.measures)
+    if pattern("<moved_most>").search(step.text) and not moves and any(claim.aggregate for claim in grounds.claims):
         yield "the guide ranks by a change, which no column holds"
     times = [column for column in sheet.columns if column.is_time]
     said = (term.text for claim in grounds.claims for term in claim.terms if not term.inherited)
-    if "the age of" in evidence and len(times) > 1 and not any(names_any(word, times) for word in said):
+    if AGE_OF in evidence and len(times) > 1 and not any(names_any(word, times) for word in said):
         yield "it is not clear whether an age is meant, or the span between two times"
-    counts_lines = _LINES.fullmatch(evidence) and any(b.value > 1 for claim in grounds.claims for b in claim.tally)
-    if counts_lines and sheet.kind == "fields":
+    counts_lines = not grounds.used and any(b.value > 1 for claim in grounds.claims for b in claim.tally)
+    if counts_lines and sheet.kind == "fields" and not any(verdict.tests for verdict in grounds.verdicts):
         yield "it is not clear what in the output is to be counted"
 
 
@@ -179,7 +174,8 @@ def _about_columns(whole: Reading) -> Iterator[str]:
 
 def _tested_claims(whole: Reading) -> Iterator[Claim]:
     for condition, verdict in zip(whole.conditions, whole.verdicts, strict=True):
-        yield from condition.claims if condition and not verdict.loose else ()
+        refuted = condition and condition.kind == "and" and verdict.holds is False  # so its other parts do not matter
+        yield from condition.claims if condition and not (verdict.loose or refuted) else ()
 
 
 def _is_tested(term: Term, claim: Claim) -> bool:

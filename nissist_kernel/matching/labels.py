@@ -9,7 +9,8 @@ from nissist_kernel.matching.values import containing_rows, equal_rows
 
 def with_labels_quoted(wordings: Sequence[str], sheet: Sheet) -> list[str]:
     """If the result has one bare label word for word, then all of the bare labels are quoted."""
-    labels = [wording.split(" or ") if _is_bare(wording) else [] for wording in wordings]
+    cells = [wording.rpartition(": ") for wording in wordings]  # a table's cell comes after its heading
+    labels = [cell.split(" or ") if _is_bare(cell) and " and " not in heading else [] for heading, _, cell in cells]
     found = {label for options in labels for label in options if _is_in(label, sheet)}
     # One row has no trend, so beside other states "Settled" is a state, though this result is not in it.
     is_a_state = sheet.size == 1 and any(column.is_telling for column in sheet.texts)
@@ -19,8 +20,10 @@ def with_labels_quoted(wordings: Sequence[str], sheet: Sheet) -> list[str]:
         return label in found or (plain and bool(found or (is_a_state and " " not in label)))
 
     return [
-        " or ".join(f"`{label}`" for label in options) if options and all(map(is_name, options)) else wording
-        for wording, options in zip(wordings, labels, strict=True)
+        heading
+        + colon
+        + (" or ".join(f"`{each}`" for each in options) if options and all(map(is_name, options)) else cell)
+        for (heading, colon, cell), options in zip(cells, labels, strict=True)
     ]
 
 

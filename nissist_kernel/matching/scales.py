@@ -10,6 +10,9 @@ from nissist_kb.conditions.vocabulary import concepts, contrasts, kind, name_par
 from nissist_kernel.matching.binding import Binding
 from nissist_kernel.matching.columns import Column, Numbers, show_quantity
 
+# How the name of a derived measure says what it is.
+SHARE_OF, AGE_OF = "as a share of", "the age of"
+
 
 @dataclass(frozen=True, eq=False)
 class Measure:
@@ -72,7 +75,7 @@ def against_limit(binding: Binding, bound: Bound | None) -> Measure | None:
             Measure(name, 100 * left / whole, used, "percent") if bound.unit == "percent" else Measure(name, left, used)
         )
     if any("used" in concepts(term.text) for term in binding.left) and bound.unit == "percent" != used.unit:
-        return Measure(f"{used.name} as a share of {limit.name}", 100 * used.amounts / whole, used, "percent")
+        return Measure(f"{used.name} {SHARE_OF} {limit.name}", 100 * used.amounts / whole, used, "percent")
     return None
 
 
@@ -82,7 +85,7 @@ def seconds_away(column: Column, binding: Binding) -> Measure:
     said = {term.text for term in binding.terms if term.kind == "hint" and not term.inherited}
     if "until" in said or ("ago" not in said and (column.is_deadline or (ahead > 3600).all())):
         return Measure(f"the time left to {column.name}", ahead, column, "seconds")
-    return Measure(f"the age of {column.name}", -ahead, column, "seconds")
+    return Measure(f"{AGE_OF} {column.name}", -ahead, column, "seconds")
 
 
 def _in_unstated_unit(column: Column, bound: Bound, binding: Binding) -> list[Measure]:
@@ -147,8 +150,7 @@ def _shares(column: Column, binding: Binding) -> list[Measure]:
         wholes = others if (other.amounts >= column.amounts).all() and not unrelated else []
     if wholes:
         return [
-            share(f"{column.name} as a share of {whole.name}", whole.amounts)
-            for whole in binding.best(wholes) or wholes
+            share(f"{column.name} {SHARE_OF} {whole.name}", whole.amounts) for whole in binding.best(wholes) or wholes
         ]
     said = any(term.text in ("total", "share") for term in binding.terms)
     summed = said and binding.sheet.size > 1 and not ("total" in column.parts and others)

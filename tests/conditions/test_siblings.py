@@ -16,7 +16,7 @@ LOADS = Result(text="ERROR checksum mismatch\nINFO fetching\nINFO load complete\
         ("**Complete**: clear the cache.\n\n**Partial**: crawl again.", "Id,Result | a,Partial", 1),
         ("**Received** or **Picking**: cancel it.\n\n**Loaded** or **Sent**: refund it.", "Stage | Loaded", 1),
         ("If LoansLeft is 0, buy more. If any are left, check the feed.", "Title,LoansLeft | a,26", 1),
-        ("If delivery is 85% or better, wait. Anything worse, switch routes.", "DeliveredPct | 31", 1),
+        ("If 85% or better are delivered, wait. Anything worse, switch routes.", "DeliveredPct | 31", 1),
         ("If the worst is more than 2 behind, sync it. If none is, wait.", "Host,Behind | a,2 | b,1", 1),
         ("It must be version 14 or later. For an older one, waive it. If not, wait.", "Version | 13", 0),
         ("Ignore 404. Go by the commonest.\n\n- 503: scale out.\n- 403: restore the policy.", CODES, 0),

@@ -103,8 +103,11 @@ def _joins_statements(join: str, left: list[Token], ahead: list[Token]) -> bool:
     last, first = left[-1].tag, right[0].tag
     if join == "with":
         tested = bool(before & _TESTS) and last not in NOUNS and (left[0].tag != "number" or last == "number")
-        if last == "literal" and "number" in after and first != "quantifier":
-            return True  # "`Error` with exit code 78"
+        if last == "literal" and (
+            ("number" in after and first != "quantifier")
+            or (right[0].text.endswith("thing") and "preposition" not in after)
+        ):
+            return True  # "`Error` with exit code 78", "`open` with nothing queued"
         return tested and bool(after & {*_TESTS, "quantifier"})
     if last == first == "number":
         two_tests = bool(after & {"verb", "post_op"} and before & {"verb", "op", "soft_op"})

@@ -220,5 +220,7 @@ class _Clause:
         last = self.sentence[at - 1]
         predicate = self.sentence.before(at - 1).text in ("is", "are") and not last.text.endswith(("ed", "ing"))
         tokens = tokenize(self.sentence.said(max(0, at - 2), at))[-1:]
-        measured = any(token.tag in ("number", "shape", "post_op") for token in tokens)
+        measured = any(
+            token.tag in ("number", "shape", "post_op") or token.text.startswith("that ") for token in tokens
+        )
         return predicate or measured or last.of("name") or is_state(last.text) or last.text in ("else", "that")

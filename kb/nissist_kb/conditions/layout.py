@@ -1,5 +1,6 @@
 """Decide, from how a passage is laid out, which of its sentences open a branch."""
 
+from collections import Counter
 from dataclasses import replace
 
 from nissist_kb.conditions.cues import instructs, is_concrete, likeness
@@ -16,11 +17,22 @@ def branch_openings(pieces: list[Piece]) -> Openings:
     found = with_parts_below(pieces, found | _cases_referred_to(pieces, found))
     found = {at: found[at] for at in sorted(found) if not (_leads_up(pieces, found, at) or _is_sequel(found, at))}
     likely = likely_openings(pieces, found)
-    likely = dict(sorted((_built_alike(pieces, likely) | likely).items()))
+    likely = dict(sorted((_named_in_turn(pieces) | _built_alike(pieces, likely) | likely).items()))
     joined = flattened(pieces, found, likely)
     # An outcome that was joined to those within it still ends the branch before it.
     stops = {at: replace(this, outcome="") for at, this in likely.items() if at not in joined}
     return dict(sorted((_outermost(pieces, joined) | stops).items()))
+
+
+def _named_in_turn(pieces: list[Piece]) -> Openings:
+    """ "In the `mark` phase ..." and "In the `sweep` phase ..." are siblings, though neither has a comma or an "if"."""
+    framed = {at: found for at, p in enumerate(pieces) if (found := pattern("<framed_name>").match(p.text))}
+    frames = Counter((found["before"].lower(), found["after"]) for found in {f[0]: f for f in framed.values()}.values())
+    return {
+        at: Opening(found[0].rstrip(","), found.end(), "pause", said=pieces[at].text[found.end() :])
+        for at, found in framed.items()
+        if frames[found["before"].lower(), found["after"]] > 1
+    }
 
 
 def _built_alike(pieces: list[Piece], taken: Openings) -> Openings:

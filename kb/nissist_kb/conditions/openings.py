@@ -8,7 +8,7 @@ from nissist_kb.conditions.cues import goes_on, instructs, is_concrete, is_order
 from nissist_kb.conditions.endings import PAUSES, Ending, ending
 from nissist_kb.conditions.sentence import Sentence, parsed
 from nissist_kb.conditions.verdicts import verdict_verb
-from nissist_kb.conditions.vocabulary import pattern
+from nissist_kb.conditions.vocabulary import is_state, pattern
 
 Form = Literal[
     "if",  # If it is full, ...; Case 1: it is full
@@ -223,7 +223,10 @@ def _within(scope: Opening, inner: Opening) -> Opening:
 def _may_be_a_noun(sentence: Sentence, first: int, end: Ending) -> bool:
     """Whether words that start like an order are as short as a label: "Spread over builds, it is the backend"."""
     words = sentence.words[first : end.end]
-    short = len(words) <= _LONGEST_NOUN and not any(word.of("object", "auxiliary") for word in words[:3])
+    is_a_state = is_state(words[0].text) and sentence[first + 1].of(
+        "preposition", "joiner"
+    )  # "Open with nothing queued:"
+    short = len(words) <= _LONGEST_NOUN and (is_a_state or not any(w.of("object", "auxiliary") for w in words[:3]))
     return short and end.rest == end.end + 1 and sentence.said(end.rest, len(sentence))[:1].islower()
 
 

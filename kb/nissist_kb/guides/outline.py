@@ -19,7 +19,7 @@ BOLD_LINE = 7  # the level of a heading that is only a bold line
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("table").disable(["inline", "html_block"])
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).){2,120})\1:?(?: *<br ?/?>)?")
 _RUN_IN = re.compile(
-    r"\*\*([A-Z][^*\n]{2,60}?)[.:]?\*\*[ :.–—-]+(?=\S)"
+    r"\*\*([A-Z][^*\n]{2,60}?)[.:]?\*\*[ :.–—-]+(?=\S)(?!(?:is|are|has|have|equals|shows)\b)"
     r"|([A-Z]{1,2}\d{1,2}|[A-Z][a-z]+ \w)(?:[.:)]| [-–—]) +|([A-Z][\w -]{2,40}):?(?:\n|$)"
 )
 _POINTING = r"(?:\b(?:[Ss]ee|(?:[Gg]o|[Ss]kip|[Jj]ump) to|[Ff]ollow|[Aa]pply|[Dd]o|under)|[→⟶⇒➡]️?|[-=]>|\w[\[({])"

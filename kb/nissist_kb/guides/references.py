@@ -37,7 +37,7 @@ _NUMBERED = re.compile(
 )
 _MENTIONED = re.compile(
     rf"{_STEP}|[\[(]({STEP_NUMBER}|[a-h]|[ivx]+)[\])]"
-    rf"|(?:^(?:[a-z]+ )?|[:,→>] |\b(?:use|try|take|read|run) )({STEP_NUMBER}|[a-h])\.?$"
+    rf"|(?:^(?:[a-z]+ )?|[:,→>] |\b(?:use|try|take|read|run|up in) )({STEP_NUMBER}|[a-h])\.?$"
     r"|(?<![\d.])(\d\.\d{1,2}) (?:applies|follows|below)\b|(?-i:\b([B-H]|I{2,3}|IV)(?=[ .,]|$))",
     re.I,
 )

@@ -160,7 +160,7 @@ def _signposted(world: World, node: Node) -> Node | None:
 def _cross(record: Record, world: World, node: Node, link: Link, why: str) -> Record:
     """Go into the guide that the words describe. If they describe none, they are the verdict."""
     selection, by_model = select_next(world.kb, node, link), ""
-    if link.intent or selection.verdict == "close":
+    if link.intent or selection.verdict != "none":
         selection, by_model = consulting.on_guides(
             world, selection, plain(why), link.intent or plain(why), node.runbook
         )

@@ -23,7 +23,7 @@ from nissist_kernel.safety.approval import runs_unasked
 from nissist_widgets.markup import escape
 
 BY_HAND = "A person has to do it."
-BY_DEFAULT = "The guide goes on to this after its checks. Nothing in their results confirms it, so read them first."
+BY_DEFAULT = "The guide goes on to this after its checks. Whether their results call for it is yours to judge."
 
 
 def lay_out(record: Record, world: World, runbook_id: str) -> tuple[Record, list[StepRecord], Sequence[ev.Choice]]:
@@ -77,7 +77,8 @@ def _leave_it_standing(checks: Sequence[StepRecord], findings: Findings) -> bool
     """Whether the checks have had their say, and nothing in it speaks against the fix that the page goes on to."""
     judged = [step.decided for step in checks if step.decided]
     is_judged = any(d.taken is not None or all(branch.holds is False for branch in d.branches) for d in judged)
-    is_unfinished = any(step.missing for step in checks) and not shows_trouble(findings)
+    unrun = [step for step in checks if step.code and not step.succeeded]
+    is_unfinished = (len(unrun) > len(findings) or any(step.missing for step in unrun)) and not shows_trouble(findings)
     is_ruled_out = any(step.marked and step.marked.verdict == "ruled-out" for step in checks)
     return any(not is_empty(result) for _, result in findings) and not (is_judged or is_unfinished or is_ruled_out)
 

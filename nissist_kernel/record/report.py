@@ -66,14 +66,7 @@ def summarize(record: Record) -> Summary:
     closed = record.head if isinstance(record.head, ev.Resolved) else None
     changes = _changes(record)
     hopeful = [change for change in changes if change.effect in ("cleared", "unchecked")]
-    # A check that cleared speaks for the change before it, whatever was tidied up afterwards. Words that
-    # follow a command, such as "retry the request", are not the fix.
-    # What was changed on the way to the findings comes before the fix that they led to.
-    settled = max((event.n for event in record.all(ev.Settled)), default=0)
-    early = {event.step.number for event in record.all(ev.Proposed) if event.n < settled}
-    best = max(
-        reversed(hopeful), key=lambda c: (c.effect == "cleared", c.step not in early, bool(c.code)), default=None
-    )
+    best = max(reversed(hopeful), key=lambda change: _credit(change, record), default=None)
     fix = best if closed and closed.resolution == "mitigated" else None
     verdicts = [event.advice for event in record.all(ev.Concluded) if event.status != "out_of_scope"]
     return Summary(
@@ -92,6 +85,16 @@ def summarize(record: Record) -> Summary:
         gaps=gaps_in(record),
         prose=closed.prose if closed else "",
     )
+
+
+def _credit(change: Change, record: Record) -> tuple[bool, ...]:
+    """A check that cleared speaks for the change before it, whatever was tidied up afterwards.
+
+    Neither a change on the way to the findings, an optional one, nor words after a command is likely to be the fix.
+    """
+    settled = max((event.n for event in record.all(ev.Settled)), default=0)
+    is_early = any(event.n < settled and event.step.number == change.step for event in record.all(ev.Proposed))
+    return change.effect == "cleared", not is_early, "(optional)" not in change.what.casefold(), bool(change.code)
 
 
 def _shows_something(step: StepRecord) -> bool:

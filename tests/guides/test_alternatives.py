@@ -84,3 +84,42 @@ def test_a_warning_that_only_introduces_a_list_stays_with_it(read):
         "## Notes on the tank\n\n**Important**: Depending on the tank:\n\n- Steel ones rust.\n"
     )
     assert guide.step("delete pod").warnings == ()
+
+
+def test_output_that_a_comment_announces_is_no_command(read):
+    guide = read("# The pump stalls\n\n" + fence("nslookup pump\n#Gives this output:\nServer: well\nName: pump"))
+    assert guide.codes == ["nslookup pump"]
+
+
+def test_a_line_that_only_says_or_makes_a_choice(read):
+    guide = read(f"{CHECK}## Mitigation\n\nStop it:\n\n" + fence("kubectl delete pod a\nor\nkubectl delete pod b"))
+    assert guide.targets("Stop it") == ["kubectl delete pod a", "kubectl delete pod b"]
+
+
+def test_what_the_reader_may_wish_to_do_is_offered_and_does_not_follow(read):
+    guide = read(
+        f"{CHECK}## Mitigation\n\n1. Stop it:\n\n{fence('kubectl delete pod pump')}"
+        f"2. Clear it:\n\n{fence('kubectl delete pvc pump')}"
+        f"### Going back\n\nStart it:\n\n{fence('kubectl apply -f new.yaml')}"
+        f"Optionally, bring the old pump back:\n\n{fence('kubectl apply -f old.yaml')}"
+    )
+    assert guide.after("new.yaml") is None
+    assert "kubectl apply -f old.yaml" in guide.menu.values()
+
+
+def test_a_bare_validate_after_the_fix_is_no_check_before_it(read):
+    guide = read(f"{CHECK}## Mitigate\n\n{fence('kubectl delete pod pump')}## Validate\n\n{fence('kubectl get pods')}")
+    assert (guide.after("logs"), guide.after("delete")) == (None, "kubectl get pods")
+
+
+def test_a_heading_that_only_begins_like_an_order_is_no_fix(read):
+    guide = read("# The pump stalls\n\n" + fence("kubectl get pods") + "## Email sent\n\nOccurs once a day.\n")
+    assert not guide.menu
+
+
+def test_a_check_in_a_sentence_is_not_lost_to_the_fenced_fix_of_its_outcome(read):
+    guide = read(
+        f"# The tank is full\n\nRun `df -h /tank`. If Use% is over 90, delete old files:\n\n{fence('tankctl prune')}"
+        "Otherwise the alert is stale, close it.\n"
+    )
+    assert guide.targets("df -h") == ["tankctl prune", None]

@@ -32,7 +32,7 @@ def cards(session):
 def test_the_fix_that_the_page_goes_on_to_is_proposed_and_not_called_proved(walk, exception):
     session = walk(CHECK + RESTART + exception)
     assert (session.record.status, session.record.pending.code) == ("approval", "kubectl delete pod pump")
-    assert "Nothing in their results confirms it" in cards(session)
+    assert "is yours to judge" in cards(session)
     assert "The findings point to" not in cards(session)
 
 

@@ -71,4 +71,4 @@ def test_a_card_uses_nothing_that_an_untrusted_notebook_loses():
 def test_plain_text_tells_the_same_story():
     grid = c.Grid(("Host", "Load"), (("db-1", "97"), ("db-22", None)))
     card = c.Card("Step 1", "Look", (c.Prose("**Why** not"), c.Folded("more", (grid,))), badge="Ran", footer="a.md:3")
-    assert as_text(card) == "== Step 1: Look [Ran]\nWhy not\n    Host   Load\n    db-1   97\n    db-22\na.md:3"
+    assert as_text(card) == "== Step 1: Look [Ran]\nWhy not\nmore:\n    Host   Load\n    db-1   97\n    db-22\na.md:3"

@@ -72,6 +72,8 @@ def read_block(label: str, content: str, lead: str = "") -> Snippet:
     language = _LABELS.get(name, "" if name.isalpha() else "unknown")
     if not language or not content:
         return Snippet(output=content)
+    if language in (*SHELLS, "unknown"):
+        content = re.sub(r"(?im)^or$", "# or", content)
     if language in (*SHELLS, "unknown") and (session := _read_session(content, language)):
         return session
     first = _first_line(content)
@@ -194,8 +196,9 @@ def _cut_output(content: str, language: str) -> Snippet:
 
 
 def _is_excerpt(lines: list[str]) -> bool:
-    """Whether these lines show part of a file or of some output, with the rest left out."""
-    return lines[0].strip() in ("...", "…") and not any(map(_is_known_command, lines))
+    """Whether these lines show some output, as a comment announces, or part of a file with the rest left out."""
+    is_announced = lines[0].strip() in ("...", "…") or re.fullmatch(r"(?i)#.*\boutput:", lines[0].strip())
+    return bool(is_announced) and not any(_is_known_command(line) or _CMDLET.match(line) for line in lines)
 
 
 def inline_commands(markdown: str, is_advice: bool = False) -> list[tuple[int, int, Snippet]]:

@@ -51,7 +51,8 @@ def read_flow(top: Heading, outline: Outline) -> Flow:
     flow.menu = [menu_entry(fix, flow, outline) for fix in fixes]
     _branch_on_headings(flow, outline)
     _flatten_closer_looks(flow)
-    set_aside_fixes(flow)
+    if not outline.page.is_notebook:  # Its later cells need what the earlier ones define.
+        set_aside_fixes(flow)
     compile_menu(flow.menu)
     flow.entry = flow.spine[0] if flow.spine else _entry_without_checks(flow, outline)
     return flow

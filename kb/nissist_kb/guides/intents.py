@@ -34,7 +34,7 @@ def intents(flow: Flow) -> dict[Draft, str]:
     uses = Counter(said.values())
     return {
         draft: f"{shorten(words, 90)} ({gist})"
-        if (uses[words] > 1 or kind_of(words)) and (gist := _gist(draft))
+        if (uses[words] > 1 or kind_of(words) or " " not in words) and (gist := _gist(draft))
         else words
         for draft, words in said.items()
     }
@@ -59,11 +59,15 @@ def _intent(flow: Flow, draft: Draft) -> str:
     if not draft.code and len(items := LIST_MARKER.split(draft.text)[1:]) > 2:  # no one item stands for the rest
         return f"{shorten(plain(''.join(sentences(items[0])[:1])).rstrip('.:'), 100)}, and {len(items) - 1} more"
     comment = re.match(r"(?:#|//) *(\w+ .*)", draft.code or "")
-    return shorten(_own_words(draft) or (comment[1] if comment else "")) or _topic(flow, part.heading) or title
+    return (
+        shorten(_own_words(draft) or (comment[1] if comment and not _says_nothing(comment[1]) else ""))
+        or _topic(flow, part.heading)
+        or title
+    )
 
 
 def _own_words(draft: Draft) -> str:
-    text = FENCED.sub("", draft.label or draft.text)
+    text = FENCED.sub("", draft.text if _says_nothing(draft.label) else draft.label or draft.text)
     paragraphs = [words for words in text.split("\n\n") if not _says_nothing(plain(words).rstrip(":"))]
     ends_in_a_list = draft.code and len(LIST_MARKER.findall("".join(paragraphs[-1:]))) > 1
     if not draft.label and (draft.is_for_a_list or ends_in_a_list):
@@ -76,7 +80,8 @@ def _own_words(draft: Draft) -> str:
         return ""
     introduces_it = draft.code and re.search(r"\bthe following\b", said[0], re.I)
     sentence = said[0] if introduces_it else next(filter(_order_in, said), said[0])
-    words = _order_in(sentence) or sentence
+    # With no code to name, "you can delete it" must not become an order.
+    words = (draft.code and _order_in(sentence)) or sentence
     if _LEANS_ON_THE_LAST.fullmatch(words):
         at = written.index(sentence)
         words = f"{written[at - 1]}. {sentence}" if at and words == sentence else sentence
@@ -91,9 +96,11 @@ def _own_words(draft: Draft) -> str:
 
 def _order_in(sentence: str) -> str:
     """What a sentence asks for, from its verb on: "check the log" in "once there, you should check the log"."""
-    rests = (sentence[opener.end() :] for opener in pattern("before_an_order").finditer(sentence))
+    is_an_order = is_instruction(sentence) and first_word(sentence) != "see"
+    openers = (found for found in pattern("before_an_order").finditer(sentence) if not (is_an_order and found.start()))
+    rests = (sentence[opener.end() :] for opener in openers if "(" not in sentence[: opener.start()].rpartition(")")[2])
     orders = (rest for rest in rests if rest.count(" ") > 1 and not pattern("no_aim").match(rest))
-    return next(orders, sentence if is_instruction(sentence) and first_word(sentence) != "see" else "")
+    return next(orders, sentence if is_an_order else "")
 
 
 def _explained(draft: Draft) -> str:
@@ -101,8 +108,11 @@ def _explained(draft: Draft) -> str:
     code = " ".join((draft.code or "").replace("\\\n", " ").split())
     block = [step for step in draft.part.steps if step.block == draft.block]
     is_one_of_several = len(block) > 1 and not draft.label
-    row = re.search(rf"\| *`{re.escape(code)}` *\| *([^|]+)\|", " ".join(step.reading for step in block))
-    return _AIM.split(plain(row[1]).rstrip("."))[0] if row and (is_one_of_several or not _has_words(draft)) else ""
+    tables = (step.reading for step in block if "|" in step.reading)
+    rows = [row for table in tables for row in re.findall(r"\| *`([^`]+)` *\| *([^|]+)(?=\|)", table)]
+    said = (words for key, words in rows if key == code or (key.endswith(" ...") and code.startswith(key[:-3])))
+    name = _AIM.split(plain(next(said, "")).rstrip("."))[0]
+    return name if name and (is_one_of_several or not _has_words(draft)) else ""
 
 
 def _has_words(draft: Draft) -> bool:

@@ -241,7 +241,8 @@ def _offer_written_fixes(flow: Flow) -> None:
     }
     for part in flow.parts if any(step.code for step in flow.spine) else ():
         title = part.heading.title
-        is_fix = is_conditional(title) or first_word(title) in words("acting")
+        has_orders = any(step.code or instructs(step.text) for step in part.steps)
+        is_fix = is_conditional(title) or (first_word(title) in words("acting") and has_orders)
         is_loose = (
             part.heading.kind == ""
             and part.steps

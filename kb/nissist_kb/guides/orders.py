@@ -60,7 +60,7 @@ def _offer_listed_ways(fix: Draft) -> None:
 
 
 def pass_over_variants(flow: Flow) -> None:
-    """Another way to do a fix's step, or an example of a command, does not come after it."""
+    """Another way to do a fix's step, an optional extra or an example of a command, does not come after it."""
     for step in flow.drafts:
         for variant in onward_from(step)[1:] if step.code else ():
             if not (said := _as_variant(variant, step)):
@@ -76,8 +76,9 @@ def _as_variant(later: Draft, step: Draft) -> str:
     if not later.code or later.branches or later.part.heading is not step.part.heading:
         return ""
     said = plain(later.label or ("" if later.block == step.block else later.text)).rstrip(":")
+    is_offered = pattern("alternative").match(said) or pattern("optional").match(said)
     is_an_example = pattern("example").fullmatch(said) and later.code.split()[:2] == str(step.code).split()[:2]
-    return said if is_an_example or (later.is_fix and step.is_fix and pattern("alternative").match(said)) else ""
+    return said if is_an_example or (later.is_fix and step.is_fix and is_offered) else ""
 
 
 def _alternatives(first: Draft) -> list[Draft]:

@@ -23,6 +23,7 @@ _RUN_IN = re.compile(
     r"|([A-Z]{1,2}\d{1,2}|[A-Z][a-z]+ \w)(?:[.:)]| [-–—]) +|([A-Z][\w -]{2,40}):?(?:\n|$)"
 )
 _POINTING = r"(?:\b(?:[Ss]ee|(?:[Gg]o|[Ss]kip|[Jj]ump) to|[Ff]ollow|[Aa]pply|[Dd]o|under)|[→⟶⇒➡]️?|[-=]>|\w[\[({])"
+_BOX_KIND = re.compile(r"\[!(\w+)\](?![(\[])\s*(?:> *)?")
 _LAYOUT = re.compile(r"(?P<ticks>`+).*?(?P=ticks)|(?P<tag> ?</?(?:br|sub|sup|small|center) ?/?> ?)", re.I | re.S)
 _STEP = re.compile(  # unless it numbers an outcome
     rf"(?:[*_]*(?:step|task) ({LABEL})[*_]* ?[:.)–—-]|[\[(](\d\d?)[\])] |\*\*([a-h]|\d\d?)[.)]\*\*)"
@@ -124,11 +125,14 @@ class Outline:
         text = "\n\n".join(piece for piece in pieces if re.search(r"[^\W\d]", piece))
         if (marker := LIST_MARKER.match(text)) and not re.search(r"^(?:[-*+]|\d+[.)]) ", text[1:], re.M):
             text = re.sub(rf"^ {{1,{marker.end()}}}", "", text[marker.end() :], flags=re.M)  # one item is no list
-        return self._inline_references(_LAYOUT.sub(lambda found: " " if found["tag"] else found[0], text).strip())
+        return self._for_a_card(_LAYOUT.sub(lambda found: " " if found["tag"] else found[0], text))
 
     def warning(self, block: Block) -> str:
         text = re.sub(r"^ *(?:> ?)+", "", self.excerpt(block.start, block.end).text, flags=re.M)
-        return self._inline_references(re.sub(r"\[!(\w+)\]\s*", lambda kind: f"**{kind[1].title()}:** ", text).strip())
+        return self._for_a_card(text)
+
+    def _for_a_card(self, text: str) -> str:
+        return self._inline_references(_BOX_KIND.sub(lambda kind: f"**{kind[1].title()}:** ", text).strip())
 
     def _inline_references(self, text: str) -> str:
         """Links by reference, written out, because a passage is shown far from the definitions."""

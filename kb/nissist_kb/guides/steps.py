@@ -3,7 +3,7 @@
 import re
 
 from nissist_kb.guides.branches import branch_to, inline_steps
-from nissist_kb.guides.code import effect_after, inline_commands, orders_a_change
+from nissist_kb.guides.code import effect, effect_after, inline_commands, orders_a_change
 from nissist_kb.guides.drafts import Draft, Edge, Part, onward_from
 from nissist_kb.guides.outline import Block, Outline
 from nissist_kb.guides.page import check_nesting, check_steps
@@ -20,6 +20,7 @@ from nissist_kb.guides.words import (
     is_conditional,
     plain,
     sentence_spans,
+    sentences,
 )
 
 
@@ -46,7 +47,8 @@ class StepReader:
                 self.passages.codes.append(block)
         if unread and self.passages.is_reading_of(unread):
             return self._read_outcomes(unread)
-        self.passages.codes = self.passages.codes or self._inline_codes()
+        fenced = self.passages.codes
+        self.passages.codes = [*self._checks_before(fenced[0]), *fenced] if fenced else self._inline_codes()
         if part.cell:
             part.steps = inline_steps(part.cell, part, part.start) or [Draft(part, part.start, part.cell)]
             self.drafts += part.steps
@@ -60,6 +62,15 @@ class StepReader:
         check.example = example
         self.part.steps += self._run(end, self.part.end)
         return self.drafts
+
+    def _checks_before(self, code: Block) -> list[Block]:
+        """A check in running text whose outcome holds the first block: "Run `df`. If it is full, prune: ..."."""
+        lead = self.outline.text[self.part.start : code.start]
+        if "`" not in lead or not any(map(is_conditional, sentences(lead)[-1:])):
+            return []
+        start = self.part.start + sentence_spans(lead)[-1][0]
+        checks = (each for each in self._inline_codes() if effect(each.snippet.language, each.snippet.code) == "reads")
+        return [check for check in checks if not self.outline.text[check.end : start].strip() and check.end <= start]
 
     def _inline_codes(self) -> list[Block]:
         """Commands that running text gives as orders, each as a block at the end of its sentence."""

@@ -126,6 +126,8 @@ def _cause(record: Record, step: StepRecord) -> str:
     taken = before.taken if before else None
     if not (before and taken) or taken.detail != step.why or taken.label in step.why:
         return ""
+    if taken.holds and taken.evidence:
+        return f"Step {before.number}: {escape(taken.evidence.rstrip('.'))}. "
     return f"Step {before.number} showed “{taken.label}”. "
 
 
@@ -162,7 +164,7 @@ def _setting(step: StepRecord) -> Iterator[c.Block]:
     if step.code is not None and step.clearance.target and not step.by_hand:
         pairs.append(c.Pair("Runs on", step.clearance.target, step.place and f"The guide runs it {step.place}."))
     if step.code is not None and not (step.clearance.read_only or step.missing or step.by_hand):
-        pairs.append(c.Pair("Risk", step.clearance.risk))
+        pairs.append(c.Pair("Risk", re.sub(r"`([^`]*)`", r"“\1”", step.clearance.risk)))
     if step.language == "kusto":
         pairs.append(c.Pair("Clock", moment(step.clock) if step.clock else "the present"))
     if pairs:

@@ -14,7 +14,8 @@ _COMPLAINT = re.compile(
 )
 _NOT_FOUND = re.compile(r'Error from server \(NotFound\): \S+ "\S+" not found')
 _SAYS_MISSING = re.compile(
-    r"(?<!\.\.\. )(?:(?:not ?|n.t )(?:found|exist|present|there|find it)|\b(?:absent|missing))\W*$", re.IGNORECASE
+    r"(?<!\.\.\. )(?:(?:not ?|n.t )(?:found|exist|present|there|find it)|(?<!\bit is )\b(?:absent|missing))\W*$",
+    re.IGNORECASE,
 )
 _EVIDENCE = "the command printed an error"
 

@@ -48,7 +48,13 @@ def check_values(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     if verdict.holds is None and column and test.unknown.any() and not column.blank[scope].any():
         state = column.text(int(np.argmax(test.unknown)))
         verdict = Verdict(None, f"it is not clear whether {state} counts as {tested[0].term.text}", unread=True)
-    if sheet.kind == "lines" and claim.aggregate == "latest" and verdict.holds and not _is_denied(claim):
+    if (
+        sheet.kind == "lines"
+        and sheet.size > 1
+        and claim.aggregate == "latest"
+        and verdict.holds
+        and not _is_denied(claim)
+    ):
         verdict = replace(verdict, edge=("the line", int(np.flatnonzero(test.passes)[-1])))  # a later one overrides
     return _with_other_words(verdict, claim, tested, binding, found=bool(test.passes[scope].any()))
 
@@ -227,11 +233,8 @@ def _missing_subject(tested: list[Value], binding: Binding) -> list[Term]:
         for term in fields
         if concepts(term.text) & {"status", "reason"} and not (telling or names_any(term.text, sheet.columns))
     ]
-    has_states = (
-        telling
-        or binding.named(sheet.texts)
-        or any(is_state(text) for column in sheet.texts for text in column.texts[:30])
-    )
+    has_a_place = any(not column.concepts & kind("things") for column in binding.named(sheet.texts))
+    has_states = telling or has_a_place or any(is_state(text) for column in sheet.texts for text in column.texts[:30])
     if not has_states and all(is_state(value.term.text) and not value.column for value in tested):
         return subject or [tested[0].term]
     named = binding.own or any(binding.hinted.get(c, 0) > 0.5 and health(c) for c in sheet.texts if sheet.size == 1)

@@ -52,7 +52,9 @@ def _tagged(pieces: list[Token], names: Names) -> Iterator[Token]:
             tag, value = "hint", "row"
         # "Data is low and the signal is weak" has two subjects, if the result has a column for each.
         is_subject = value == "value" and stem(text) in names.columns and any(p.text == "and" for p in pieces[:at])
-        compares = tag == "op" and any(map(_counts, pieces[at + length : at + length + 1]))  # "Exactly one"
+        compares = tag == "op" and any(
+            each.text == "one" or each.tag == "number" for each in pieces[at + length :][:1]
+        )  # "Exactly one"
         is_name = is_subject or _is_a_value(pieces, at, length, tag, names) or _is_name(text, tag, piece, names)
         if length and (compares or not is_name):
             number = float(value) if tag in ("number", "multiplier", "fraction", "factor") else 0.0

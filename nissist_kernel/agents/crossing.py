@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from nissist_kb.knowledge import Hit, KnowledgeBase
 from nissist_kb.search.intents import Intent, Likeness, compare
 from nissist_kb.search.words import ASKING, EVERYDAY, alike, spaced, split, terms
-from nissist_kernel.agents.lexicon import is_coined
+from nissist_kernel.agents.lexicon import is_coined, wording
 from nissist_kernel.agents.odds import likeness
 from nissist_kernel.agents.pointers import Pointer, find_pointer
 from nissist_kernel.agents.selector import CLEAR_LEAD, Selection, distinct, say_the_same
@@ -24,6 +24,8 @@ NAMED = 2.0  # for a guide whose title has a name that the words have too
 POSSIBLE, LIKELY, UNMISTAKABLE = -0.2, 1.0, 8.0  # at the last, one everyday word of the title is enough
 CLEAR_STEP, VERY_CLEAR_STEP = 0.62, 0.8
 STEP_MARGIN = 0.05
+MOST_OF_A_TITLE = 0.66
+BRIEF = 16  # telling words; a longer passage has those of some title by chance
 SETTING_CHARACTERS = 200
 SPECIFIC = 3  # telling words in common; with fewer, as in "check the node's disk", it is advice and not a pointer
 
@@ -33,14 +35,19 @@ NOWHERE = Selection("none", (), "No one guide clearly covers this step.")
 def select_next(kb: KnowledgeBase, node: Node, link: Link) -> Selection:
     """The step or runbook, elsewhere, that a consequence describes without a link. With "none" it is a verdict."""
     pointer = None if link.href else find_pointer(link.consequence or link.intent or "")
-    if link.intent and (pointer or link.href) and (step := _described_step(kb, node, link.intent)).verdict == "chosen":
+    is_sent = link.href or (
+        pointer and (pointer.is_explicit or pointer.inquires or wording("sending").search(pointer.words))
+    )
+    if link.intent and is_sent and (step := _described_step(kb, node, link.intent)).verdict == "chosen":
         return step
     if not pointer or not pointer.subject:
         return NOWHERE
     hits = [hit for hit in _elsewhere(kb, node, pointer.subject) if hit.node.action.code is not None]
     named = distinct(kb, [hit for hit in hits if _is_named(kb.runbook(hit.node.runbook), pointer.words)])
-    if len(named) == 1:
+    if len(named) == 1 and is_sent:
         return Selection("chosen", named, "It is the guide that the words name.")
+    if len(retold := distinct(kb, [hit for hit in hits if _says_its_title(kb, node, pointer, hit)])) == 1:
+        return Selection("chosen", retold, "The words order nothing, and are this guide's title.")
     return _described_guide(kb, node, pointer, hits) if pointer.is_explicit or pointer.inquires else NOWHERE
 
 
@@ -54,6 +61,17 @@ def _is_named(runbook: Runbook, words: str) -> bool:
     names = [PurePosixPath(runbook.source.path).name, *runbook.names, *([number[0]] if number else [])]
     patterns = [*(rf"(?<![\w-]){re.escape(name)}(?![\w-])" for name in names), rf"[\"“']{re.escape(runbook.title)}"]
     return any(re.search(pattern, words, re.I) for pattern in patterns)
+
+
+def _says_its_title(kb: KnowledgeBase, node: Node, pointer: Pointer, hit: Hit) -> bool:
+    """However they send the reader on, words with no act in them that name a neighbour's trouble are not the end."""
+    title = set(terms(re.sub(r"^\S+:|\(.*\)|\w*\d\w*", "", kb.runbook(hit.node.runbook).title))) - ASKING
+    said = terms(pointer.words)
+    shared = title.intersection(said)
+    new = shared - set(terms(kb.runbook(node.runbook).title)) - EVERYDAY
+    least = MOST_OF_A_TITLE if any(map(kb.index.is_rare, new)) else 1
+    is_told = len(new) > 1 and len(shared) >= least * len(title) and len(said) <= BRIEF
+    return is_told and hit.node.source.folder == node.source.folder
 
 
 def _described_guide(kb: KnowledgeBase, node: Node, pointer: Pointer, hits: list[Hit]) -> Selection:

@@ -34,7 +34,7 @@ def find_pointer(markdown: str) -> Pointer | None:
             return Pointer(words, _subject(said[: position + 1][-2:]), bool(document), bool(inquiry))
     if _asks_for_an_act(words) or wording("not_for_now").search(words):
         return None
-    return Pointer(words, _subject(said), False, False) if wording("sending").search(words) else None
+    return None if wording("settling").search(words) else Pointer(words, _subject(said), False, False)
 
 
 def _asks_for_an_act(words: str) -> bool:

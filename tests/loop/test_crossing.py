@@ -40,6 +40,7 @@ def sorter(team):
         "the broker team keep a runbook about leases being refused; work through that.",
         "treat it as Quarrowen refusing leases.",
         "dig into why Quarrowen is refusing leases.",
+        "Quarrowen is refusing leases, and that needs its own investigation.",
         'it is covered by "Quarrowen is refusing leases".',
     ],
 )

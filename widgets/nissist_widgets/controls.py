@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -14,6 +15,7 @@ class Controls:
     def __init__(self, panel: Panel, on_press: Callable[[Press], None]) -> None:
         self._on_press = on_press
         self._made: list[w.Widget] = []
+        self._alike = cache(self._make)  # The browser pays for each layout and style, so equal ones are shared.
         self._inputs = {field.name: self._input(field) for field in panel.inputs}
         self._status = self._make(w.HTML)
         rows = [self._row([self._label(name), box]) for name, box in self._inputs.items()]
@@ -38,11 +40,12 @@ class Controls:
 
     def close(self) -> None:
         for widget in self._made:
-            for part in (getattr(widget, "style", None), widget.layout, widget):
-                if part is not None:
-                    part.close()
+            widget.close()
 
     def _make(self, kind: type[w.Widget], *arguments: Any, **options: Any) -> Any:
+        if issubclass(kind, w.DOMWidget):
+            options["layout"] = self._alike(w.Layout, **options.get("layout", {}))
+            options |= {"style": self._alike(kind.style.klass)} if hasattr(kind, "style") else {}
         self._made.append(kind(*arguments, **options))
         return self._made[-1]
 

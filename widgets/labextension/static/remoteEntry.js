@@ -48,13 +48,13 @@
       const nearestFirst = [...notebook.widgets.slice(index), ...notebook.widgets.slice(0, index)];
       const next = nearestFirst.find((c) => c.model.sharedModel.getSource().split("\n")[0] === followUp.header);
       if (!next) return;
-      // No part of a command that waits for approval may lie out of sight.
-      next.ready.then(() => next.editor?.setOption("lineWrap", true));
       // Follow along, unless the engineer has gone to work in some other cell.
       const active = notebook.activeCell;
       const following = active === cell || !active?.model.sharedModel.getSource();
       if (following) notebook.activeCellIndex = notebook.widgets.indexOf(next);
       await run(next);
+      // No part of a command that waits for approval may lie out of sight.
+      next.ready.then(() => next.editor?.setOption("lineWrap", true));
       if (following && notebook.activeCell === next) reveal(next);
     }
 

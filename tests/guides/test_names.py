@@ -55,3 +55,19 @@ def test_each_command_of_a_block_is_named_by_its_row_in_the_table_below(read):
         | `kubectl get valves` | Lists the valves, which shut in a frost. |
         """)
     assert [step.intent for step in guide.steps] == ["Lists the pumps", "Lists the valves"]
+
+
+def test_code_below_a_list_of_remedies_is_not_named_after_the_last(read):
+    guide = read("""
+        # The pump stalls
+
+        ## Resolution
+
+        1. Open the valve.
+        2. Retest with one tap.
+
+        ```bash
+        kubectl patch valve main
+        ```
+        """)
+    assert guide.entry.intent == "Resolution (kubectl patch valve main)"

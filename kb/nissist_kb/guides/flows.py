@@ -122,7 +122,7 @@ def _fold_introductions(flow: Flow, outline: Outline) -> None:
     for part in reversed(flow.parts):
         if following and part.steps and not part.has_code and _leads_up_to(following, part, flow, outline):
             intro, step = part.steps[0], following.steps[0]
-            if part.is_item and not step.is_fix and _is_below_the_list(step, outline):
+            if part.is_item and _is_below_the_list(step, outline):
                 for command in (other for other in following.steps if other.block == step.block):
                     command.is_for_a_list = True
             step.label = step.label or (step.text if following.is_item and not step.is_for_a_list else "")

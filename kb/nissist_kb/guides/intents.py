@@ -110,7 +110,11 @@ def _explained(draft: Draft) -> str:
     is_one_of_several = len(block) > 1 and not draft.label
     tables = (step.reading for step in block if "|" in step.reading)
     rows = [row for table in tables for row in re.findall(r"\| *`([^`]+)` *\| *([^|]+)(?=\|)", table)]
-    said = (words for key, words in rows if key == code or (key.endswith(" ...") and code.startswith(key[:-3])))
+    said = (
+        words
+        for key, words in rows
+        if re.fullmatch(".*".join(map(re.escape, re.split(r" ?\.\.\. ?", key)[:3])) + ".*" * ("..." in key), code)
+    )
     name = _AIM.split(plain(next(said, "")).rstrip("."))[0]
     return name if name and (is_one_of_several or not _has_words(draft)) else ""
 

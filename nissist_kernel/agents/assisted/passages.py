@@ -57,4 +57,5 @@ class Page:
         if not 1 <= passage.next_step <= len(self.steps):
             raise ValueError("named a step that is not in the guide")
         step = self.steps[passage.next_step - 1]
-        return None if step.id in self.done else step
+        is_settled = step.role == "mitigation" and step.branches and not step.action.code  # by the quoted words
+        return None if step.id in self.done or is_settled else step

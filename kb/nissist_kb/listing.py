@@ -25,11 +25,11 @@ def _guides(folders: list[Path]) -> list[File]:
     files: dict[str, File] = {}  # by whole path, since one folder may lie inside another
     taken: set[str] = set()
     for number, folder in enumerate(folders):
-        paths = find_guides(folder)
+        paths, root = find_guides(folder), folder.as_posix()
         if not paths:
             raise NissistError(f"There are no guides in {folder}. Give a folder of Markdown, notebook or text files.")
         for path in paths:
-            if (whole := f"{folder.as_posix()}/{path}") not in files:
+            if (whole := f"{root}/{path}") not in files:
                 scope = f"{folder.name}{number}" if path in taken else ""
                 files[whole] = File(str(folder), path, scope, {})
                 taken.add(path)

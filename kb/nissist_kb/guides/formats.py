@@ -5,8 +5,6 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-import yaml
-
 from nissist_kb.errors import NissistError
 from nissist_kb.guides import DOCUMENTS, SUFFIXES
 from nissist_kb.guides.dialects import to_commonmark, unfold_tables
@@ -109,6 +107,8 @@ def _read_markdown(text: str) -> Page:
 
 def _front_matter(text: str) -> dict[str, list[str]]:
     """The few fields that matter. Each is parsed alone, since wikis tolerate YAML that is broken elsewhere."""
+    import yaml
+
     fields = {}
     for entry in re.finditer(r"^(title|summary|description|alerts?|alertname):(.*(?:\n[ -].*)*)", text, re.M | re.I):
         try:

@@ -52,6 +52,7 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
     is_vague = cue("pronoun").match(text) and not says("credit", text)
     is_deed = says("deed", text)
     is_conditional = any(cue("whenever").match(plain(each)) for each in lead_up(sentences, at).split("\n")[-2:])
+    is_conditional = is_conditional or says("for_every", text)
     is_general = says("supersedes", text) or says("instead", text) or says("no_more", text) or is_conditional
     is_rule = (sentence.kind == "fix" or is_general) and _orders(sentence.text) and not says("besides", text)
     if not (is_deed or is_rule) or is_vague or sentence.kind in ("plans", "failed") or asks(text) or sentence.commands:
@@ -72,5 +73,5 @@ def _plainness(sentences: Sequence[Sentence], at: int) -> _Plainness:
 
 def _orders(text: str) -> bool:
     is_order = instructs(text, "acting") or says("requests", text)
-    is_order = is_order or bool(cue("whenever").match(text) and says("then_do", text))
+    is_order = is_order or bool((cue("whenever").match(text) or says("for_every", text)) and says("then_do", text))
     return is_order and not says("done", text) and not says("closing", text)

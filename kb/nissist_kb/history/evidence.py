@@ -64,8 +64,8 @@ def supersession(incident: PastIncident, fix: Attempt, old: Action, value: str) 
 
 
 def last_word(incident: PastIncident) -> Attempt | None:
-    """The command that a report closes with, unless its words cast doubt on it or all was well before it."""
-    changes = [each for each in incident.attempts if each.action.code and (each.procedure or not each.is_check)]
+    """The fix that a report closes with, unless its words cast doubt on it or all was well before it."""
+    changes = [each for each in incident.attempts if each.procedure or not each.is_check]
     if not changes or (last := changes[-1]).verdict in ("failed", "doubted"):
         return None
     own = last.lead.rpartition("\n")[2]

@@ -153,7 +153,7 @@ def _has_worked(incident: PastIncident, old: Action, fix: Attempt) -> bool:
     worked = (attempt for attempt in incident.attempts if attempt.verdict == "worked" and attempt != fix)
     praised = (text for text in filter(is_good_news, incident.sentences) if not fix.lead.endswith(text))
     is_praised = any(is_named(text, old, fix.action) for text in praised)
-    is_praised = is_praised and not retirement(incident, old, fix.action)
+    is_praised = is_praised and not (retirement(incident, old, fix.action) or says("supersedes", fix.lead))
     return old.code is not None and (is_praised or any(signature(each.action) == signature(old) for each in worked))
 
 

@@ -79,7 +79,10 @@ def _own_words(draft: Draft) -> str:
     if not said:
         return ""
     introduces_it = draft.code and re.search(r"\bthe following\b", said[0], re.I)
-    sentence = said[0] if introduces_it else next(filter(_order_in, said), said[0])
+    orders = [] if introduces_it else list(filter(_order_in, said))
+    if not draft.code and orders[1:]:  # Of several things that one can do, none is the headline.
+        orders = list(filter(is_instruction, orders))
+    sentence = (orders or said)[0]
     # With no code to name, "you can delete it" must not become an order.
     words = (draft.code and _order_in(sentence)) or sentence
     if _LEANS_ON_THE_LAST.fullmatch(words):

@@ -85,7 +85,8 @@ def _unqualified(want: Wanted, memory: Memory, prose: str) -> list[str]:
     lead = choose(plain, [lead for lead in leads(plain, memory) if is_a_place or lead.source in ("result", "branch")])
     # A pod that is called daemon-h6p2c is a `<daemon pod>`.
     named = [code for code in codes(prose) if want.name.qualifiers <= set(code.split("-")) and re.search(r"\d", code)]
-    return named or (list(lead.values) if lead else [])
+    beside = [word for word, _ in _beside_the_noun(plain, prose)] if is_a_place else []
+    return named or (list(lead.values) if lead else beside)
 
 
 def _is_the_guides(value: str, sign: Sign, guide: str) -> bool:
@@ -106,7 +107,10 @@ def _beside_the_noun(want: Wanted, prose: str) -> Iterator[tuple[str, Sign]]:
             if mention.words not in ("", mention.value) and not is_verb:
                 yield mention.value, Sign.SPARE if is_word(mention.value) and want.is_kubectl else Sign.MARKED
     listing = rf"(?:^|[,;(] ?)(?:{_nouns(want)}|{re.escape(want.name.head)}) ([a-z][a-z-]+(?=[,;.)]|$)|\d+\b)"
-    for word in re.findall(listing, prose, re.I | re.M):
+    chained = re.findall(
+        rf"\b(?:{_nouns(want)}) ([a-z][a-z-]+) (?:in|on|of) (\w+) \w", prose
+    )  # "app quoter in namespace x"
+    for word in (*re.findall(listing, prose, re.I | re.M), *(word for word, noun in chained if is_thing(noun))):
         is_verb = word.endswith(("ing", "ed")) and f" {word})" not in prose
         if word not in listed("trouble") | listed("function") | listed("blanks") and not is_verb:
             yield word, Sign.MARKED

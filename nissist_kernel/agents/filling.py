@@ -94,7 +94,10 @@ def _eligible(parameter: Parameter, found: list[Lead], is_window: bool) -> list[
         return [lead for lead in found if lead.source in ("answer", "branch") and lead.fit == Fit.EXACT]
     if parameter.default == "":
         return [lead for lead in found if lead.source != "result" and lead.fit == Fit.EXACT]
-    return found
+    # The column TokenType is no token.
+    return [
+        lead for lead in found if lead.fit == Fit.EXACT or lead.source != "result" or not is_secret_name(parameter.name)
+    ]
 
 
 def _offers(found: list[Lead], least: Fit) -> list[str]:

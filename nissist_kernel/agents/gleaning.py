@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nissist_kernel.agents.wanted import Wanted
     from nissist_kernel.engines.result import Result
 
+GLEANED = "the output of step"
 # Part of a longer output could single out a value that the rest contradicts.
 _LONGEST_OUTPUT, _MOST_ROWS = 20_000, 50
 
@@ -28,7 +29,7 @@ def from_output(want: Wanted, memory: Memory) -> Lead | None:
             found = mentions(text, want.name, want.examples, want.guide.lower())
             sure = (m.value for m in found if _is_plainly_named(m) and want.could_be(m.value, False))
             if values := tuple(dict.fromkeys(sure)):
-                return Lead(values, Fit.LOOSE, "result", f"the output of step {number}", number)
+                return Lead(values, Fit.LOOSE, "result", f"{GLEANED} {number}", number)
     return None
 
 

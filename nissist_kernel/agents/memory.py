@@ -38,7 +38,12 @@ _GIVEN = re.compile(
     r"(?:\b(?:for|with|in|on|using|and)|[,;]) (?:the |its )?([a-z]+)(?: is)? "
     r"`?([a-z][\w.-]*\w)`?(?=[,;.)]?(?:\s*$| and\b))"
 )
-_THE_TOP = re.compile(r"\bthe (?:top|first|[a-z]{2,}est|worst) \w+")
+_THE_TOP = re.compile(  # not "the top 3" or "the top callers"
+    r"\b(?:top|worst|biggest|largest|highest|busiest|fullest|heaviest|slowest|first row)\b"
+    r"(?! \d| (?:two|three|five|ten|few)| \w{3,}s\b)",
+    re.I,
+)
+_RANKED = re.compile(r"\b(?:(?:order|sort) by|top \d+ by) \w+(?: desc)?\s*(?:\| *(?:take|limit|project) [^|]*)*$")
 _KUBECTL = re.compile(r"\b(?:kubectl|oc)\b[^|;\n]*?\s(?:get|describe|top)((?:\s+[^\s|;]+)+)")
 _LISTING = re.compile(r"([\w-]+) (?:list|ls|show)\b|\b(?:list|get|Get)[ -]([A-Za-z][\w-]+)")
 _ONE_FIELD = re.compile(
@@ -106,9 +111,7 @@ def _found(node: Node, result: Result, rows: tuple[int, ...] | None, words: str)
     subject = _subject(node.action.language, node.action.code or "")
     table = as_table(result)
     if table is not None and len(table):
-        # After "if the top chunk has few failures ..., otherwise", "that chunk" is still the top one.
-        tops = [top[0] for link in node.branches if (top := _THE_TOP.search(link.outcome))]
-        chosen = _chosen(table, rows, words, node.reading, *(f"Take {top}." for top in tops))
+        chosen = _chosen(table, rows, words, node)
         for position, column in enumerate(table.columns[:MOST_NAMES]):
             if values := _distinct(chosen.iloc[:, position]):
                 yield _named(str(column).split(".")[-1], values, subject)
@@ -131,16 +134,22 @@ def telling_lines(text: str, outcome: str) -> str:
     return "\n".join(line for line in text.splitlines() if any(phrase in line.casefold() for phrase in quoted))
 
 
-def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, *passages: str) -> pd.DataFrame:
-    """The rows that the branch holds for, narrowed to those that the first of the passages to do so points at."""
+def _chosen(table: pd.DataFrame, rows: tuple[int, ...] | None, words: str, node: Node) -> pd.DataFrame:
+    """The rows that the branch holds for, narrowed to those that the guide's words point at."""
     held = table.iloc[list(rows)] if rows else table
-    # "If one is nearly empty, drain the fullest" speaks of two rows, and does not say which the next step is for.
-    if rows and len(rows) == 1 and (other := pick_rows(passages[0].partition(". ")[2], table)) and len(other) == 1:
-        return table.iloc[list(dict.fromkeys([*other, *rows]))]
-    for words in dict.fromkeys(filter(None, passages)) if len(held) > 1 else ():
-        if picked := pick_rows(words, held.reset_index(drop=True)):
+    outcome, _, consequence = words.partition(". ")
+    is_ranked = bool(_RANKED.search(node.action.code or ""))
+    # "If one is under 10, drain the fullest" speaks of two rows, and does not say which the next step is for.
+    if rows and re.search(r"\d", outcome):
+        other = pick_rows(consequence, table) or ((0,) if is_ranked and _THE_TOP.search(consequence) else ())
+        if len(other) == 1 and other[0] not in rows:
+            return table.iloc[[*other, *rows]]
+    for passage in dict.fromkeys(filter(None, (words, node.reading))) if len(held) > 1 else ():
+        if picked := pick_rows(passage, held.reset_index(drop=True)):
             return held.iloc[list(picked)]
-    return held
+    # After "if the top chunk has few failures ..., otherwise", "that chunk" is still the first of a ranked result.
+    told = " ".join([words, node.action.text, node.reading, *(link.outcome for link in node.branches)])
+    return table.iloc[:1] if is_ranked and _THE_TOP.search(told) and len(held) == len(table) else held
 
 
 def _failing(listing: pd.DataFrame) -> list[str]:

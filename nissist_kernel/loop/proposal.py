@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 from nissist_kb.guides.shell import OWN_TERMINAL
 from nissist_kb.nodes import Action, Node, Parameter
 from nissist_kernel.agents.filling import NOT_GIVEN
+from nissist_kernel.agents.gleaning import GLEANED
 from nissist_kernel.agents.guessing import guesses
 from nissist_kernel.agents.memory import Memory
 from nissist_kernel.agents.planner import fill_words, plan
@@ -104,13 +106,14 @@ def prepare(record: Record, world: World, node: Node, why: str = "") -> tuple[Re
 
 def _carry(record: Record, world: World, step: ev.Step) -> Record:
     """A placeholder means the same throughout a guide, though only one query may show which column fills it."""
-    if not step.missing:
+    unnamed = {hole.name for hole in step.values if hole.origin.startswith((NOT_GIVEN, GLEANED))}
+    if not unnamed:
         return record
     earlier = [(value, s.number) for s in record.steps if s.runbook == step.runbook and s.ran for value in s.values]
     facts = {
         value.name: Fact(name=value.name, values=(value.value,), origin="result", step=number)
         for value, number in earlier
-        if value.value and any(value.name == hole.name and hole.origin == NOT_GIVEN for hole in step.missing)
+        if value.value and value.name in unnamed
     }
     return record.then(ev.Learned(facts=tuple(facts.values()))) if facts else record
 
@@ -122,7 +125,11 @@ def _guess(record: Record, world: World, step: ev.Step) -> Record:
         return record
     node = world.node(step.node)
     used = {v.value: s.runbook for s in (*record.steps, step) for v in s.values if v.value}
-    facts = guesses(node, labels, world.memory(record, node), used, partial(held, record, world, node))
+    memory = world.memory(record, node)
+    # The words that led here may give the value, as in "see whether the flag `fare-next` was edited".
+    written = Fact(name="", values=tuple(re.findall(r"`([^`\s]+)`", step.why)), origin="branch")
+    memory = replace(memory, facts=[*memory.facts, written]) if written.values else memory
+    facts = guesses(node, labels, memory, used, partial(held, record, world, node))
     if not facts:
         return record
     guessed = record.then(ev.Learned(facts=tuple(fact.model_copy(update={"step": step.number}) for fact in facts)))

@@ -79,3 +79,9 @@ def test_a_branch_that_holds_for_one_row_and_speaks_of_another_leaves_both(step)
     words = "If a node is under 10. Drain the node with the highest Pct."
     found = left(step("T | take 3"), table(Node=["a", "b", "c"], Pct=[5, 50, 97]), rows=(0,), words=words)
     assert found["Node"] == ("c", "a")
+
+
+def test_the_top_of_a_ranked_result_is_its_first_row(step):
+    calls = table(Caller=["a", "b"], Calls=[9, 3])
+    assert left(step("T | top 3 by Calls desc"), calls, words="Top caller is live? no. Pause it")["Caller"] == ("a",)
+    assert left(step("T | top 3 by Calls desc"), calls, words="If any has calls. Pause them")["Caller"] == ("a", "b")

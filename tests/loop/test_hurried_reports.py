@@ -230,3 +230,43 @@ def test_a_cluster_is_asked_about_names_only_once_it_has_run_a_step(team):
         assert "fenn kill f-1" in team.run(report, guide="later.md", cluster=server.url, database="d", now=now).advice
         (lookup,) = (received.code for received in server.received if "in~" in received.code)
     assert "At > ago(1h)" in lookup
+
+
+@pytest.mark.parametrize(
+    ("code", "report", "filled"),
+    [
+        ("get pods -l app=<app>", "calls to app quoter in namespace pricing fail", "app=quoter"),
+        ("get certificate -n <cert-namespace>", "the certificate in namespace creators runs out", "-n creators"),
+        ("get <book>", "claims on the travel-de book arent getting through", "get travel-de"),
+    ],
+)
+def test_a_plain_word_beside_its_noun_is_tried_in_a_command(team, code, report, filled):
+    team.guide(f"# Calls fail\n\n```sh\nkubectl {code}\n```\n")
+    team.tool("kubectl")
+    assert team.run(report, guide="guide.md").steps[0].code.endswith(filled)
+
+
+def test_a_name_from_a_log_is_kept_when_a_later_output_has_another(team):
+    steps = ("kubectl logs export-0", "kubectl get pvc <claim>", "kubectl delete pvc <claim>")
+    team.guide("# Export fails\n\n" + "\n\n".join(f"Run:\n\n```sh\n{step}\n```" for step in steps))
+    team.tool("kubectl", """[ "$1" = logs ] && echo 'no space on claim scratch-2' || echo 'bound to pvc-91c2e0'""")
+    assert team.run("export fails", guide="guide.md").steps[-1].code == "kubectl delete pvc scratch-2"
+
+
+def test_a_name_in_the_branch_that_led_here_is_looked_up(team):
+    team.guide("""
+        # Prices are wrong
+
+        ```kusto
+        Offers | project Fate
+        ```
+
+        If Fate is `BadPrice`, suspect `fare-next` and run:
+
+        ```kusto
+        Edits | where FlagKey == "<flag_key>"
+        ```
+    """)
+    team.table("Offers", "Fate", "BadPrice")
+    team.table("Edits", "FlagKey", "fare-next", "other")
+    assert '"fare-next"' in team.run("prices are wrong", guide="guide.md").steps[1].code

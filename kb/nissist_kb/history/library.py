@@ -137,7 +137,7 @@ class Library:
         return [self._index.entries[found.number] for found in self._index.rank(self._index.read(text), CANDIDATES)]
 
     def _shares_a_name(self, incident: PastIncident, book: Book) -> bool:
-        """Whether the incident has one of its columns or codes, or a word of its title or path, that few others have."""
+        """Whether the incident has one of its codes, or a word of its title or path, that few others have."""
         written = " ".join([book.runbook.text, *(step.action.code or "" for step in book.steps)])
         names = {*CODE_LIKE.findall(written), *split(f"{book.runbook.title} {book.runbook.source.path}")}
         said = set(re.findall(r"\w+", f"{incident.prose} {PurePosixPath(incident.source.path).stem}".lower()))

@@ -223,9 +223,8 @@ def _within(scope: Opening, inner: Opening) -> Opening:
 def _may_be_a_noun(sentence: Sentence, first: int, end: Ending) -> bool:
     """Whether words that start like an order are as short as a label: "Spread over builds, it is the backend"."""
     words = sentence.words[first : end.end]
-    is_a_state = is_state(words[0].text) and sentence[first + 1].of(
-        "preposition", "joiner"
-    )  # "Open with nothing queued:"
+    # "Open with nothing queued:"
+    is_a_state = bool(words) and is_state(words[0].text) and sentence[first + 1].of("preposition", "joiner")
     short = len(words) <= _LONGEST_NOUN and (is_a_state or not any(w.of("object", "auxiliary") for w in words[:3]))
     return short and end.rest == end.end + 1 and sentence.said(end.rest, len(sentence))[:1].islower()
 

@@ -34,8 +34,16 @@ def check_blank(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
     spelt = [column for column in sheet.columns if any(naming(term.text, column) >= WHOLE for term in claim.own)]
     named = binding.best(binding.named(sheet.columns) + spelt)
     of_things = all((c.concepts & kind("things") or c is sheet.columns[0]) and not c.blank[scope].any() for c in named)
-    if counted and of_things and not claim.exact and sum(not column.unit for column in sheet.measures) == 1:
+    is_one_thing = sheet.size == 1 and named == [sheet.columns[0]] and sheet.columns[0].is_text  # "the queue is empty"
+    if (
+        (counted or is_one_thing)
+        and of_things
+        and not claim.exact
+        and sum(not column.unit for column in sheet.measures) == 1
+    ):
         return check_bounds(claim.but(bounds=(Bound(op="==", value=0),)), binding, scope)
+    if not (named or claim.own) and sheet.kind == "table":  # "it is null"
+        named = [column for column in sheet.columns if column.blank[scope].all()]
     for column in named[:1]:
         scope = scope & (column.codes >= 0) if sheet.kind == "fields" else scope
         single = f"{column.name} is {column.text(int(np.argmax(scope))) or 'empty'}"

@@ -123,12 +123,13 @@ def _is_column(term: Term, terms: list[Term], sheet: Sheet, measuring: bool) -> 
     named = [
         column for column in sheet.columns if naming(term.text, column) >= (PART if term.kind == "word" else WHOLE)
     ]
+    is_flag = any(column.truths is not None for column in named)
+    if is_flag and any(each.text.lower() in TRUTH_WORDS or re.fullmatch(r"\d+/\d+", each.text) for each in terms):
+        return True  # "is ready" is a test, unless "is true" follows
     if not named or (term.role != "counted" and _is_cell(term, sheet)):
         return False
-    if measuring:
-        return True
-    if any(column.truths is not None for column in named):  # "is ready" is a test, unless "is true" follows
-        return any(each.text.lower() in TRUTH_WORDS or re.fullmatch(r"\d+/\d+", each.text) for each in terms)
+    if measuring or is_flag:
+        return measuring
     state = term.role == "predicate" and is_state(term.text) and stem(term.text) not in states("any_bad")
     return not (state and any(health(column) for column in sheet.texts if column.truths is None))
 

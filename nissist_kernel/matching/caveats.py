@@ -41,7 +41,8 @@ def _is_about_the_result(clause: str, known: Names) -> bool:
 def _unsplit(branch: Branch) -> str:
     """Words in the consequence that look like an outcome: "About payload size, turn on slim events"."""
     said, prose = branch.consequence, masked(branch.consequence)
-    if (cut := pattern("<cut_outcome>").match(prose)) and not instructs(cut[0]):
+    cut = not said.startswith(branch.outcome) and pattern("<cut_outcome>").match(prose)
+    if cut and not instructs(cut[0]):
         return said[: cut.end()]
     for found in pattern("<loose_opening>").finditer(prose):
         words, rest = (said[slice(*found.span(name))] for name in ("words", "rest"))

@@ -1,6 +1,9 @@
 """Check claims about how much a measure rose or fell: "down by over 30%", "grows 10 GB a day"."""
 
+import re
+
 import numpy as np
+from numpy.typing import NDArray
 
 from nissist_kb.conditions.types import Claim
 from nissist_kb.conditions.vocabulary import concepts, name_parts
@@ -9,6 +12,7 @@ from nissist_kernel.matching.columns import Mask, show_quantity
 from nissist_kernel.matching.measures import measures
 from nissist_kernel.matching.quantify import COMPARE
 from nissist_kernel.matching.scales import Measure
+from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.verdict import CannotTell, Verdict
 
 
@@ -49,11 +53,22 @@ def ends(binding: Binding, scope: Mask, claim: Claim) -> tuple[Measure, float, f
         ordered = bool(seconds)
     else:
         marked = [row for row in rows[:2] if any(c.is_text and _is_earlier(c.text(row)) for c in sheet.columns)]
+        marked = marked or _older_release(sheet, rows)
         ordered = len(rows) == 2 and len(marked) == 1
         rows = rows if marked == [rows[0]] else rows[::-1]
     if not ordered or len(found) != 1:
         raise CannotTell("the result does not show one value before and one after")
     return found[0], found[0].values[rows[0]], found[0].values[rows[-1]], seconds
+
+
+def _older_release(sheet: Sheet, rows: NDArray[np.intp]) -> list[np.intp]:
+    """Of two rows, the one with the lower version or revision."""
+    for column in sheet.columns if len(rows) == 2 else ():
+        numbers = [[*map(int, re.findall(r"\d+", column.text(row)))] for row in rows]
+        is_numbered = all(re.fullmatch(r"[a-z]?[\d.]+", column.text(row)) for row in rows)
+        if "version" in column.concepts and is_numbered and numbers[0] != numbers[1]:
+            return [rows[numbers.index(min(numbers))]]
+    return []
 
 
 def _is_against_the_one_before(claim: Claim) -> bool:

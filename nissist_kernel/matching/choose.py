@@ -34,7 +34,13 @@ def choose(
                 continue
             leader, rule = verdicts[leaders[0]], conditions[leaders[0]]
             alike = verdict is not leader and leader.skipped and _has_same_test(condition, rule)
-            if alike or _is_rival(verdict, condition, leader, measures) or _is_twin(verdict, condition, rule):
+            outdone = leaders[0] in remarks and at not in remarks and verdict.loose and verdict.holds is False
+            if (
+                alike
+                or outdone
+                or _is_rival(verdict, condition, leader, measures)
+                or _is_twin(verdict, condition, rule)
+            ):
                 taken = None
     rows = verdicts[taken].rows if taken is not None else None
     return Decision(

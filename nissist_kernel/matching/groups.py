@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nissist_kb.conditions.types import Claim
+from nissist_kb.conditions.vocabulary import concepts
 from nissist_kernel.matching.binding import Binding
 from nissist_kernel.matching.columns import Column, Mask, Numbers
 from nissist_kernel.matching.measures import measures
@@ -15,6 +16,7 @@ from nissist_kernel.matching.trends import shape_verdict
 from nissist_kernel.matching.verdict import CannotTell, Verdict, agreed
 
 _MACHINES = frozenset({"host", "pod"})
+_PLACES = frozenset({"region", "zone"})  # each holds many machines
 
 
 def check_spread(claim: Claim, binding: Binding, scope: Mask) -> Verdict:
@@ -62,7 +64,7 @@ def _grouping(binding: Binding) -> Column:
         c for c in keys if c.key in ("name", "id") or any(naming(t, Column(c.text(0), c.series)) for t in things)
     ]
     if things and not listing:
-        lone = len(keys) == 1 and keys[0].concepts <= _MACHINES
+        lone = len(keys) == 1 and keys[0].concepts <= _MACHINES and not concepts(things[0]) & _PLACES
         meant = len(keys) == 1 and binding.step.produces(keys[0].name)
         if not (meant or (lone and (keys[0].concepts or binding.step.mentions(things[0])))):
             raise CannotTell(f"the result is not split by {things[0]}", unread=True)
@@ -103,14 +105,15 @@ def check_distinct(claim: Claim, group: Column, binding: Binding, scope: Mask) -
     if group.blank[scope].all():
         return Verdict(enough(claim.quantifier, claim.tally, 0, 0)[0] != claim.negated, f"{group.name} is empty")
     try:
-        amounts = _amounts(group, binding, scope)[0][1]
+        name, amounts = _amounts(group, binding, scope)[0]
     except CannotTell:
-        amounts = np.sign(_row_counts(group, scope))
+        name, amounts = "rows", np.sign(_row_counts(group, scope))
     notable = amounts > np.nanmax(amounts) / 10
     count, total = int((amounts > 0).sum()), int((~np.isnan(amounts)).sum())
     holds, loose = enough(claim.quantifier, claim.tally, count, total)
     loose = loose and notable.sum() != count
     evidence = f"the result has {'one value' if count == 1 else f'{count} different values'} of {group.name}"
+    evidence += f" with {name} above 0" if count < total else ""
     if enough(claim.quantifier, claim.tally, int(notable.sum()), total)[0] != holds:
         holds, loose = not holds, True
         evidence += f", {notable.sum()} with more than a trickle"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nissist_kb.conditions.types import Term
-from nissist_kb.conditions.vocabulary import is_state, name_parts, states, stem
+from nissist_kb.conditions.vocabulary import concepts, is_state, name_parts, states, stem
 from nissist_kernel.matching.binding import Binding, Value
 from nissist_kernel.matching.columns import Column, Mask
 from nissist_kernel.matching.naming import PART, WHOLE, is_thing, names_any, naming
@@ -78,8 +78,9 @@ def _literal(term: Term, columns: list[Column], binding: Binding) -> Value | Non
         text, binding.sheet.columns if text.isupper() and len(text) < 5 else binding.sheet.measures, PART
     ):
         return None
-    for column in columns if _is_general(text) else ():
-        if (rows := word_rows(column, text, whole=True)).any():
+    is_wording = text.isalpha() and "timeout" in concepts(text)  # a message may say "timed out"
+    for column in columns if _is_general(text) or is_wording else ():
+        if (rows := word_rows(column, text, whole=not is_wording)).any():
             return Value(term, rows, column)
     return Value(term, ~binding.sheet.everything)
 

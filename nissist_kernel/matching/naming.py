@@ -58,4 +58,5 @@ def _is_variant(word: str, column: Column) -> bool:
     run_together = any(stem(half) == stem(word) or concepts(half) & concepts(word) for half in halves)
     derived = len(word) > 4 and root(word) in map(root, column.parts)
     skeleton = any(_is_skeleton(part, word) for part in column.parts)
-    return short or skeleton or run_together or derived or (len(word) > 5 and word in column.key)
+    opens = len(word) == 5 and not concepts(word) and any(len(p) > 7 and p.startswith(word) for p in column.parts)
+    return short or skeleton or run_together or derived or (len(word) > 5 and word in column.key) or opens

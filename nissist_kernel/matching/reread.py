@@ -84,7 +84,7 @@ def _as_value(claim: Claim, sheet: Sheet) -> Claim | None:
     if not relation or relation.op not in ("==", "!=", ">=") or relation.factor != 1:
         return None
     named = [term.text for term in relation.other if term.kind == "literal" or is_state(term.text)]
-    columns = [column for column in sheet.columns if column.truths is None]
+    columns = [column for column in sheet.columns if column.truths is None or column.is_measure]
     rows = sheet.size > 1 and any(
         equal_rows(c, t.text).any() for t in claim.terms if t.kind == "literal" for c in sheet.texts
     )
@@ -173,8 +173,13 @@ def _as_filled(claim: Claim, sheet: Sheet) -> Claim | None:
     said = [term for term in claim.nouns if term.role == "predicate"]
     if len(said) != 1 or said[0].text not in kind("filled") or claim.measures or claim.level or sheet.kind == "lines":
         return None
-    named = [c for c in sheet.texts if c.truths is None and any(names_any(t.text, [c], PART) for t in claim.own)]
-    if not named or names_any(said[0].text, sheet.columns) or any(equal_rows(c, said[0].text).any() for c in named):
+    fillable = (c for c in sheet.columns if c.truths is None and not c.is_measure)
+    named = [c for c in fillable if any(names_any(t.text, [c], PART) for t in claim.own)]
+    if (
+        not named
+        or names_any(said[0].text, sheet.columns, PART)
+        or any(equal_rows(c, said[0].text).any() for c in named)
+    ):
         return None
     return claim.but(level="blank", negated=not claim.negated, terms=tuple(t for t in claim.terms if t not in said))
 

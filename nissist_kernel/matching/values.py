@@ -94,7 +94,19 @@ def word_rows(column: Column, word: str, whole: bool) -> Mask:
     if exact.any() and whole:
         return exact
     wanted = stem(word)
-    meant = concepts(word) & {"error", "success", "timeout", "throttle", "oom", "reject", "primary", "secondary"}
+    meant = concepts(word) & {
+        "error",
+        "success",
+        "timeout",
+        "throttle",
+        "oom",
+        "reject",
+        "primary",
+        "secondary",
+        "finished",
+        "on",
+        "off",
+    }
     if "error" in meant and wanted not in ("fail", "failur", "error"):
         meant = frozenset()
 

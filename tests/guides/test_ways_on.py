@@ -34,6 +34,10 @@ FIX = "## 3. Fail over" + fence("sortctl route yard-b", "bash")
         "continue with that belt.",
         "we need to dig deeper.",
         "run the next query.",
+        "the motor is dead. Read on.",
+        "the motor is dead. Next question.",
+        "carry the belt forward.",
+        "the next thing to learn is whether we have a spare.",
     ],
 )
 def test_the_branch_that_leaves_the_matter_open_leads_to_the_next_check(read, words):
@@ -375,3 +379,8 @@ def test_a_check_in_a_branch_keeps_its_outcomes_after_a_fix(read):
     )
     guide = read(page(fork("look for a spare:"), fence(SECOND), inner))
     assert guide.targets(SECOND) == ["sortctl reset", THIRD]
+
+
+def test_a_result_that_is_taken_through_another_page_leads_there(read):
+    guide = read(page("Take that belt through [Worn belts](worn.md)."))
+    assert [link.href for link in guide.step(FIRST).linker] == ["worn.md"]

@@ -52,6 +52,7 @@ def read_compound(outcome: str, names: Names | None = None) -> Compound:
             continue
         draft.negated ^= join == "unless"
         if join == "or" and compound.drafts:
+            draft.marks.add("alternative")
             compound.groups.append([])
         compound.groups[-1].append(draft)
     for draft, following in reversed(list(pairwise(compound.drafts))):

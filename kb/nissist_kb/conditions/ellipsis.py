@@ -32,6 +32,8 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
         _borrow_subject(
             draft, source, binding=source in leading and _is_read(source) and "continues" not in draft.marks
         )
+    elif draft.bounds and "pronoun" in draft.marks and earlier:  # "if it is zero", after "if anything is owing"
+        draft.extend(inherited(earlier[0].nouns))
     _borrow_aggregate(draft, siblings, setting)
     draft.extend(setting.topic)
     draft.where = setting.where
@@ -49,11 +51,16 @@ def _borrow_name(draft: Draft, siblings: list[Draft], prose: list[Draft]) -> Non
 
 
 def _complete_comparison(draft: Draft, siblings: list[Draft], everything: list[Draft]) -> None:
-    unfinished = draft.op and draft.factor == 1 and all(term.text in kind("thresholds") for term in draft.other)
-    if unfinished and draft.expected == 2 and sum(bool(other.bounds) for other in siblings) == 2:
+    unfinished = (
+        draft.op and draft.factor == 1 and all(t.text.removesuffix("s") in kind("thresholds") for t in draft.other)
+    )
+    if unfinished and draft.expected == 2 and sum(bool(other.bounds) for other in siblings) >= 2:
         draft.marks.add("neither")  # "both under", after "if A is over 5 or B over 9"
     elif unfinished and "capacity" not in draft.marks:
-        lenders = sorted(everything, key=lambda other: (not _fits(draft, other), "borrowed" in other.marks))
+        lenders = sorted(
+            everything,
+            key=lambda other: (not _fits(draft, other), "borrowed" in other.marks, not (other.bounds or other.tally)),
+        )
         any(_borrow_comparison(draft, other) for other in lenders)
     if draft.op and not draft.other and draft.factor != 1:  # "one is above double", after "double its baseline"
         draft.other = next(
@@ -146,7 +153,8 @@ def _borrow_comparison(draft: Draft, other: Draft) -> bool:
         draft.extend([term for term in sides if term.role == "subject"])
     elif other.op and other.other and not any(term.text in kind("thresholds") - {"limit"} for term in other.other):
         swapped = any(root(term.text) == root(far.text) for term in draft.nouns for far in other.other)
-        draft.other, draft.factor = list(other.nouns if swapped else other.other), other.factor
+        draft.other = list(other.nouns if swapped else other.other)
+        draft.factor = 1 if draft.op in ("==", "~") else other.factor  # "the same", after "doubled"
         if other.tolerance:
             draft.op, draft.tolerance, draft.negated = "==", other.tolerance, True
         draft.terms += [] if draft.nouns else other.own
@@ -217,12 +225,13 @@ def _borrow_definition(draft: Draft, prose: list[Draft]) -> None:
 
 def _deny_threshold(draft: Draft, others: list[Draft]) -> None:
     """Read "memory is fine" as the opposite of a sibling's "memory is over 90%"."""
-    said = [term for term in draft.nouns if term.role == "predicate"] or draft.nouns[1:][-1:]
+    said = [term for term in draft.nouns if term.role == "predicate"] or draft.nouns[not draft.expected :][-1:]
     if draft.tests or len(said) != 1 or said[0].kind != "word" or said[0].text not in kind("fine"):
         return
     subject = {stem(term.text) for term in draft.own if term not in said}
     tested = [other for other in others if other.bounds or other.level or other.op]
-    source = next((other for other in tested if subject & other.stems), None)
+    unnamed = [other for other in tested if subject and not any(term.role == "subject" for term in other.nouns)]
+    source = next((other for other in tested if subject & other.stems), unnamed[0] if len(unnamed) == 1 else None)
     if source and not source.negated:
         draft.terms, negated = source.own, draft.negated
         draft.take_test(source)
@@ -237,11 +246,14 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     if "be" in marks and "auxiliary" not in marks and not (draft.nouns or draft.tally):
         marks.add("human")  # "any still going" has a verb of its own
     listing = any("row" in other.marks and other.counts and not (other.tests or other.nouns) for other in siblings)
-    about_rows = (marks & {"row", "thing"} and not (marks & {"be", "other"} or draft.negated)) or (
-        listing and "see" in marks
+    about_rows = (
+        ("there" in marks and "alternative" in marks)
+        or (marks & {"row", "thing"} and not (marks & {"be", "other"} or draft.negated))
+        or (listing and "see" in marks)
     )
     sees_things = "see" in marks and (draft.nouns or marks & {"row", "thing"}) and not marks & {"pronoun", "other"}
-    candidates = [other for other in siblings if other.tests or other.nouns]
+    pending = [other for other in siblings if other.op and not (other.other or other.nouns or other.bounds)]
+    candidates = [other for other in siblings if (other.tests or other.nouns) and other not in pending]
     if about_rows or sees_things or not candidates:
         return
     tested = [other for other in candidates if not other.shapes or other.counts]  # "look for a change" is no trend
@@ -257,7 +269,9 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
     elif kin and draft.negated and not draft.counts and source.tally and not source.tests:
         draft.bounds, draft.terms = list(source.tally), source.own  # "without the traffic"
     elif _can_take_test(draft, source, bool(kin)):
-        negated = draft.negated != ("other" in marks)
+        # "If they all are", after "if one is not Running", takes the state and leaves the denial.
+        affirms = source.negated and draft.quantifier == "all" and source.quantifier != "all"
+        negated = draft.negated != (("other" in marks) or affirms)
         draft.take_test(source)
         draft.negated ^= negated
         marks.add("echo")

@@ -223,4 +223,4 @@ class _Clause:
         measured = any(
             token.tag in ("number", "shape", "post_op") or token.text.startswith("that ") for token in tokens
         )
-        return predicate or measured or last.of("name") or is_state(last.text) or last.text in ("else", "that")
+        return predicate or measured or last.of("name") or is_state(last.text) or last.text in ("else", "that", "back")

@@ -24,6 +24,7 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
     _name_labels([compounds[at] for at in stated])
     conditions: list[Condition] = []
     for at, (outcome, compound) in enumerate(zip(outcomes, compounds, strict=True)):
+        about_flags = bool(at) and outcome.endswith("true") and bool(re.search("true|false", outcomes[0]))
         if len(outcome) > LONGEST:
             condition = UNKNOWN
         elif at == 0 and setting.expected and len(outcome) > 12 and outcome in " ".join(question.split()):
@@ -31,10 +32,10 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
         elif at not in stated:
             alone = len(outcomes) == 1 or (at == 0 and setting.expected)
             condition = setting.answer(yes=False) if alone else OTHERWISE
-        elif (yes := _answer(outcome, compound)) is not None and (setting.expected or at):
-            condition = _answered(yes, outcome, setting, conditions)
         elif at == 1 and _is_the_reverse(outcome, compound, compounds[0]):
             condition = negate(conditions[0])
+        elif (yes := _answer(outcome, compound)) is not None and (setting.expected or (at and not about_flags)):
+            condition = _answered(yes, outcome, setting, conditions)
         else:
             earlier = [draft for other in reversed(stated) if other < at for draft in compounds[other].drafts]
             later = [draft for other in stated if other > at for draft in compounds[other].drafts]
@@ -81,13 +82,26 @@ def _is_the_reverse(outcome: str, compound: Compound, rule: Compound) -> bool:
         return not any(draft.bounds or draft.tally or draft.op or draft.window for draft in rule.drafts)
     if pattern("<some_left>").fullmatch(outcome):
         return len(rule.drafts) == 1 and rule.drafts[0].op in (">=", "==")
+    if pattern("<it_is_recent>").fullmatch(outcome):
+        return [(bound.op[0], bound.unit) for draft in rule.drafts for bound in draft.bounds] == [(">", "seconds")]
+    if pattern("<it_is_absent>").fullmatch(outcome):
+        first, *others = rule.drafts
+        return not (others or first.tests or first.negated or first.quantifier == "none") and _seeks_a_thing(first)
     draft, *more = compound.drafts
     if not (more or draft.tests) and re.fullmatch(
         r"(?:if |any(?:thing)? |it.s |it is )*\w+er(?: than that)?", outcome.lower()
     ):
         return len(rule.drafts) == 1 and len(rule.drafts[0].bounds) == 1 and "than" in outcome  # "quieter than that"
-    bare = draft.negated and not (more or draft.nouns or draft.tests)
-    return bare and (draft.quantifier == "any" or "bare one" in draft.marks) and rule.drafts[0].quantifier == "all"
+    bare = not (more or draft.nouns or draft.tests) and (draft.quantifier == "any" or "bare one" in draft.marks)
+    if draft.negated or (draft.level == "blank" and "missing" in outcome):
+        bare = bare or (draft.quantifier == "any" and not (draft.negated or more or draft.nouns))
+        return bare and rule.drafts[0].quantifier == "all"
+    return bare and "auxiliary" in draft.marks and [each.quantifier for each in rule.drafts] == ["none"]
+
+
+def _seeks_a_thing(draft: Draft) -> bool:
+    """ "`web` is listed" does, where "the owner is `web`" reads a field."""
+    return len({term.role for term in draft.nouns}) == 1 and "see" in draft.marks
 
 
 def _answer(outcome: str, compound: Compound) -> bool | None:

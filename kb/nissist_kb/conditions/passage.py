@@ -167,7 +167,9 @@ def _clause_cuts(text: str, start: int, end: int) -> Iterator[int]:
     """Cut "if A do B, but if C do D" and "..., otherwise ..." in two."""
     for found in pattern("<second_branch>").finditer(text, start, end):
         before, after = text[start : found.start()], text[found.end() : end]
-        if (found["case"] and "unless" not in before.lower()) or after.strip(" .").lower() == "otherwise":
+        if (found["case"] and not re.search("(?i)unless|except (?:if|when)", before)) or after.strip(
+            " ."
+        ).lower() == "otherwise":
             continue
         rest = pattern(r"\s+(?:\w+ )?otherwise|\s+\w+ (?:for|anything)").match(after)
         opened = rest or pattern(r"\b(?:if|when|unless|should|<evidential>)\b").search(before)

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from nissist_kb.conditions.cues import instructs, is_concrete, likeness
+from nissist_kb.conditions.cues import instructs, is_concrete, is_order, likeness
 from nissist_kb.conditions.grids import decision_rows
 from nissist_kb.conditions.layout import branch_openings
 from nissist_kb.conditions.notation import read_condition
@@ -36,8 +36,9 @@ def find_branches(passage: str, lead: str = "", code: str = "") -> tuple[Found, 
     if not spans:
         return ()
     before = [part for part in parts if part.end <= spans[0].start]
-    question = "\n\n".join([lead[-_NEAR:], *_lead_up(before)]).strip()
-    spans = _expected_side(prose, before, spans) + spans
+    default = _default_side(prose, before, spans)
+    question = "\n\n".join([lead[-_NEAR:], *_lead_up(before[: len(before) - len(default)])]).strip()
+    spans = (default or _expected_side(prose, before, spans)) + spans
     messages = [_messages(span) for span in spans]
     conditions = parse_outcomes(
         [seen or _defined(s.outcome, question) for seen, s in zip(messages, spans, strict=True)], question
@@ -163,6 +164,18 @@ def _expected_side(prose: str, before: list[Piece], spans: list[Span]) -> list[S
     return []
 
 
+def _default_side(prose: str, before: list[Piece], spans: list[Span]) -> list[Span]:
+    """ "By default, restart it", before the exceptions, is what to do when none of them holds."""
+    rule = before[-1] if before and before[-1].kind == "sentence" else None
+    if not rule or any(pattern(r"\W*(?:<otherwise>|<reply>)\W*").fullmatch(span.outcome) for span in spans):
+        return []
+    usual = pattern("<as_a_rule>").match(rule.text)
+    said = prose[rule.start + (usual.end() if usual else 0) : rule.end]
+    replaced = not spans[1:] and pattern(r"\binstead\W*$").search(spans[0].consequence)
+    is_act = is_order(said) and not pattern(r"(?:<perceiving>)\b").match(said)
+    return [Span("Otherwise", said, rule.margin, rule.end)] if is_act and (usual or replaced) else []
+
+
 def _stands_alone(span: Span, condition: Condition | None, before: list[Piece], step: str) -> bool:
     """Whether an "if" with no siblings is about the result."""
     if condition is None:
@@ -171,6 +184,8 @@ def _stands_alone(span: Span, condition: Condition | None, before: list[Piece], 
     first = not any(part.kind == "sentence" and not part.text.rstrip("*").endswith(":") for part in before)
     opens = first and pattern(r"(?:if|when)\b").match(span.outcome)
     refers = bool(opens) or len(shared) > 1 or bool(pattern("<about_the_result>").search(span.outcome))
+    if span.consequence.startswith(span.outcome) and pattern(r"[^.]*, so [^.]*:").match(span.consequence):
+        return any(claim.measures for claim in condition.claims)  # else it only gives the reason for the next step
     return refers or any(map(_is_checkable, condition.claims))
 
 

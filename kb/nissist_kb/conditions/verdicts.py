@@ -34,14 +34,23 @@ def _gives_a_verdict(sentence: Sentence, start: int, verb: int, end: int, labell
         return False
     # In a label such as "Disk is fine: ...", the subject alone would say nothing.
     telling = is_concrete(subject) or not labelled
-    obliges = sentence[verb].of("modal") or (sentence[verb].of("auxiliary") and sentence[verb + 1].text == "to")
+    obliges = sentence[verb].of("modal") or ("`" in subject and sentence[verb + 1].text == "to")
     if _holds_a_test(subject, labelled and sentence[verb].text != "is") or (obliges and telling):
+        return True
+    if _is_about_a_named_case(sentence, start, verb, said) or (subject.endswith("ed") and is_state(subject)):
         return True
     if sentence[verb].text in ("don't", "doesn't") and telling and verb - start > 3:
         return True
     if sentence[verb].text in ("is", "are") and sentence[verb + 1].of("article"):
         return telling or verb - start > 2
     return not _tests(said, telling) and ((telling and end - start > 3) or not labelled or verb - start > 3)
+
+
+def _is_about_a_named_case(sentence: Sentence, start: int, verb: int, said: list[Token]) -> bool:
+    """ "A batch in phase `Queued` has not been picked up, so ..." explains the name, and adds no test to it."""
+    named = any(word.text.startswith("`") for word in sentence.words[start + 1 : verb])
+    tests = any(token.tag in ("literal", "number", "op", "time", "level") for token in said)
+    return sentence[start].text in ("a", "an") and named and len(said) > 1 and not tests
 
 
 def _holds_a_test(subject: str, labelled: bool) -> bool:

@@ -187,11 +187,9 @@ class _Scales:
         heads = [other for other in {*taken, *sure} if not self.pieces[other].runs_on]
         opener = max(before for before in range(at + 1) if not self.pieces[before].runs_on)
         named = any(word.of("name") for word in parsed(self.found[at].outcome).words)
-        leans = not self.own[at].isdisjoint(("reply", "remainder")) or self.found[at].form in (
-            "when",
-            "arrow",
-            "question",
-        )
+        own, this = self.own[at], self.found[at]
+        counts = {"test", "order", "pause"} <= own and this.outcome.lower().startswith("with ")
+        leans = counts or not own.isdisjoint(("reply", "remainder", "when", "arrow", "question"))
         return opener != at and opener in heads and len(heads) > 1 and not (named or leans)
 
     def _is_minor(self, at: int) -> bool:

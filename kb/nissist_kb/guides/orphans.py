@@ -209,7 +209,8 @@ def _sought(edge: Edge) -> frozenset[str]:
 def _looks(edge: Edge) -> bool:
     orders = [clause for clause in clauses(edge.branch.consequence) if is_instruction(clause)]
     is_last = bool(orders) and first_word(orders[-1]) in words("finding") and _is_unsettled(orders[-1])
-    return (is_last or bool(edge.intent)) and not says_stop(edge.branch.consequence)
+    wonders = not orders and pattern("wondering").search(edge.branch.consequence) is not None
+    return (is_last or wonders or bool(edge.intent)) and not says_stop(edge.branch.consequence)
 
 
 def _acts(said: str) -> bool:

@@ -22,26 +22,13 @@ def choose(
     holding = [at for at, verdict in enumerate(verdicts) if verdict.holds]
     taught = [at for at in holding if (condition := conditions[at]) and condition.origin == "taught"]
     leaders = taught or [at for at in holding if not verdicts[at].loose] or holding
-    # "None" is narrower than "under 20".
-    leaders = [at for at in leaders if not (_is_few(conditions[at]) and any(_is_none(conditions[o]) for o in leaders))]
+    leaders = [at for at in leaders if not any(_is_none_beside_few(conditions[o], conditions[at]) for o in leaders)]
     leaders = [at for at in leaders if not any(_is_narrower(verdicts[other], verdicts[at]) for other in leaders)]
     # Of two that hold, one may only remark on the result while the other says what to do.
     leaders = [at for at in leaders if at not in remarks] or leaders
     taken = leaders[0] if len(leaders) == 1 else None
-    if taken is not None and not taught:
-        for at, (verdict, condition) in enumerate(zip(verdicts, conditions, strict=True)):
-            if at in remarks and verdict.unread:
-                continue
-            leader, rule = verdicts[leaders[0]], conditions[leaders[0]]
-            alike = verdict is not leader and leader.skipped and _has_same_test(condition, rule)
-            outdone = leaders[0] in remarks and at not in remarks and verdict.loose and verdict.holds is False
-            if (
-                alike
-                or outdone
-                or _is_rival(verdict, condition, leader, measures)
-                or _is_twin(verdict, condition, rule)
-            ):
-                taken = None
+    if taken is not None and not taught and _is_contested(taken, verdicts, conditions, measures, remarks):
+        taken = None
     rows = verdicts[taken].rows if taken is not None else None
     return Decision(
         judgements=tuple(_judgement(verdict, taken is not None) for verdict in verdicts),
@@ -55,6 +42,25 @@ def choose(
 def undecided(count: int, reason: str) -> Decision:
     judgements = (Judgement(holds=None, evidence=reason.rstrip(".")),) * count
     return Decision(judgements=judgements, reason=reason, ranking=tuple(range(count)))
+
+
+def _is_contested(
+    taken: int,
+    verdicts: Sequence[Verdict],
+    conditions: Sequence[Condition | None],
+    measures: Sequence[str],
+    remarks: Sequence[int],
+) -> bool:
+    leader, rule = verdicts[taken], conditions[taken]
+    for at, (verdict, condition) in enumerate(zip(verdicts, conditions, strict=True)):
+        if at == taken or (at in remarks and verdict.unread):
+            continue
+        alike = leader.skipped and _has_same_test(condition, rule)
+        # A remark is no answer while a sibling that orders something may hold.
+        outdone = taken in remarks and verdict.loose and not (at in remarks or verdict.holds or leader.quoted)
+        if alike or outdone or _is_rival(verdict, condition, leader, measures) or _is_twin(verdict, condition, rule):
+            return True
+    return False
 
 
 def _is_rival(verdict: Verdict, condition: Condition | None, leader: Verdict, measures: Sequence[str]) -> bool:
@@ -92,12 +98,10 @@ def _has_same_test(condition: Condition | None, leader: Condition | None) -> boo
     return ours == theirs and len(tests) == 1
 
 
-def _is_none(condition: Condition | None) -> bool:
-    return bool(condition and condition.claim and condition.claim.quantifier == "none" and not condition.claim.tally)
-
-
-def _is_few(condition: Condition | None) -> bool:
-    return bool(condition and condition.claim and [bound.op[0] for bound in condition.claim.tally] == ["<"])
+def _is_none_beside_few(first: Condition | None, second: Condition | None) -> bool:
+    """ "None" is narrower than "under 20"."""
+    none, few = (condition and condition.claim for condition in (first, second))
+    return bool(none and few and none.quantifier == "none" and not none.tally and [b.op[0] for b in few.tally] == ["<"])
 
 
 def _is_narrower(first: Verdict, second: Verdict) -> bool:

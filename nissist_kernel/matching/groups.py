@@ -113,7 +113,7 @@ def check_distinct(claim: Claim, group: Column, binding: Binding, scope: Mask) -
     holds, loose = enough(claim.quantifier, claim.tally, count, total)
     loose = loose and notable.sum() != count
     evidence = f"the result has {'one value' if count == 1 else f'{count} different values'} of {group.name}"
-    evidence += f" with {name} above 0" if count < total else ""
+    evidence += f" with {name} above 0" if name != "rows" else ""
     if enough(claim.quantifier, claim.tally, int(notable.sum()), total)[0] != holds:
         holds, loose = not holds, True
         evidence += f", {notable.sum()} with more than a trickle"

@@ -67,18 +67,9 @@ def _demand_a_clear_test(claim: Claim, tested: list[Value], test: RowTest, bindi
     apart = len({value.column for value in tested if value.column}) > 1 and not any(v.term.alternative for v in tested)
     if claim.negated and apart and any(value.rows[scope].any() for value in tested) and not test.passes[scope].any():
         raise CannotTell(f"it is not clear which part of {quoted(v.term for v in tested)} is denied")
-    if binding.sheet.kind == "lines" and _is_only_a_key(claim, tested, binding):
-        raise CannotTell(f"it is not clear what {test.says} should be set to", unread=True)
     counts_lines = binding.sheet.kind == "lines" and claim.quantifier in ("all", "most", "nearly_all")
     if counts_lines and 0 < test.passes.mean() < 1 and not _ignored(tested, binding, _is_denied(claim)):
         raise CannotTell(f"the output is not a table, so {test.says} cannot be counted", unread=True)
-
-
-def _is_only_a_key(claim: Claim, tested: list[Value], binding: Binding) -> bool:
-    """That a setting is printed does not show that it is "on debug"."""
-    lines, key = binding.sheet.columns[0], tested[0].term
-    said = any(term.role == "scope" and not binding.step.mentions(term.text) for term in claim.nouns)
-    return said and len(tested) == 1 and any(line.startswith((f"{key.text}: ", f"{key.text}=")) for line in lines.texts)
 
 
 def _with_other_words(verdict: Verdict, claim: Claim, tested: list[Value], binding: Binding, found: bool) -> Verdict:

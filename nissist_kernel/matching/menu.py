@@ -8,6 +8,7 @@ from nissist_kb.conditions.cues import is_order
 from nissist_kb.conditions.parse import parse_outcomes
 from nissist_kb.conditions.types import Condition
 from nissist_kb.conditions.vocabulary import concepts, is_state, kind, name_parts, states, stem
+from nissist_kb.guides.words import is_conditional
 from nissist_kb.nodes import Link, Node
 from nissist_kernel.engines.result import Result
 from nissist_kernel.matching.choose import choose
@@ -27,7 +28,9 @@ def settle(options: Sequence[Link], findings: Sequence[tuple[Node, Result]], now
     results = [(node, sheets(result)) for node, result in findings]
     conditions = [_condition(option) for option in options]
     verdicts = [
-        _across(condition, option.condition is not None, results, now) if condition else _SILENT
+        _across(condition, bool(option.condition) or is_conditional(option.outcome), results, now)
+        if condition
+        else _SILENT
         for option, condition in zip(options, conditions, strict=True)
     ]
     for point in (point_at, named_in_complaints):

@@ -41,7 +41,8 @@ def check_relation(claim: Claim, relation: Relation, binding: Binding, scope: Ma
     if first or (
         (sheet.size <= 2 or claim.aggregate == "latest") and (earlier or (not relation.other and relation.factor != 1))
     ):
-        measure, before, after, _ = ends(binding, scope, claim)
+        naming_side = next((side for side in (binding, other) if side.named(sheet.measures)), binding)
+        measure, before, after, _ = ends(naming_side, scope, claim)
         evidence = f"{measure.name} went from {measure.show(before)} to {measure.show(after)}"
         return Verdict(_holds(claim, relation, after, before), evidence, tests=frozenset({evidence}))
     named = binding.best(column for column in sheet.columns if column.key != "name")

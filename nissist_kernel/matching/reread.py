@@ -3,7 +3,7 @@
 from nissist_kb.conditions.types import Bound, Claim, Relation, Term, Window
 from nissist_kb.conditions.vocabulary import is_state, kind, stem
 from nissist_kernel.matching.bind import bind
-from nissist_kernel.matching.naming import PART, names_any, naming
+from nissist_kernel.matching.naming import PART, WHOLE, names_any, naming
 from nissist_kernel.matching.scales import against_limit
 from nissist_kernel.matching.sheets import Sheet
 from nissist_kernel.matching.step import Step
@@ -27,6 +27,7 @@ def reread(claim: Claim, sheet: Sheet) -> Claim:
         _as_scatter,
         _as_past,
         _as_filled,
+        _as_setting,
     )
     readings = (way(claim, sheet) for way in ways)
     return next((reading for reading in readings if reading), claim)
@@ -182,6 +183,18 @@ def _as_filled(claim: Claim, sheet: Sheet) -> Claim | None:
     ):
         return None
     return claim.but(level="blank", negated=not claim.negated, terms=tuple(t for t in claim.terms if t not in said))
+
+
+def _as_setting(claim: Claim, sheet: Sheet) -> Claim | None:
+    """ "`level` is on debug" gives the value of a field, however other fields are named."""
+    keys = [term for term in claim.nouns if term.kind == "literal" and names_any(term.text, sheet.texts, WHOLE)]
+    said = [term for term in claim.own if term.role == "scope"]
+    if sheet.kind != "fields" or claim.measures or len(keys) != 1 or not said:
+        return None
+    if any(term.kind == "literal" for term in claim.nouns if term not in keys) or said[0].kind == "hint":
+        return None
+    values = (term.model_copy(update={"kind": "literal", "role": "predicate"}) for term in said)
+    return claim.but(terms=(keys[0].model_copy(update={"role": "subject"}), *values))
 
 
 def as_threshold(claim: Claim) -> Claim:

@@ -65,7 +65,7 @@ def named_in_complaints(fixes: Sequence[Link], findings: Findings) -> dict[int, 
     best = [
         max(
             (
-                (sum(weights[word] for word in own), line)
+                (_ENOUGH * (len(own) > 1 and own <= weights.keys()) + sum(weights[word] for word in own), line)
                 for line, weights in said.items()
                 if _has_its_status(cause, weights)
             ),

@@ -64,7 +64,7 @@ def either(first, second):
         (BOTH, "LagSeconds,ThreadRunning | 0,true", "promote"),
         (LIMITS, "box,disk_free_gb,uplink_kbps | b,61,140", "send previews"),
         (LIMITS, "box,disk_free_gb,uplink_kbps | b,61,900", "wake us"),
-        (ONE_LANE, "Lane,ReadPct | a,30 | b,40 | c,90", "restart the gantry"),
+        (ONE_LANE, "Lane,Pct | a,30 | b,40 | c,90", "restart the gantry"),
         ("If Overdue is true, start one: `ovenctl defrost`. If not, order a heater.", "Overdue | true", "defrost"),
         ("Timeouts: call the network team. Denials: rotate the key.", "Message | read timed out", "network team"),
         ("There should be three. With fewer, start another. With more, stop one.", "Members | 4", "stop one"),
@@ -94,7 +94,7 @@ def test_the_advice_is_that_of_the_case_at_hand(bench, passage, result, advice):
         ("it is older than 5 minutes", "it is recent", "Seen | 2026-03-10T11:00Z", "Seen | 2026-03-10T11:59Z"),
         ("three or more hosts have errors", "it is one or two", *(f"Host,Errors | a,7 | b,4 | c,{n}" for n in (5, 0))),
         (
-            "the new revision has over three times the errors of the previous one",
+            "the new revision has over three times as many errors as the previous one",
             "not",
             "Revision,Errors | r10,412 | r9,38",
             "Revision,Errors | r10,38 | r9,412",

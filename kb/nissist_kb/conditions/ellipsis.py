@@ -32,7 +32,7 @@ def complete(draft: Draft, earlier: list[Draft], later: list[Draft], setting: Se
         _borrow_subject(
             draft, source, binding=source in leading and _is_read(source) and "continues" not in draft.marks
         )
-    elif draft.bounds and "pronoun" in draft.marks and earlier:  # "if it is zero", after "if anything is owing"
+    if draft.bounds and not draft.nouns and earlier:  # "if it is zero", after "if anything is owing"
         draft.extend(inherited(earlier[0].nouns))
     _borrow_aggregate(draft, siblings, setting)
     draft.extend(setting.topic)
@@ -236,7 +236,7 @@ def _deny_threshold(draft: Draft, others: list[Draft]) -> None:
         draft.terms, negated = source.own, draft.negated
         draft.take_test(source)
         draft.negated = not negated
-    elif tested and not subject and not draft.negated and not draft.has("subject"):
+    elif tested and not (subject or draft.negated) and (draft.expected or not draft.has("subject")):
         draft.marks.add("neither")
 
 

@@ -107,7 +107,11 @@ def _is_name(text: str, tag: str, piece: Token, names: Names) -> bool:
     if (
         len(text) > 3
         and stem(text) in names.columns
-        and (tag in _YIELDS_TO_COLUMNS or piece.value == "capital" or text.lower() in ("unique", "distinct", "others"))
+        and (
+            tag in _YIELDS_TO_COLUMNS
+            or (tag == "op" and text.istitle())
+            or text.lower() in ("unique", "distinct", "others")
+        )
     ):
         return True
     if tag in ("capacity", "shape", "level", "human") and all(stem(word) in names.words for word in text.split()):

@@ -29,7 +29,8 @@ _AFTERWARDS = re.compile(r"(?:step \w+\W+)?(?:then|after\w*|once|when (?:the|it|
 _NAMING = re.compile(r"\bcall (?:it|that|this)\b", re.I)  # "call it $POD" rings nobody
 _MOVES_ON = re.compile(
     r"\W*(?:(?:then|next|now|afterwards),? )?"
-    r"(?:go|skip|jump|proceed|continue|move on|return|(?:follow|work|take|run|bring)(?: \w+){0,3}(?:(?<=follow)| through| to)(?= \[))\b",
+    r"(?:go|skip|jump|proceed|continue|move on|return|"
+    r"(?:follow|work|take|run|bring)(?: \w+){0,3}(?:(?<=follow)| through| to)(?= \[))\b",
     re.I,
 )
 

@@ -71,11 +71,12 @@ class Session:
         self._results: dict[str, Result] = {}
         self._ahead = Prefetch()
         self._unattended = 0
+        self._flying = False
 
     @property
     def world(self) -> World:
         known = self.kb, self.settings, self.engines, self.namespace, self._results
-        return World(*known, datetime.now(UTC), self.schemas, self.model, self.expert)
+        return World(*known, datetime.now(UTC), self.schemas, self.model, self.expert, self._flying)
 
     def open(self, report: commands.Report, clock: datetime | None = None) -> None:
         """Nothing is stored unless the report can be taken."""
@@ -133,6 +134,13 @@ class Session:
 
     def fly(self, approve: Approve | None = None) -> bool:
         """Make one move of autopilot. False when it needs a person."""
+        self._flying = True
+        try:
+            return self._move(approve)
+        finally:
+            self._flying = False
+
+    def _move(self, approve: Approve | None) -> bool:
         step = self.record.pending
         if step and step.output is None:
             if self._unattended >= self.settings.max_steps:

@@ -52,15 +52,17 @@ class Sign(IntEnum):
 
 
 def candidates(want: Wanted, memory: Memory, prose: str, used: Collection[str]) -> dict[str, Sign]:
+    if want.name.qualifiers and want.name.qualifiers <= listed("sorts") and (labelled := _labelled(want, memory)):
+        return {value: Sign.MARKED for value in labelled if value not in used}
     if want.parameter.kind != "text" or want.name.contrasts or want.name.generic:
         return {}
     if want.name.is_particular:
         return {value: Sign.MARKED for value in _unqualified(want, memory, prose) if value not in used}
     if re.search(rf"\bwhich (?:one|{_nouns(want)})\b", prose, re.I):
         return {}
-    labelled = {value for fact in memory.facts if fact.origin == "incident" for value in fact.values}
+    labels = {value for fact in memory.facts if fact.origin == "incident" for value in fact.values}
     said = [*_beside_the_noun(want, prose), *_identifiers(want, prose), *_odd_words(want, prose)]
-    told = [(value, sign) for value, sign in said if value not in labelled and not is_denied(prose, value)]
+    told = [(value, sign) for value, sign in said if value not in labels and not is_denied(prose, value)]
     told = [(value, sign) for value, sign in told if not is_bygone(prose, value)] or told
     others = [*_spare_facts(want, memory), *_logged(want, memory), *_for_its_flag(want, memory)]
     return {
@@ -68,6 +70,12 @@ def candidates(want: Wanted, memory: Memory, prose: str, used: Collection[str]) 
         for value, sign in sorted([*told, *others], key=lambda pair: pair[1])
         if value not in used and want.could_be(value, False) and not _is_the_guides(value, sign, memory.guide)
     }
+
+
+def _labelled(want: Wanted, memory: Memory) -> list[str]:
+    """The report's `account` may be the `<service-account>`, unless it names another beside it."""
+    facts = [f for f in memory.facts if f.origin == "incident" and read_name(f.name).head == want.name.head]
+    return list(facts[0].values) if len(facts) == 1 and not read_name(facts[0].name).qualifiers else []
 
 
 def _for_its_flag(want: Wanted, memory: Memory) -> Iterator[tuple[str, Sign]]:

@@ -10,6 +10,7 @@ STAMP = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:Z|UTC|[+-]
 
 _UNIT = r"d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?|w(?:eeks?)?"
 _AMOUNT = re.compile(rf"(\d{{1,9}}(?:\.\d+)?) ?({_UNIT}) ?", re.I)
+_IN_WORDS = re.compile(r"\b(half )?(?:an?|one) (?=minute|hour|day|week)", re.I)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _OFFSET = re.compile(r"([+-]) ?(.+)|(.+) ago|ago\((.+)\)")
 _TIME_OF_DAY = re.compile(r"(today |yesterday )?(?:at )?(\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?")
@@ -56,7 +57,8 @@ def read_stamp(text: str) -> datetime | None:
 
 
 def read_span(text: str) -> timedelta | None:
-    """A length of time such as "90s", "1h30m" or "2 days"."""
+    """A length of time such as "90s", "1h30m", "2 days" or "half an hour"."""
+    text = _IN_WORDS.sub(lambda found: "0.5 " if found[1] else "1 ", text)
     if not text.strip() or _AMOUNT.sub("", text.strip()):
         return None
     seconds = sum(float(amount) * _SECONDS[unit[0].lower()] for amount, unit in _AMOUNT.findall(text))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nissist_kernel.agents.candidates import Sign, candidates
-from nissist_kernel.agents.lexicon import listed
+from nissist_kernel.agents.lexicon import is_word, listed
 from nissist_kernel.agents.names import Fit
 from nissist_kernel.agents.reports import read_report
 from nissist_kernel.agents.sources import PROSE_READ, leads
@@ -85,7 +86,14 @@ def _in_the_data(
     # "Maid of Ormsay" is not Ormsay. And a table of failures may just have no row yet for the other of two names.
     signs = {value: sign for value, sign in signs.items() if not any(_is_part(value, other) for other in signs)}
     peers = {other: sign for value, sign in signs.items() for other in likely if _are_peers(value, other, prose)}
+    # It may also have the tenant "demo", and no row for the one that "we have a demo for oak-7" is about.
+    if signs and all(_is_passing_word(value, prose) and value not in (*found, *labelled, *likely) for value in signs):
+        peers |= dict.fromkeys(likely, max(signs.values()))
     return peers | signs
+
+
+def _is_passing_word(value: str, prose: str) -> bool:
+    return value.isalpha() and is_word(value) and value.lower() in re.findall(r"[\w-]+", prose)
 
 
 def _is_part(value: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from textwrap import shorten
 from typing import Literal
 
 from nissist_kb.errors import NissistError
-from nissist_kernel.agents.clock import STAMP, read_stamp, read_time
+from nissist_kernel.agents.clock import STAMP, read_span, read_stamp, read_time
 from nissist_kernel.agents.lexicon import listed
 from nissist_kernel.agents.reports import URL, Report, read_report
 from nissist_kernel.record.values import Fact
@@ -36,6 +36,11 @@ _FAULT = re.compile(
 )
 _ABOUT_US = re.compile(r"\W*(?:who are you|what (?:are|can|do) you(?: do)?|how are (?:you|things)|what.?s up)\W*", re.I)
 _BEGAN = re.compile(rf"\b(?:since|start(?:ed|ing)|began|fired|from)(?: at| on| around)? ({STAMP})(?! ?[A-Z]{{3}}\b)")
+_BEGAN_AGO = re.compile(
+    r"\b(?:since|start(?:ed|ing)|began|fired)(?: \w+ing)?(?: about| around| roughly)? "
+    r"((?:\d{1,3} ?|(?:half )?an? |one )(?:h|hrs?|hours?|m|mins?|minutes?)) ago\b",
+    re.I,
+)
 
 _INVITATION = "Tell me what is wrong, or paste an alert or a ticket, and I will find the guide for it."
 
@@ -52,7 +57,7 @@ class Incident:
     question: str = ""  # what to ask if it is vague, or the reply to small talk
 
 
-def interpret(text: str) -> Incident:
+def interpret(text: str, now: datetime | None = None) -> Incident:
     """Read a sentence, a ticket or an alert whose secrets are already masked."""
     if len(text) > LONGEST_REPORT:
         raise NissistError(
@@ -62,7 +67,6 @@ def interpret(text: str) -> Incident:
     report = read_report(text)
     query = _query(report)
     kind = _kind(query, report)
-    began = _BEGAN.search(query)
     return Incident(
         kind=kind,
         summary=_summary(report, query),
@@ -70,9 +74,16 @@ def interpret(text: str) -> Incident:
         facts=tuple(Fact(name=name, values=values, origin="incident") for name, values in report.labels.items()),
         names=report.names,
         links=report.links,
-        started=report.started or (read_stamp(began[1]) if began else None),
+        started=report.started or _began(query, now),
         question={"vague": _pointed_question(query), "small_talk": _INVITATION}.get(kind, ""),
     )
+
+
+def _began(query: str, now: datetime | None) -> datetime | None:
+    if stamped := _BEGAN.search(query):
+        return read_stamp(stamped[1])
+    ago = _BEGAN_AGO.search(query)
+    return now - span if now and ago and (span := read_span(ago[1])) else None
 
 
 def _query(report: Report) -> str:

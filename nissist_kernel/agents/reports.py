@@ -76,12 +76,19 @@ class Report:
 
 @lru_cache(maxsize=64)
 def read_report(text: str) -> Report:
-    pieces = list(dict.fromkeys(_pieces(text.lstrip("\ufeff"))))
+    pieces = _with_one_name(list(dict.fromkeys(_pieces(text.lstrip("\ufeff")))))
 
     def those(*roles: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(piece.value for piece in pieces if piece.role in roles))
 
     return Report(_labels(pieces), those("name"), those("title"), those("title", "text"), those("link"), _began(pieces))
+
+
+def _with_one_name(pieces: list[Piece]) -> list[Piece]:
+    """Beside an `alertname`, a `rule` or a `monitor` of another name is what the alert is about."""
+    own = {piece.value for piece in pieces if piece.role == "name" and piece.key == "alertname"}
+    others = {piece for piece in pieces if own and piece.role == "name" and piece.key and piece.value not in own}
+    return [piece._replace(role="label") if piece in others else piece for piece in pieces]
 
 
 def _pieces(text: str) -> Iterator[Piece]:
@@ -152,7 +159,7 @@ def _from_field(key: str, value: str) -> Iterator[Piece]:
         elif plain != "source":
             yield Piece("label", value, key)
     elif plain in listed("alert_keys") and len(value.split()) <= 2 * _MOST_WORDS:
-        yield Piece("name", value)
+        yield Piece("name", value, plain)
         if " " in value:
             yield from _from_words(value, "title")
     elif plain in listed("title_keys") | listed("alert_keys"):

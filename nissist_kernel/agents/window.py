@@ -1,7 +1,7 @@
 """Whether a query looked at the time of the incident, without which its empty result means nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from nissist_kb.syntax import kql_tokens
@@ -27,6 +27,22 @@ def misses_incident(language: str, code: str, now: datetime, started: datetime |
     windows = list(_windows(_spelled_out(code) if language == "kusto" else code, now))
     reasons = [_miss(start, end, began, now) for start, end in windows]
     return reasons[0] if reasons and all(reasons) else ""
+
+
+def misses_data(query: str, now: datetime, periods: Iterable[tuple[datetime, datetime]]) -> str:
+    """Why the query's time window holds none of these periods of the data, or "". It stops at the first that fits."""
+    windows = list(_windows(_spelled_out(query), now))
+    missed: list[datetime] = []
+    for first, last in periods if windows else ():
+        if any((start or last) <= last and first <= (end or first) for start, end in windows):
+            return ""
+        missed += [first, last]
+    if not missed:
+        return ""
+    return (
+        f"The data runs from {_shown(min(missed))} to {_shown(max(missed))}, and none of it is in the query's time "
+        "window, so an empty result proves nothing. Export newer data, or move the clock."
+    )
 
 
 def _miss(start: datetime | None, end: datetime | None, began: datetime, now: datetime) -> str:

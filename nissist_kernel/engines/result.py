@@ -31,6 +31,7 @@ class Result:
     tables: tuple[pd.DataFrame, ...] = ()
     text: str = ""  # what it printed
     error: str = ""  # the cause and the mend, unless the state is "ok"
+    doubt: str = ""  # why an "ok" result that shows nothing proves nothing
     render: str = ""  # the chart that the query asked for: "timechart", "barchart", ...
     link: str = ""  # opens the query in a web UI
     images: tuple[bytes, ...] = ()  # PNG

@@ -244,7 +244,7 @@ def _offered(fix: Link, index: int | None, world: World, memory: Memory) -> ev.C
 
 def _is_evidence(record: Record, world: World, step: StepRecord) -> bool:
     result = world.results.get(step.id)
-    if result is None or step.edited or (step.marked and step.marked.verdict == "ruled-out"):
+    if result is None or result.doubt or step.edited or (step.marked and step.marked.verdict == "ruled-out"):
         return False
     return not (is_empty(result) and misses_incident(step.language, step.code or "", world.clock(record), None))
 

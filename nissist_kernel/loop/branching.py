@@ -93,9 +93,10 @@ def doubt_about(record: Record, world: World, step: StepRecord) -> str:
     if step.edited:
         whose = "A language model wrote" if step.origin == "drafted" else "You edited"
         return f"{whose} the code, so the guide's branches may no longer fit its result."
-    if board.is_empty(world.results[step.id]):
-        return misses_incident(step.language, step.code or "", world.clock(record), record.started)
-    return ""
+    result = world.results[step.id]
+    if not board.is_empty(result):
+        return result.doubt
+    return misses_incident(step.language, step.code or "", world.clock(record), record.started) or result.doubt
 
 
 def _unconfirmed_guess(record: Record, world: World, step: StepRecord) -> str:

@@ -1,7 +1,6 @@
 """From what the engineer says to the first step of the right guide."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from nissist_kb.nodes import Node
 from nissist_kernel.agents.assisted.interpreter import clarify
@@ -10,7 +9,7 @@ from nissist_kernel.agents.interpreter import Incident, interpret
 from nissist_kernel.agents.selector import Selection, answer, select
 from nissist_kernel.loop import consulting, proposal
 from nissist_kernel.loop.hindsight import similar_incidents
-from nissist_kernel.loop.lookup import held
+from nissist_kernel.loop.lookup import Lookup
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
@@ -20,7 +19,7 @@ RUNNERS_UP = 3
 
 
 def take_report(record: Record, world: World, text: str, guide: str | None) -> Record:
-    incident = interpret(text)
+    incident = interpret(text, world.clock(record))
     if not guide and incident.kind == "question" and (explained := _explained(record, world, incident)):
         record = record.then(explained)
         return record if record.head else record.then(ev.Concluded(status="done", advice=explained.answer))
@@ -68,7 +67,7 @@ def _search(world: World, incident: Incident) -> Selection:
 
 def _looked_up(record: Record, world: World, incident: Incident) -> Selection:
     def is_known(node: Node) -> bool:
-        return is_in_its_data(node, world.memory(record, node), partial(held, record, world, node))
+        return is_in_its_data(node, world.memory(record, node), Lookup(record, world, node).held)
 
     return select(world.kb, incident.query, incident.names, incident.links, is_known)
 

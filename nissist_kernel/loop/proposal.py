@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 
 from nissist_kb.guides.shell import OWN_TERMINAL
@@ -16,7 +15,7 @@ from nissist_kernel.agents.planner import fill_words, plan
 from nissist_kernel.loop import consulting, remedy
 from nissist_kernel.loop.clearance import cleared
 from nissist_kernel.loop.hindsight import remarks_on
-from nissist_kernel.loop.lookup import held
+from nissist_kernel.loop.lookup import Lookup
 from nissist_kernel.loop.world import World
 from nissist_kernel.record import events as ev
 from nissist_kernel.record.record import Record
@@ -129,7 +128,10 @@ def _guess(record: Record, world: World, step: ev.Step) -> Record:
     # The words that led here may give the value, as in "see whether the flag `fare-next` was edited".
     written = Fact(name="", values=tuple(re.findall(r"`([^`\s]+)`", step.why)), origin="branch")
     memory = replace(memory, facts=[*memory.facts, written]) if written.values else memory
-    facts = guesses(node, labels, memory, used, partial(held, record, world, node))
+    lookup = Lookup(record, world, node)
+    facts = guesses(node, labels, memory, used, lookup.held)
+    if lookup.sent:
+        record = record.then(ev.LookedUp(codes=tuple(lookup.sent)))
     if not facts:
         return record
     guessed = record.then(ev.Learned(facts=tuple(fact.model_copy(update={"step": step.number}) for fact in facts)))

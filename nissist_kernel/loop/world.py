@@ -35,6 +35,7 @@ class World:
     schemas: Schemas
     model: LanguageModel | None = None  # asked only where the rules cannot tell
     expert: LanguageModel | None = None
+    flying: bool = False  # whether autopilot is making this move
     recorded: Mapping[str, frozenset[str]] | None = None  # in a replay, in place of the data: the values of each node
 
     def node(self, node_id: str) -> Node:

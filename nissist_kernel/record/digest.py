@@ -35,7 +35,7 @@ def digest(result: Result, vault: Vault, seconds: float = 0) -> Output:
         tables=tuple(_preview(table, vault, MAX_CHARACTERS // len(tables)) for table in tables),
         chart=chart_of(main, result.render, mask) if main is not None and tables else None,
         text=mask(clip(result.text)),  # It was masked whole as it came in, and may be huge.
-        error=clip(mask(result.error)),
+        error=clip(mask(result.error or result.doubt)),
         insight=insight_of(main, result.text, mask) if result.state == "ok" else "",
         link=result.link if len(result.link) < MAX_CHARACTERS else "",
         images=tuple(map(small_png, result.images[:MAX_IMAGES])),

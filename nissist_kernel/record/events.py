@@ -195,6 +195,13 @@ class SentAhead(Stamped):
     codes: tuple[str, ...]
 
 
+class LookedUp(Stamped):
+    """Read-only queries asked a cluster for the coming step's missing values."""
+
+    kind: Literal["looked-up"] = "looked-up"
+    codes: tuple[str, ...]
+
+
 class Started(Stamped):
     kind: Literal["started"] = "started"
     step: str
@@ -321,6 +328,7 @@ Event = Annotated[
     | Learned
     | Proposed
     | SentAhead
+    | LookedUp
     | Started
     | Finished
     | Performed

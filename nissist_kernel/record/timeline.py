@@ -38,6 +38,8 @@ def _happened(record: Record, event: ev.Event) -> str:
         case ev.Settled() if event.judge != "rules":
             who = event.by if event.judge == "engineer" else "A language model"
             return f"{who} chose the mitigation: {plain(event.fix.label)}"
+        case ev.LookedUp():
+            return "Autopilot looked a missing value up on the cluster"
         case ev.Started() if step := record.step(event.step):
             approval = f", approved by {event.approved_by}" if event.approved_by else ""
             return f"Step {step.number} ran{approval}: {step.intent}"

@@ -203,6 +203,7 @@ def test_any_text_gets_a_one_line_summary(text):
         ("-1h30m", 90),
         ("+10m", -10),
         ("20 minutes ago", 20),
+        ("half an hour ago", 30),
         ("11:05", 55),
         ("14:05", 22 * 60 - 5),
         ("9:30 am", 150),

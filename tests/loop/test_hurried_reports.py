@@ -1,7 +1,15 @@
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 from support.kusto_server import KustoServer
+
+from nissist_kernel.engines.registry import Engines
+from nissist_kernel.frontends.knowledge import refreshed
+from nissist_kernel.loop.commands import Done, Report
+from nissist_kernel.record.events import LookedUp
+from nissist_kernel.session import Session
+from nissist_kernel.settings import load_settings
 
 GUIDE = """
 # Fennimore pods are restarting
@@ -227,9 +235,66 @@ def test_a_cluster_is_asked_about_names_only_once_it_has_run_a_step(team):
     with KustoServer(team.folder / "data") as server:
         assert team.run(report, guide="guide.md", cluster=server.url, database="d", now=now).status == "question"
         assert not server.received
-        assert "fenn kill f-1" in team.run(report, guide="later.md", cluster=server.url, database="d", now=now).advice
+        record = team.run(report, guide="later.md", cluster=server.url, database="d", now=now)
         (lookup,) = (received.code for received in server.received if "in~" in received.code)
+    assert "fenn kill f-1" in record.advice
     assert "At > ago(1h)" in lookup
+    assert [event.codes for event in record.all(LookedUp)] == [(lookup,)]
+
+
+@pytest.mark.parametrize(
+    ("period", "first_step"),
+    [("At > ago(1h)", "pressed"), ("At > ago(1h)", "by hand"), ("At between (ago(1h) .. now())", "flown")],
+)
+def test_a_cluster_is_not_asked_without_autopilot_a_sign_in_or_a_period(team, period, first_step):
+    checks = GUIDE.replace("where Yard", f"where {period} and Yard")
+    team.guide(checks.replace("```kusto", "```kusto\nRestarts | take 1 | project At\n```\n\n```kusto"))
+    team.table("Restarts", "At,Yard,Pod", "2026-03-10T11:50:00Z,harvest,f-1")
+    with KustoServer(team.folder / "data") as server:
+        settings = load_settings(cluster=server.url, database="d")
+        with closing(Engines(settings, {})) as engines:
+            session = Session(settings, refreshed(settings), engines, {})
+            session.open(Report("Finance says harvest has pods restarting", "guide.md"))
+            moves = {"pressed": session.run, "by hand": lambda: session.do(Done(output="11:50")), "flown": session.fly}
+            moves[first_step]()
+        assert [value.name for value in session.record.pending.missing] == ["yard"]
+        assert not [received for received in server.received if "in~" in received.code]
+
+
+@pytest.mark.parametrize("name", ["zorblat-7", "Zorblat"])
+def test_a_passing_word_that_the_data_has_does_not_beat_a_name_that_it_lacks(yards, name):
+    yards.table("Restarts", "Yard,Pod", "demo,f-1")
+    record = yards.run(f"fennimore pods restarting for {name} and we have a demo at five", guide="guide.md")
+    assert (record.status, record.steps[0].ran) == ("question", False)
+
+
+@pytest.mark.parametrize("ending", ["project Pod", "count"])
+@pytest.mark.parametrize(("other_file", "is_doubted"), [("2026-03-02", True), ("2026-03-10", False)])
+def test_data_that_ends_before_the_querys_window_is_no_all_clear(team, ending, other_file, is_doubted):
+    guide = GUIDE.replace('Yard == "<yard>" | project Pod', f"At > ago(1h) | {ending}")
+    team.guide(guide.replace("there are no rows", "Count is 0") if ending == "count" else guide)
+    team.table("Restarts", "At,Pod", "2026-03-01T11:50:00Z,f-1")
+    team.table("Beats", "At", f"{other_file}T11:55:00Z")
+    record = team.run("fennimore pods restarting", guide="guide.md")
+    assert record.status == ("question" if is_doubted else "done")
+    assert ("from 2026-03-01 11:50 UTC to 2026-03-02 11:55 UTC" in record.steps[0].output.error) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("hole", "report", "filled"),
+    [
+        ("{rule}", "[FIRING:1] RuleFails\nLabels:\n - alertname = RuleFails\n - rule = rr-claims-us", "rr-claims-us"),
+        ("{rule}", "Pods restart\nRule: PodsRestart", None),
+        ("<service-account>", "Pods restart\naccount: deployer", "deployer"),
+        ("<service-account>", "Pods restart\nbilling_account: deployer", None),
+        ("<previous-account>", "Pods restart\naccount: deployer", None),
+        ("<start-time>", "Pods restart, it started half an hour ago", "2026-03-10T10:30:00Z"),
+    ],
+)
+def test_a_value_under_a_name_or_in_words_that_could_mean_something_else(team, hole, report, filled):
+    team.guide(f"# Pods restart\n\n```bash\nkubectl get events {hole}\n```\n")
+    team.tool("kubectl")
+    assert [value.value for value in team.run(report, guide="guide.md").steps[0].values] == [filled]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def whole_result(output: Output) -> Result | None:
         return None
     if len(output.tables) >= MAX_TABLES or not all(map(_is_whole, output.tables)):
         return None
-    return Result(tables=tuple(map(_frame, output.tables)), text=output.text)
+    return Result(tables=tuple(map(_frame, output.tables)), text=output.text, doubt=output.error)
 
 
 def _is_whole(table: Table) -> bool:

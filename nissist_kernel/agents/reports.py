@@ -162,6 +162,8 @@ def _from_field(key: str, value: str) -> Iterator[Piece]:
         yield Piece("name", value, plain)
         if " " in value:
             yield from _from_words(value, "title")
+        elif plain in ("rule", "monitor") and re.search(r"\d", value):  # an id, which a query may want
+            yield Piece("label", value, key)
     elif plain in listed("title_keys") | listed("alert_keys"):
         yield from _from_words(value, "title")
     elif plain in listed("text_keys") or plain == "metricname":

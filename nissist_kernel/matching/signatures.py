@@ -26,7 +26,7 @@ _STATUS = re.compile(r"\b[45](?:\d\d|xx)\b(?![.:-]\w)")
 # How a guide speaks of what a message shows.
 _MEANS = {
     r"\b40[13]\b|unauthorized|invalid credentials": "authenticate authentication",
-    r"\b429\b|too many requests": "rate limit throttling",
+    r"\b429\b|too many requests|rate.?limit": "rate limit throttling",
     r"insufficient (?:cpu|memory)": "resources depleted exhausted",
     r"connection refused|no route to host|no such host|i/o timeout": "connectivity",
 }
@@ -65,7 +65,7 @@ def named_in_complaints(fixes: Sequence[Link], findings: Findings) -> dict[int, 
     best = [
         max(
             (
-                (_ENOUGH * (len(own) > 1 and own <= weights.keys()) + sum(weights[word] for word in own), line)
+                (sum(weights[word] for word in own), line)
                 for line, weights in said.items()
                 if _has_its_status(cause, weights)
             ),

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from nissist_kb.errors import NissistError
 from nissist_kernel.agents.interpreter import LONGEST_REPORT, interpret, read_time
+from nissist_kernel.agents.reports import read_report
 
 NOW = datetime(2026, 6, 10, 12, 0, tzinfo=UTC)
 GUID = "0a1b2c3d-1111-2222-3333-444455556666"
@@ -227,3 +228,14 @@ def test_a_time_is_read_as_people_write_it(text, minutes_ago):
 def test_an_ambiguous_or_impossible_time_is_refused_with_the_forms_that_work(text):
     with pytest.raises(NissistError, match="14:05 or -2h"):
         read_time(text, NOW)
+
+
+@pytest.mark.parametrize(
+    ("report", "label", "value"),
+    [
+        ("[FIRING:1] CanaryLost\nLabels:\n - alertname = CanaryLost\n - receiver = vault\n", "receiver", "vault"),
+        ("Ticket OBS-33\nRule: rule-4478\nThe alert was never sent.", "Rule", "rule-4478"),
+    ],
+)
+def test_a_label_that_alerting_tools_also_use_is_kept(report, label, value):
+    assert read_report(report).labels[label] == (value,)

@@ -38,6 +38,12 @@ ONE_LANE = (
     "If all lanes are over 75%, resolve the page.\n\n"
     "If only one lane is under 75%, clean that reader. With two or more under it, restart the gantry."
 )
+COMMONEST = (
+    "Only the leading code matters. A few of each are normal.\n\n- `E1`: fix the records.\n- `E2`: sign it again."
+)
+THE_OTHERS = "If it is `audit`, defer it. Nothing else can be switched off, so for any other feature ask the registry."
+HURRIED = "if its bigmail they want us slower, slow down\nanyone else => rotate the address\n\nNO, makes it worse"
+FIRST_ROW = "If the first tenant submitted more than 10,000 runs, throttle it. If not, add workers."
 
 
 def either(first, second):
@@ -60,6 +66,11 @@ def either(first, second):
         (BY_PHASE, "Batch,Phase | b1,Queued", "kick the sender"),
         (BY_ENDING, "Connector,Ending | c1,CursorLost", "syncctl rewind"),
         (BY_SIDE, "NoRoute,NoLogin | 1,8", "Offer the key"),
+        (THE_OTHERS, "Feature | search", "ask the registry"),
+        (COMMONEST, "Code,Failures | E1,2 | E2,41", "sign it again"),
+        (HURRIED, "provider,n | postino,30", "rotate"),
+        (HURRIED, "provider,n | bigmail,30", "slow down"),
+        (FIRST_ROW, "Tenant,Submitted | oak,14300 | elm,900", "throttle"),
         (BOTH, "LagSeconds,ThreadRunning | 0,false", "hand over"),
         (BOTH, "LagSeconds,ThreadRunning | 0,true", "promote"),
         (LIMITS, "box,disk_free_gb,uplink_kbps | b,61,140", "send previews"),

@@ -384,3 +384,25 @@ def test_a_check_in_a_branch_keeps_its_outcomes_after_a_fix(read):
 def test_a_result_that_is_taken_through_another_page_leads_there(read):
     guide = read(page("Take that belt through [Worn belts](worn.md)."))
     assert [link.href for link in guide.step(FIRST).linker] == ["worn.md"]
+
+
+def test_a_section_that_asks_why_is_a_step_if_it_forks(read):
+    why = "## Why it stopped" + fence(SECOND) + "`jam` → go to [Fail over](#3-fail-over).\n\n`idle` → wait.\n\n"
+    assert read(page(why, FIX)).after(FIRST) == SECOND
+
+
+def test_read_on_leads_to_the_choice_under_a_bold_line(read):
+    choice = "**Worn belts**\n\nIf you think it will last, keep the belt. If you think it will not, order a belt."
+    guide = read(page("- `new` → close the ticket.\n- `worn` → read on.\n\n", choice))
+    assert len(guide.step(FIRST).branches) == len(guide.step("it will last").branches) == 2
+
+
+def test_something_to_estimate_is_looked_for_in_other_guides(read):
+    guide = read(page(fork("estimate how many hours remain until the hopper is full.")))
+    assert "hopper is full" in guide.step(FIRST).branches[1].intent
+
+
+def test_numbered_items_that_each_name_a_result_are_outcomes(read):
+    items = '2) "Stopped" means it was idle. Start the sorter.\n\n3) "Running" means a jam. Call the mechanic.\n'
+    guide = read("# The sorter is silent\n\n1) Get its state:" + fence(FIRST) + items)
+    assert [link.outcome for link in guide.step(FIRST).branches] == ['"Stopped"', '"Running"']

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 from nissist_kb.conditions.cues import instructs, is_concrete, likeness
 from nissist_kb.conditions.nesting import flattened, with_parts_below
@@ -21,7 +22,18 @@ def branch_openings(pieces: list[Piece]) -> Openings:
     joined = flattened(pieces, found, likely)
     # An outcome that was joined to those within it still ends the branch before it.
     stops = {at: replace(this, outcome="") for at, this in likely.items() if at not in joined}
-    return dict(sorted((_outermost(pieces, joined) | stops).items()))
+    return dict(sorted((_outermost(pieces, joined) | stops | _stray_replies(pieces, joined)).items()))
+
+
+def _stray_replies(pieces: list[Piece], taken: Openings) -> Openings:
+    """After the catch-all, a paragraph that starts with a bare "no" answers something else, such as struck words."""
+    return {
+        at: replace(this, outcome="")
+        for (_, before), (at, this) in pairwise(taken.items())
+        if this.outcome.lower() == "no"
+        and pieces[at].opens == "paragraph"
+        and pattern("<otherwise>").fullmatch(before.outcome)
+    }
 
 
 def _named_in_turn(pieces: list[Piece]) -> Openings:

@@ -120,7 +120,7 @@ def judgements(step: Draft) -> list[Edge]:
     if len(branches) < 2 and re.search(r"→|=>|->|^\W*(?:yes|no)\b", text, re.I | re.M):
         branches = [found.branch for found in find_branches(text, step.part.heading.title)]
     leads_on = any(find_references(branch.consequence, "") for branch in branches)
-    is_choice = sum(map(_orders_an_act, branches)) > 1
+    is_choice = sum(_orders_an_act(b) or (b.condition is None and is_order(b.consequence)) for b in branches) > 1
     if not (leads_on or is_choice) or len(branches) > _LONGEST_CHOICE:
         return []
     return [branch_to(branch, inline_steps(branch.consequence, step.part, step.start)) for branch in branches]

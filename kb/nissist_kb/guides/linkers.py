@@ -39,17 +39,10 @@ def link(flow: Flow, targets: Targets) -> None:
     for earlier, later in pairwise(flow.spine):
         _hand_back_outcomes(earlier, later)
     pending = [step for step in flow.drafts if step.code or step in flow.spine]
-    for step in pending:
-        if not (step.code or step.is_fix or step.branches):
-            step.branches = judgements(step)
-            flow.drafts += [own for edge in step.branches if edge.is_own for own in onward_from(edge.target)]
-        for edge in step.branches:
-            _resolve(edge, step, flow, targets)
-            if edge.target in flow.drafts and edge.target not in pending:
-                pending.append(edge.target)
-        if not step.code and len(step.branches) == 1 and not step.branches[0].leads_on:
-            step.branches = []
+    _resolve_all(pending, flow, targets)
     adopt_orphans(flow)
+    adopted = dict.fromkeys(edge.target for step in pending for edge in step.branches if edge.target not in pending)
+    _resolve_all([step for step in adopted if step and step in flow.drafts and not step.edges], flow, targets)
     _mark_fixes(flow)
     for step in flow.drafts:
         _keep_signs_as_reading(step, flow)
@@ -65,6 +58,20 @@ def link(flow: Flow, targets: Targets) -> None:
     offer_alternatives(flow)
     pass_over_variants(flow)
     mark_default(flow)
+
+
+def _resolve_all(pending: list[Draft], flow: Flow, targets: Targets) -> None:
+    """Find where these steps' branches lead, and add the steps that they lead to."""
+    for step in pending:
+        if not (step.code or step.is_fix or step.branches):
+            step.branches = judgements(step)
+            flow.drafts += [own for edge in step.branches if edge.is_own for own in onward_from(edge.target)]
+        for edge in step.branches:
+            _resolve(edge, step, flow, targets)
+            if edge.target in flow.drafts and edge.target not in pending:
+                pending.append(edge.target)
+        if not step.code and len(step.branches) == 1 and not step.branches[0].leads_on:
+            step.branches = []
 
 
 def _hand_back_outcomes(earlier: Draft, later: Draft) -> None:

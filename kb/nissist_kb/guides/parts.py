@@ -25,6 +25,7 @@ MENU_TITLE = re.compile(
     r"\b(?:mitigations|fixes|workarounds|options|solutions|remedies|alternatives|decision points)$", re.I
 )
 _ON_THE_RESULT = re.compile(r"(?:in|from) (?:the|its|this|that) (?:\w+ )?(?:output|result|response)s?\b", re.I)
+_NAMES_A_RESULT = re.compile(r"[`\"“][^`\"”]+[`\"”] means\b")
 _END_OF_CONDITION = re.compile(
     r"(?<!\be\.g)(?<!\be\.g\.)[,:;.](?:\s|$)| then |"
     r"(?<! or)(?<! and)(?<! that) you (?:can|may|should|must|need|will|could)\b"
@@ -143,6 +144,7 @@ def _numbered_steps(heading: Heading, outline: Outline) -> list[Block]:
         follows_code = bool(outline.codes(steps[-1].start, item.start))
         reads_it = first_word(opening) in words("reading") or _ON_THE_RESULT.match(opening)
         is_remark = follows_code and reads_it and not outline.codes(item.start, end)
-        if item.number in mentioned or not (is_remark or (follows_code and is_conditional(opening))):
+        is_outcome = is_conditional(opening) or _NAMES_A_RESULT.match(opening)
+        if item.number in mentioned or not (is_remark or (follows_code and is_outcome)):
             steps.append(item)
     return steps

@@ -82,7 +82,7 @@ _REFUSED = re.compile(r"\b(?:not|never|don'?t|no need to) (?:\w+ ){0,2}$", re.I)
 _NEGATION = re.compile(r"^(?:do|go)\w* not\b", re.I)
 _INQUIRY = re.compile(
     r"(?:^|[.,;:] |\b(?:and|then|so|should|must|to|now|next) )((?:check|find out|work out|figure out|determine"
-    r"|see|establish|investigate)"
+    r"|see|establish|investigate|estimate|calculate|forecast|measure|learn)"
     r" (?:whether|if|why|which|what|how|who|where)\b[^.,;]+)",
     re.I,
 )

@@ -146,7 +146,7 @@ def _tree(outline: Outline, path: str) -> Heading:
         if _continues(heading, end, stack[-1], outline):
             stack[-1].anchors += heading.anchors
             continue
-        heading.named = "" if heading.named == "reading" else heading.named
+        heading.named = "" if heading.named == "reading" or _is_a_fork(heading, end, outline) else heading.named
         stack[-1].end = heading.start
         while stack[-1].level >= heading.level:
             stack.pop()
@@ -156,6 +156,13 @@ def _tree(outline: Outline, path: str) -> Heading:
     for anchor in _HTML_ANCHOR.finditer(outline.text):
         next((heading for heading in root.walk() if heading.end > anchor.end()), root).anchors += (slug(anchor[1]),)
     return root
+
+
+def _is_a_fork(heading: Heading, end: int, outline: Outline) -> bool:
+    """ "Why it stopped" is no background if it has code, and outcomes below that which lead to other sections."""
+    codes = outline.codes(heading.body, end) if heading.named == "background" else []
+    below = outline.text[codes[-1].end : end] if codes else ""
+    return len(_OUTCOMES.findall(below)) > 1 and heading.title.lower().startswith("why")
 
 
 def _number_counted(headings: list[Heading]) -> None:
@@ -216,9 +223,8 @@ def _continues(heading: Heading, end: int, previous: Heading, outline: Outline) 
 def _is_label(heading: Heading, previous: Heading, outline: Outline, only_comments: bool) -> bool:
     """A bold line is a heading after all if it has code of its own, or the text above points at it."""
     above = plain(outline.text[max(previous.body, heading.start - 3000) : heading.start]).lower()
-    pointed_at = (
-        "see below" in above or heading.title.lower() in above or outline.points_at(heading.title, heading.start)
-    )
+    is_named = heading.title.lower() in above or outline.points_at(heading.title, heading.start)
+    pointed_at = is_named or "see below" in above or "read on" in above
     return not pointed_at and (only_comments or plain(outline.text[heading.start : heading.body]).endswith(":"))
 
 

@@ -81,9 +81,9 @@ def check_empty(claim: Claim, step: Step) -> Verdict:
             reach=int(not claim.nouns),
         )
     valued = any(term.role == "predicate" and (term.kind == "literal" or is_state(term.text)) for term in strange)
-    described = (valued and any(term.role == "subject" for term in claim.nouns)) or len(
-        strange
-    ) > 1  # "no pods are Pending"
+    is_a_name = claim.quantifier == "none" and all(term.role == "subject" for term in claim.nouns)  # "no open faults"
+    has_subject = any(term.role == "subject" for term in claim.nouns)
+    described = (valued and has_subject) or (len(strange) > 1 and not is_a_name)  # "no pods are Pending"
     denied = claim.negated and (counted or named or any(is_state(t.text) or t.role == "predicate" for t in strange))
     if tested or described or denied or claim.quantifier in UNIVERSAL:
         return Verdict(False, _NO_ROWS, loose=True)

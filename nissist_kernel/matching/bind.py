@@ -124,7 +124,9 @@ def _is_column(term: Term, terms: list[Term], sheet: Sheet, measuring: bool) -> 
         column for column in sheet.columns if naming(term.text, column) >= (PART if term.kind == "word" else WHOLE)
     ]
     is_flag = any(column.truths is not None for column in named)
-    if is_flag and any(each.text.lower() in TRUTH_WORDS or re.fullmatch(r"\d+/\d+", each.text) for each in terms):
+    if is_flag and any(
+        each.text.lower() in (*TRUTH_WORDS, "off") or re.fullmatch(r"\d+/\d+", each.text) for each in terms
+    ):
         return True  # "is ready" is a test, unless "is true" follows
     if not named or (term.role != "counted" and _is_cell(term, sheet)):
         return False

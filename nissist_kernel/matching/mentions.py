@@ -134,7 +134,8 @@ def _is_incidental(value: Value, binding: Binding) -> bool:
         return True  # "`ceph status` is not `HEALTH_OK`"
     if not value.found:
         described = value.term.role != "predicate" and any(other.term.role == "predicate" for other in values)
-        return described and binding.sheet.kind == "table" and binding.step.mentions(text)
+        is_bare = lines and binding.sheet.columns[0].truths is not None
+        return described and (binding.sheet.kind == "table" or is_bare) and binding.step.mentions(text)
     beside_a_test = value.term.role != "subject" and any(other.exact for other in values)
     topical = not value.exact and (binding.step.mentions(text) or is_thing(text))
     return topical and (lines or beside_a_test or bool(value.rows.all()))
@@ -216,6 +217,8 @@ def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
         unknown = [term for term in binding.left if not is_thing(term.text)]
     literal = any(value.term.kind == "literal" for value in tested)
     options = options_among(binding.terms)
+    if found and not any(value.found for value in binding.values for term in options if term.text == value.term.text):
+        options = ()  # one of them is needed
     unknown = [
         term for term in unknown if term not in options and not (literal and stem(term.text) in states("trouble"))
     ]
@@ -226,6 +229,9 @@ def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
 def _missing_subject(tested: list[Value], binding: Binding) -> list[Term]:
     """That a value is absent means something only if the result has the column that it would be in."""
     sheet = binding.sheet
+    if all(value.term.role == "subject" and binding.step.mentions(value.term.text) for value in tested):
+        if said := [term for term in binding.left if term.role == "predicate" and is_state(term.text)]:
+            return said  # "`HealthChecks` are enabled", of a listing of them
     telling = any(column.is_telling for column in sheet.columns)
     fields = [term for term in binding.terms if term.kind == "hint" and term.role == "subject" and not term.inherited]
     subject = [term for term in binding.unknown if term.role == "subject"] + [

@@ -105,6 +105,9 @@ def _demand_plain_words(claim: Claim, binding: Binding) -> None:
         or (field and sheet.kind == "table" and sheet.size == 1 and claim.quantifier == "any")
     ):
         raise CannotTell("it is not clear what to look for", unread=True)
+    short = [term for term in binding.left if term.text.isupper() and term.role != "scope"]
+    if short and claim.quantifier == "none" and sheet.kind == "table" and not sheet.measures:
+        raise CannotTell(f"it is not clear which row would be {quoted(short)}")
     is_a_count = binding.named(sheet.measures) and len(nouns) <= 2
     if unknown := [term for term in binding.unknown if term.role != "subject" or not is_a_count]:
         raise CannotTell(f"nothing in the result stands for {quoted(unknown)}", unread=True)

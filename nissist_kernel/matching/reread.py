@@ -1,7 +1,7 @@
 """Settle what the grammar alone cannot: whether a number is a count, a threshold or a name, in this result."""
 
 from nissist_kb.conditions.types import Bound, Claim, Relation, Term, Window
-from nissist_kb.conditions.vocabulary import concepts, is_state, kind, pattern, stem
+from nissist_kb.conditions.vocabulary import is_state, kind, stem
 from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.naming import PART, WHOLE, names_any, naming
 from nissist_kernel.matching.scales import against_limit
@@ -28,7 +28,6 @@ def reread(claim: Claim, sheet: Sheet) -> Claim:
         _as_past,
         _as_filled,
         _as_setting,
-        _as_name,
     )
     readings = (way(claim, sheet) for way in ways)
     return next((reading for reading in readings if reading), claim)
@@ -196,18 +195,6 @@ def _as_setting(claim: Claim, sheet: Sheet) -> Claim | None:
         return None
     values = (term.model_copy(update={"kind": "literal", "role": "predicate"}) for term in said)
     return claim.but(terms=(keys[0].model_copy(update={"role": "subject"}), *values))
-
-
-def _as_name(claim: Claim, sheet: Sheet) -> Claim | None:
-    """ "It is acme" names a thing, where the result's one name is written just as plainly."""
-    if len(claim.own) != 1 or claim.measures or claim.level or sheet.size != 1 or len(sheet.texts) != 1:
-        return None
-    (word,), cell = claim.own, sheet.texts[0].text(0)
-    describes = is_state(word.text) or concepts(word.text) or pattern(r"<adjective>|\w+(?:ing|y)").fullmatch(word.text)
-    is_plain = (word.kind, word.role) == ("word", "predicate") and cell.isalpha() and cell.islower()
-    if not is_plain or describes or is_state(cell) or names_any(word.text, sheet.columns):
-        return None
-    return claim.but(terms=(word.model_copy(update={"kind": "literal"}),))
 
 
 def as_threshold(claim: Claim) -> Claim:

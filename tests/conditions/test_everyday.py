@@ -93,6 +93,8 @@ def test_the_advice_is_that_of_the_case_at_hand(bench, passage, result, advice):
     [
         ("Ready is True", "it is False", Result(text=DESCRIBED.format(True)), Result(text=DESCRIBED.format(False))),
         ("Mismatch is true", "it is false", "Zone,Home,Mismatch | a,b,true", "Zone,Home,Mismatch | a,a,false"),
+        ("every disk has `Locked = Off`", "not", "Disk,Locked | a,Off | b,Off", "Disk,Locked | a,On | b,Off"),
+        ("you see that any pod is not Running", "not", "Pod,Status | a,Running | b,Error", "Pod,Status | a,Running"),
         ("the flag is enabled", "it is disabled", "Flag,State | x,on", "Flag,State | x,off"),
         ("the job is still running", "it has finished", "Job,State | a,Running", "Job,State | a,Completed"),
         ("the queue is empty", "there is a backlog", "Queue,Depth | x,0", "Queue,Depth | x,900"),
@@ -135,3 +137,26 @@ def test_where_after_a_verb_of_finding_is_no_condition(bench):
 
 def test_the_reason_for_the_next_step_is_no_outcome(bench):
     assert not bench.node("Single days are noisy, so work out the week's ratio from that table:").branches
+
+
+@pytest.mark.parametrize(
+    ("lead", "passage", "rows"),
+    [
+        ("There are two messages.", "The first means a bad record. The second means no server.", "Detail | bad record"),
+        ("List the add-ons, for the LMA.", "No LMA row: install it. `Ready`: read its log.", "Name,State | ssh,Ready"),
+        ("See if HealthChecks are enabled.", "If `HealthChecks` are enabled, wait. Otherwise reboot.", "Name | all"),
+        ("List outages.", "Active on Storage or Queues: wait. No rows: roll back.", "Status,Service | Active,Maps"),
+        (
+            "Count the calls.",
+            "If there are no calls, it depends on which object:\n\n- `Net`: read its events and otherwise call us",
+            "Kind,Calls | Net,4",
+        ),
+    ],
+)
+def test_words_that_the_result_cannot_bear_out_decide_nothing(bench, lead, passage, rows):
+    assert bench.decide(passage, rows, lead).taken is None
+
+
+def test_a_bare_answer_is_the_value_of_the_field_that_the_step_reads(bench):
+    passage = "If `limitReached` is `true`, raise the limit. Otherwise wait."
+    assert bench.decide(passage, Result(text="true\n"), "Print `limitReached`.").taken == 0

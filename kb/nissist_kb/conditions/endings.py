@@ -193,8 +193,7 @@ class _Clause:
             return False
         has_object = sentence[at + 1].of("article", "object", "particle", "name") and at + 2 < len(sentence)
         has_object = has_object or (quoted and not marked and sentence[at + 1].of("joiner"))
-        sends_on = sentence[self.start].text == "for" and sentence.said(at, at + 2).lower() == "go to"
-        after_a_test = sends_on or self._is_valued(at) or (self._is_stated(at) and not word.of("stating"))
+        after_a_test = self._is_valued(at) or (self._is_stated(at) and not word.of("stating"))
         return has_object and after_a_test and not sentence.has_verb(at + 1, sentence.next_mark(at))
 
     def last_resort(self, stop: int) -> int | None:

@@ -124,7 +124,11 @@ def _outermost(pieces: list[Piece], taken: Openings) -> Openings:
             remarks = inner and pieces[at].is_item and owner.form == "statement" and not instructs(owner.said)
             if remarks or (bare and (this.explicit or this.form == "arrow")):
                 del kept[last]
-            elif _is_within_item(pieces, at, this, last, items) or _elaborates(this, owner, at - last, inner):
+            elif (
+                (inner and this.form == "otherwise" and not pieces[at].opens)
+                or _is_within_item(pieces, at, this, last, items)
+                or _elaborates(this, owner, at - last, inner)
+            ):
                 continue
         kept[at] = this
     return kept

@@ -25,7 +25,7 @@ def parse_outcomes(outcomes: Sequence[str], question: str = "", names: Names | N
     conditions: list[Condition] = []
     for at, (outcome, compound) in enumerate(zip(outcomes, compounds, strict=True)):
         about_flags = bool(at) and outcome.endswith("true") and bool(re.search("true|false", outcomes[0]))
-        if len(outcome) > LONGEST:
+        if len(outcome) > LONGEST or pattern("<by_position>").fullmatch(outcome):
             condition = UNKNOWN
         elif at == 0 and setting.expected and len(outcome) > 12 and outcome in " ".join(question.split()):
             condition = setting.answer(yes=True)  # the expectation is itself the first branch

@@ -229,9 +229,9 @@ def _ignored(tested: list[Value], binding: Binding, denied: bool) -> list[Term]:
 def _missing_subject(tested: list[Value], binding: Binding) -> list[Term]:
     """That a value is absent means something only if the result has the column that it would be in."""
     sheet = binding.sheet
-    if all(value.term.role == "subject" and binding.step.mentions(value.term.text) for value in tested):
-        if said := [term for term in binding.left if term.role == "predicate" and is_state(term.text)]:
-            return said  # "`HealthChecks` are enabled", of a listing of them
+    said = [term for term in binding.left if term.role == "predicate" and is_state(term.text)]
+    if said and all(value.term.role == "subject" and binding.step.mentions(value.term.text) for value in tested):
+        return said  # "`HealthChecks` are enabled", of a listing of them
     telling = any(column.is_telling for column in sheet.columns)
     fields = [term for term in binding.terms if term.kind == "hint" and term.role == "subject" and not term.inherited]
     subject = [term for term in binding.unknown if term.role == "subject"] + [

@@ -8,7 +8,7 @@ from nissist_kernel.matching.absence import check_blank, check_empty, check_none
 from nissist_kernel.matching.bind import bind
 from nissist_kernel.matching.binding import Binding, Value, matching_rows, quoted
 from nissist_kernel.matching.changes import check_change
-from nissist_kernel.matching.columns import Mask
+from nissist_kernel.matching.columns import Column, Mask
 from nissist_kernel.matching.fractions import check_fraction
 from nissist_kernel.matching.groups import check_distinct, check_spread
 from nissist_kernel.matching.mentions import check_values
@@ -76,8 +76,7 @@ def _of_each_column(claim: Claim, sheet: Sheet, step: Step) -> Verdict | None:
         named = (Term(text=column.name),) if claim.measures else claim.terms
         alone = Sheet(sheet.kind, (*filter(None, [sheet.clock]), column), sheet.size)
         each.append(check_on(claim.but(terms=named, expected=0), alone, step))
-    evidence = " and ".join(verdict.evidence for verdict in each)
-    return replace(min(each, key=lambda verdict: (bool(verdict.holds), not verdict.sure)), evidence=evidence)
+    return _all_of(each)
 
 
 def _of_binding(claim: Claim, binding: Binding, counted: bool) -> Verdict:
@@ -185,6 +184,8 @@ def _of_measure(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> V
 
 def _of_those_alone(claim: Claim, binding: Binding, scope: Mask, named: Mask) -> Verdict:
     """ "Only `live` is above 2%" says that the other rows are not."""
+    if binding.sheet.size == 1 and (columns := binding.best(binding.named(binding.sheet.measures))):
+        return _of_that_column_alone(claim, binding, columns)
     if not (scope & named).any():
         raise CannotTell(f"the result has no {quoted(value.term for value in binding.values)}", unread=True)
     verdict = check_bounds(claim.but(quantifier=""), binding, scope & named)
@@ -192,6 +193,20 @@ def _of_those_alone(claim: Claim, binding: Binding, scope: Mask, named: Mask) ->
         others = check_bounds(claim.but(quantifier="none"), binding, scope & ~named)
         return verdict if others.holds else others
     return verdict
+
+
+def _of_that_column_alone(claim: Claim, binding: Binding, named: list[Column]) -> Verdict:
+    """Of one row, "only reads exceed 100" says that the other columns do not."""
+    each = []
+    for column in binding.sheet.measures:
+        test = claim.but(terms=(Term(text=column.name),), quantifier="", negated=column not in named)
+        each.append(check_on(test, Sheet(binding.sheet.kind, (column,), 1), binding.step))
+    return _all_of(each)
+
+
+def _all_of(each: list[Verdict]) -> Verdict:
+    evidence = " and ".join(verdict.evidence for verdict in each)
+    return replace(min(each, key=lambda verdict: (bool(verdict.holds), not verdict.sure)), evidence=evidence)
 
 
 def _test(claim: Claim, binding: Binding, scope: Mask, counted: bool) -> Verdict:

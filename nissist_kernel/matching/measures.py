@@ -6,7 +6,7 @@ import numpy as np
 
 from nissist_kb.conditions.quantities import version_number
 from nissist_kb.conditions.types import Bound, Term, Unit
-from nissist_kb.conditions.vocabulary import concepts, kind, name_parts, pattern, stem, units
+from nissist_kb.conditions.vocabulary import concepts, is_state, kind, name_parts, pattern, stem, units
 from nissist_kernel.matching.binding import TIE, Binding, quoted
 from nissist_kernel.matching.columns import Column
 from nissist_kernel.matching.naming import naming
@@ -75,7 +75,8 @@ def _is_room(term: Term, chosen: list[Column]) -> bool:
 
 def _lacks(term: Term, chosen: list[Column]) -> bool:
     """Whether the claim names a resource, and the columns say in words of their own that they hold something else."""
-    named = any(part not in kind("nameless") and not concepts(part) for column in chosen for part in column.parts)
+    parts = (part for column in chosen for part in column.parts)
+    named = any(not (part in kind("nameless") or concepts(part) or is_state(part)) for part in parts)
     return named and term.role != "scope" and bool(concepts(term.text) & kind("resources"))
 
 

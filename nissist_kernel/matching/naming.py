@@ -14,8 +14,8 @@ def naming(text: str, column: Column) -> float:
     parts = name_parts(text)
     if "".join(parts) == column.key or (len(parts) == 1 and column.stems == {stem(text)}):
         return 2.0 if len(parts) > 1 else WHOLE
-    if len(parts) == 1:
-        return _word_fit(parts[0], column)
+    if len(parts) == 1 or (text.isalpha() and text.lower() in column.parts):  # iOS
+        return _word_fit("".join(parts), column)
     if "".join(name_parts(text.rpartition(".")[2])) == column.key or (column.is_label and parts[-1:] == [column.key]):
         return WHOLE  # Stats.downloaded_items, EventId
     fits = [naming(part, column) for part in parts if part != "s"]

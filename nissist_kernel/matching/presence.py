@@ -77,7 +77,8 @@ def _is_a_lone_value(claim: Claim, words: list[Term], binding: Binding) -> bool:
         return False
     if any(names_any(term.text, sheet.measures) for term in claim.own):
         return False
-    known = (len(texts) == 1 and texts[0].key != "name") or any(
+    lists_things = claim.quantifier == "none" and 1 < sheet.size == len(texts[0].texts)
+    known = (len(texts) == 1 and texts[0].key != "name" and not lists_things) or any(
         binding.score(c) >= 0.5 and not c.concepts & kind("things") for c in texts
     )
     labels = all(" " not in text for text in (binding.best(texts) or texts)[0].texts[:20])

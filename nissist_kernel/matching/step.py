@@ -23,7 +23,9 @@ class Step:
         return bool(re.search(rf"\b{re.escape(column)}\b", self.code))
 
     def covers(self, window: Window) -> bool:
-        """Whether the query itself looks back over just this period."""
+        """Whether the query itself looks back over just this period, or lists what has expired."""
+        if (window.start, window.end) == (None, 0):
+            return self.mentions("expired")
         periods = re.findall(r">=? *ago\((\d+)([mhd])\)", self.code)
         starts = {-int(number) * units()[unit][1] for number, unit in periods}
         return starts == {window.start} and not window.end and not window.calendar

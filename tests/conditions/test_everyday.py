@@ -67,6 +67,8 @@ def either(first, second):
         (BY_ENDING, "Connector,Ending | c1,CursorLost", "syncctl rewind"),
         (BY_SIDE, "NoRoute,NoLogin | 1,8", "Offer the key"),
         (THE_OTHERS, "Feature | search", "ask the registry"),
+        ("Use remedy 3 when Paying is true, and remedy 4 when it is false.", "Paying | false", "remedy 4"),
+        ("READY `0/0` means it is off: start it.\n\nWith READY `2/2` all looks well, so wait.", "READY | 2/2", "wait"),
         (COMMONEST, "Code,Failures | E1,2 | E2,41", "sign it again"),
         (HURRIED, "provider,n | postino,30", "rotate"),
         (HURRIED, "provider,n | bigmail,30", "slow down"),
@@ -95,6 +97,8 @@ def test_the_advice_is_that_of_the_case_at_hand(bench, passage, result, advice):
         ("Mismatch is true", "it is false", "Zone,Home,Mismatch | a,b,true", "Zone,Home,Mismatch | a,a,false"),
         ("every disk has `Locked = Off`", "not", "Disk,Locked | a,Off | b,Off", "Disk,Locked | a,On | b,Off"),
         ("you see that any pod is not Running", "not", "Pod,Status | a,Running | b,Error", "Pod,Status | a,Running"),
+        ("OldKey and NewKey differ", "they match", "OldKey,NewKey,Part | a,b,c", "OldKey,NewKey,Part | a,a,c"),
+        ("only iOS exceeds 9", "only Web does", "IosFailed,WebFailed | 70,3", "IosFailed,WebFailed | 3,70"),
         ("the flag is enabled", "it is disabled", "Flag,State | x,on", "Flag,State | x,off"),
         ("the job is still running", "it has finished", "Job,State | a,Running", "Job,State | a,Completed"),
         ("the queue is empty", "there is a backlog", "Queue,Depth | x,0", "Queue,Depth | x,900"),
@@ -142,6 +146,7 @@ def test_the_reason_for_the_next_step_is_no_outcome(bench):
 @pytest.mark.parametrize(
     ("lead", "passage", "rows"),
     [
+        ("List the silent ones.", "If two are quiet, call. If none is, wait.", "Station | a | b | c"),
         ("There are two messages.", "The first means a bad record. The second means no server.", "Detail | bad record"),
         ("List the add-ons, for the LMA.", "No LMA row: install it. `Ready`: read its log.", "Name,State | ssh,Ready"),
         ("See if HealthChecks are enabled.", "If `HealthChecks` are enabled, wait. Otherwise reboot.", "Name | all"),
@@ -160,3 +165,17 @@ def test_words_that_the_result_cannot_bear_out_decide_nothing(bench, lead, passa
 def test_a_bare_answer_is_the_value_of_the_field_that_the_step_reads(bench):
     passage = "If `limitReached` is `true`, raise the limit. Otherwise wait."
     assert bench.decide(passage, Result(text="true\n"), "Print `limitReached`.").taken == 0
+
+
+def test_an_order_to_run_a_command_is_no_outcome(bench):
+    assert not bench.node("Reap that app's sessions with `poolctl reap --app <app>` and tell its owners.").branches
+
+
+def test_a_list_of_what_has_expired_needs_no_times(bench):
+    passage = "If nothing has expired, extend the vault. Otherwise check for holds."
+    assert bench.decide(passage, "SetId,SizeGiB | s1,670", "Find the largest expired set.").taken == 1
+
+
+def test_a_column_that_is_named_for_a_state_counts_the_things_in_it(bench):
+    passage = "If more than half of the drives are offline, call the vendor. Otherwise wait."
+    assert [bench.decide(passage, f"Offline,Total | {n},8", "Count the drives.").taken for n in (5, 1)] == [0, 1]

@@ -37,6 +37,8 @@ FIX = "## 3. Fail over" + fence("sortctl route yard-b", "bash")
         "the motor is dead. Read on.",
         "the motor is dead. Next question.",
         "carry the belt forward.",
+        "continue at 2 with that belt.",
+        "on to the motors.",
         "the next thing to learn is whether we have a spare.",
     ],
 )

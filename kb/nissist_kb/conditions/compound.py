@@ -167,7 +167,8 @@ def _absorb(previous: Draft, draft: Draft) -> bool:
 def _lend_backwards(following: Draft, draft: Draft) -> None:
     """ "CPU and memory are high", "A and B differ"."""
     bare = draft.terms and not (draft.tests or draft.tally) and "verb" not in draft.marks
-    if not bare or "verb" not in following.marks or any(is_state(term.text) for term in draft.nouns):
+    is_said = "verb" in following.marks or (following.op in ("==", "!=") and not following.other)
+    if not (bare and is_said) or any(is_state(term.text) for term in draft.nouns):
         return
     if draft.negated or draft.terms[-1].text.endswith("ed"):
         return  # "enrolled, but the disk is not encrypted"

@@ -279,7 +279,8 @@ def _borrow_test(draft: Draft, siblings: list[Draft]) -> None:
         measured = source.quantifier or source.aggregate not in ("", "distinct")  # its number does not count rows
         draft.tally = draft.tally or (list(source.tally) if measured else [])
         present = {stem(term.text) for term in draft.terms}
-        draft.terms += [term for term in source.own if stem(term.text) not in present]
+        rivals = draft.quantifier == source.quantifier == "only" and draft.nouns  # "if only writes do"
+        draft.terms += [term for term in source.own if stem(term.text) not in present and not rivals]
         if "pair" in marks and draft.quantifier == "none":
             marks.add("neither")
 

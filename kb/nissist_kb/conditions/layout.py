@@ -52,10 +52,10 @@ def _built_alike(pieces: list[Piece], taken: Openings) -> Openings:
     alike = {}
     for at, this in taken.items():
         *frame, name = this.outcome.split() or [""]
-        if len(frame) < 2 or this.explicit or not is_concrete(name):
+        if len(frame) < 2 - name.startswith("`") or this.explicit or not is_concrete(name):
             continue
         for other, piece in enumerate(pieces):
-            words = piece.text.replace("**", "").split()
+            words = piece.text.replace("**", "").removeprefix("" if frame[0] == "With" else "With ").split()
             starts = not (piece.runs_on or pieces[at].runs_on) or "".join(words[len(frame) :]).startswith("`")
             if piece.level == pieces[at].level and starts and words[: len(frame)] == frame:
                 alike[other] = Opening(" ".join(words[: len(frame) + 1]).rstrip(",:;."), 0, this.form, said=piece.text)

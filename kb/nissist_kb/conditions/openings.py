@@ -75,7 +75,8 @@ def _is_no_outcome(found: Opening) -> bool:
     acts = doer.text == "you" and verb.of("ordering") and not pattern("<perceiving>").fullmatch(verb.text)
     unrelated = found.form in ("if", "when", "trailing") and (acts or pattern("<unrelated>").search(words))
     is_code = found.form in ("statement", "fragment", "pause", "means") and pattern("<only_code>").match(found.outcome)
-    return bool(unrelated or is_code or pattern(r"[\W_]*$|<setting_out>|<no_outcome>$").match(words))
+    runs = not found.explicit and pattern("<with_a_command>").search(found.outcome)
+    return bool(unrelated or is_code or runs or pattern(r"[\W_]*$|<setting_out>|<no_outcome>$").match(words))
 
 
 def _read(sentence: Sentence, start: int) -> Opening | None:

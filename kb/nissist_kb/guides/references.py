@@ -31,7 +31,7 @@ _NUMBERED = re.compile(
     rf"(?<!from )(?<!of )(?<!ed in )(?<!found in )(?<!saw in ){_STEP}"
     rf"|(?:^\W*|[.;→>] +|\b{_GO} (?:\w+ )?to |\b(?:goto|see|then|do|on to) )"
     rf"(?:\(?({STEP_NUMBER})(?:\)|\.?$)|#(\d+)\b)"
-    rf"|\b(?:go|skip|jump|proceed|continue|on|ahead) (?:\w+ )?to "
+    rf"|\b(?:(?:go|skip|jump|proceed|continue|on|ahead) (?:\w+ )?to|(?:continue|resume|go on|carry on) (?:at|from)) "
     rf"({STEP_NUMBER}|[a-h]|[ivx]+)(?=[.,;]|$| (?:with|and|for|below)\b)",
     re.I,
 )

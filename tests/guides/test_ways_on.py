@@ -408,3 +408,8 @@ def test_numbered_items_that_each_name_a_result_are_outcomes(read):
     items = '2) "Stopped" means it was idle. Start the sorter.\n\n3) "Running" means a jam. Call the mechanic.\n'
     guide = read("# The sorter is silent\n\n1) Get its state:" + fence(FIRST) + items)
     assert [link.outcome for link in guide.step(FIRST).branches] == ['"Stopped"', '"Running"']
+
+
+def test_whether_to_do_one_thing_is_left_to_the_person_named(read):
+    guide = read(page(fork("whether to keep the line open is the shift lead's call.")))
+    assert [link.outcome.rpartition(": ")[2] for link in guide.step(FIRST).branches][-1] == "do not keep the line open"

@@ -18,6 +18,7 @@ from nissist_kb.nodes import Source
         ("From node n-11 to node n-12.", "vmctl move n-11 n-12", "vmctl move <node> <other node>"),
         ("The queue drain stalled.", "mailctl queue drain --for 2h", "mailctl queue drain --for 2h"),
         ("", "billctl route <invoice> --queue manual-tax", "billctl route <invoice> --queue manual-tax"),
+        ("It was gift.lark.example.", "dnsctl propose lark.example", "dnsctl propose <name>"),
         ("", "kubectl apply -f fix-01.yaml", "kubectl apply -f fix-01.yaml"),
         ("", "kubectl set image deploy/api api=api:1.2.3", "kubectl set image deploy/api api=api:1.2.3"),
     ],

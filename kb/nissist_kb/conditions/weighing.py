@@ -190,7 +190,8 @@ class _Scales:
         own, this = self.own[at], self.found[at]
         counts = {"test", "order", "pause"} <= own and this.outcome.lower().startswith("with ")
         leans = counts or not own.isdisjoint(("reply", "remainder", "when", "arrow", "question"))
-        return opener != at and opener in heads and len(heads) > 1 and not (named or leans)
+        checks = pattern("<checks_inline>").search(self.pieces[opener].text)  # so these may be what that shows
+        return opener != at and opener in heads and len(heads) > 1 and not (named or leans or checks)
 
     def _is_minor(self, at: int) -> bool:
         return self.pieces[at].runs_on and not (self.pieces[at].stands_out or self.found[at].explicit)

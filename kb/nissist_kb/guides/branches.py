@@ -16,6 +16,7 @@ from nissist_kb.guides.references import find_references, prescribes
 from nissist_kb.guides.words import FENCED, LIST_MARKER, instructs, is_conditional, pattern, sentence_spans
 
 _LONGEST_CHOICE = 6  # more outcomes than this are a reference table, not a question
+_WHETHER = re.compile(r"\bwhether to ([^.:;]+?) is\b", re.I)
 _EITHER = re.compile(
     r"(?:\b(?:whether|either|may|can|between)\b|[:.]|^)(?: to)? ?"
     r"((?:(?!whether|either|may |can )[^.:;])+?),? or (?:to )?"
@@ -84,12 +85,10 @@ def _nested(found: list[Found], passage: str) -> list[Found]:
 def _left_to_a_person(said: str) -> list[Branch]:
     """The two sides of "whether to wait or to refund is the manager's call", which no result can settle."""
     is_open = len(said) < _LONGEST_SIDES and pattern("judgement").search(said) and not FENCED.search(said)
-    sides = _EITHER.search(" ".join(said.split())) if is_open else None
-    return (
-        [Branch(outcome=side, consequence=said if "`" not in said else side) for side in sides.groups()]
-        if sides
-        else []
-    )
+    words = " ".join(said.split()) if is_open else ""
+    either, one = _EITHER.search(words), _WHETHER.search(words)
+    sides = either.groups() if either else (one[1], f"do not {one[1]}") if one else ()
+    return [Branch(outcome=side, consequence=said if "`" not in said else side) for side in sides]
 
 
 def _settles(said: str) -> bool:

@@ -28,3 +28,9 @@ def test_an_incidents_own_values_become_parameters_and_settings_stay(story, code
     incident = read_report(lines, Source(folder="", path="report.md", line=1))
     (fix,) = incident.fixes
     assert Values(incident).action(fix.action).code == general
+
+
+@pytest.mark.parametrize("words", ["mapctl schema refresh --metro <metro>", "`mapctl schema refresh --metro <metro>`"])
+def test_words_that_are_only_a_command_stay_whole(words):
+    incident = read_report([(1, "# Outage")], Source(folder="", path="report.md", line=1))
+    assert Values(incident).words(words) == words

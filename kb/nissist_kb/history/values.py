@@ -81,7 +81,8 @@ class Values:
                 label, _, body = found[0].partition("\n")
                 return f"{label}\n{self.code(label.strip('`'), body)}"
             if language := span_language(found[0].strip("`"), "run"):
-                return self.code(language, found[0][:-1]) + "`"
+                words = found[0].removesuffix("`")
+                return self.code(language, words) + found[0][len(words) :]
             return _replaced(found[0], self.names)
 
         return re.sub(r"```\w*\n.*?```|`[^`]+`|[^`]+", changed, markdown, flags=re.S)

@@ -63,10 +63,12 @@ def ends(binding: Binding, scope: Mask, claim: Claim) -> tuple[Measure, float, f
 
 def _older_release(sheet: Sheet, rows: NDArray[np.intp]) -> list[np.intp]:
     """Of two rows, the one with the lower version or revision."""
-    for column in sheet.columns if len(rows) == 2 else ():
-        numbers = [[*map(int, re.findall(r"\d+", column.text(row)))] for row in rows]
-        is_numbered = all(re.fullmatch(r"[a-z]?[\d.]+", column.text(row)) for row in rows)
-        if "version" in column.concepts and is_numbered and numbers[0] != numbers[1]:
+    if len(rows) != 2:
+        return []
+    for column in (column for column in sheet.columns if "version" in column.concepts):
+        cells = [column.text(row) for row in rows]
+        numbers = [[*map(int, re.findall(r"\d+", cell))] for cell in cells]
+        if all(re.fullmatch(r"[a-z]?[\d.]+", cell) for cell in cells) and numbers[0] != numbers[1]:
             return [rows[numbers.index(min(numbers))]]
     return []
 

@@ -64,11 +64,9 @@ class Column:
     @property
     def _unit_words(self) -> tuple[str, ...]:
         unit, _, spelt = self._named_unit
-        return (
-            (spelt, "in")
-            if spelt and unit != "percent" and self.parts[-2:] == ["in", spelt]
-            else (spelt,) * (unit != "percent")
-        )
+        if unit == "percent":
+            return ()
+        return (spelt, "in") if self.parts[-2:] == ["in", spelt] else (spelt,)
 
     @cached_property
     def _factors(self) -> tuple[NDArray[np.intp], list[str]]:

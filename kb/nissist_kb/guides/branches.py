@@ -75,8 +75,10 @@ def find_outcomes(passage: str, lead: str, code: str) -> Iterator[Found]:
 def _nested(found: list[Found], passage: str) -> list[Found]:
     """After "what to do depends on the lease", the paragraph's other outcomes are that branch's own."""
     for index, outer in enumerate(found):
+        if not _DEPENDS.fullmatch(outer.branch.consequence):
+            continue
         sides = [side for side in found[index + 1 :] if "\n\n" not in passage[outer.start : side.start]]
-        if _DEPENDS.fullmatch(outer.branch.consequence) and len(sides) > 1:
+        if len(sides) > 1:
             inner = [replace(side, branch=both(outer.branch, side.branch)) for side in sides]
             return [*found[:index], *inner, *found[index + 1 + len(sides) :]]
     return found
